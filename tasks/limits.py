@@ -1,0 +1,12 @@
+"""Bounds on what a task may ask for. They lie well above real use; docs/task-files.md states them."""
+
+TASK_FILE_BYTES = 1_000_000
+YAML_DEPTH = 20
+YAML_ALIASES = 100
+YAML_VALUES = 100_000
+BASE_FILES = 10
+DATA_FILE_BYTES = 500_000_000
+STIMULI = 1_000_000
+STIMULUS_CHARACTERS = 100_000
+TASK_CHARACTERS = 500_000_000
+FORMULA_CHARACTERS = 2_000

@@ -1,0 +1,39 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+DATA = Path(os.environ.get("REJOINDER_DATA_DIR") or SHARED / "data")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+def require(available, reason):
+    """Skip what this machine cannot test, except in CI, where nothing may be skipped."""
+    if not available:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_folders(tmp_path_factory):
+    """Keep tests out of the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("REJOINDER_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        if DATA.is_dir():
+            patch.setenv("REJOINDER_DATA_DIR", str(DATA))
+        yield
+
+
+@pytest.fixture(scope="session")
+def published_data():
+    require(DATA.is_dir(), "needs the published data: set REJOINDER_DATA_DIR to a folder from `rejoinder data fetch`")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def reference(published_data):
+    require((SHARED / "reference").is_dir(), "needs the reference scores in ../shared/reference")
+    return SHARED / "reference"

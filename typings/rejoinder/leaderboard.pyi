@@ -1,0 +1,1 @@
+from leaderboard import *  # noqa: F403

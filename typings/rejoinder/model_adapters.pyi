@@ -1,0 +1,1 @@
+from model_adapters import *  # noqa: F403
