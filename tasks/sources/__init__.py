@@ -1,0 +1,7 @@
+"""Where a task's rows come from: published data, bundled data, users' files and the Hub."""
+
+from .cells import parse_list, parse_numbers
+from .named import NAMED, fetch, load_named
+from .table import Cell, Row, Table, name_key
+
+__all__ = ["NAMED", "Cell", "Row", "Table", "fetch", "load_named", "name_key", "parse_list", "parse_numbers"]

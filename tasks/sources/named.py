@@ -1,0 +1,86 @@
+"""The sources that a task file can ask for by name."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+
+from ..errors import TaskError, suggest
+from . import published
+from .manifest import PublishedFile, listed
+from .store import copy_published, read_published
+from .table import Row, Table
+
+
+@dataclass(frozen=True)
+class NamedSource:
+    description: str
+    load: Callable[[str], Table]
+    downloads: tuple[str, ...] = ()
+    """The published files and folders that it reads; none for bundled data."""
+
+
+def _published(description: str, read: Callable[[published.Contents], Iterable[Row]], *paths: str) -> NamedSource:
+    def load(name: str) -> Table:
+        rows = list(read(read_published(_files(paths))))
+        hashes = {path: _digest(listed(path)) for path in paths}
+        return Table(name, tuple(rows[0]), rows, list(range(1, len(rows) + 1)), hashes, decimal=".")
+
+    return NamedSource(description, load, paths)
+
+
+NAMED: Mapping[str, NamedSource] = {
+    "kim2022": _published(
+        "300 items with two verb phrases each (Kim, Yu & Ettinger 2022)", published.kim2022, "kim2022/used_items.csv"
+    ),
+    "wallbridge2022/switchboard": _published(
+        "100 Switchboard context-response pairs with human ratings (Wallbridge, Lai & Bell 2022)",
+        published.wallbridge2022,
+        "wallbridge2022/switchboard_results_is.csv",
+    ),
+    "wallbridge2022/dailydialog": _published(
+        "100 DailyDialog context-response pairs with human ratings (Wallbridge, Lai & Bell 2022)",
+        published.wallbridge2022,
+        "wallbridge2022/dailydialog_results_is.csv",
+    ),
+    "swda/test": _published("19 Switchboard conversations, a row for each utterance", published.swda, "swda/test"),
+    "swda/val": _published("21 Switchboard conversations, a row for each utterance", published.swda, "swda/val"),
+    "swda/train": _published("1,115 Switchboard conversations, a row for each utterance", published.swda, "swda/train"),
+    "swbd_coh": _published(
+        "1,000 Switchboard contexts with 7 candidate turns and human ratings (Cervone & Riccardi 2020)",
+        published.swbd_coh,
+        "swbd_coh/coh_annotations.json",
+        "swda_raw",
+    ),
+    "grade": _published(
+        "1,200 chatbot replies with human ratings (Huang et al. 2020)", published.grade, "grade/human_judgement.json"
+    ),
+}
+
+
+def load_named(name: str) -> Table:
+    """A named source's table. Published files are downloaded on first use."""
+    return _source(name).load(name)
+
+
+def fetch(folder: Path, names: Iterable[str]) -> list[Path]:
+    """Put the named sources' published files in `folder`, for use as REJOINDER_DATA_DIR, and return their paths."""
+    paths = dict.fromkeys(path for name in names for path in _source(name).downloads)
+    return copy_published(_files(paths), folder.expanduser())
+
+
+def _source(name: str) -> NamedSource:
+    if name not in NAMED:
+        raise TaskError(f"There is no data source named '{name}'. {suggest(name, NAMED)}")
+    return NAMED[name]
+
+
+def _files(paths: Iterable[str]) -> list[PublishedFile]:
+    return [file for path in paths for file in listed(path)]
+
+
+def _digest(files: list[PublishedFile]) -> str:
+    """A file's own hash, or for a folder the hash of what `sha256sum FOLDER/*` prints."""
+    if len(files) == 1:
+        return files[0].sha256
+    return sha256("".join(f"{file.sha256}  {file.path}\n" for file in files).encode()).hexdigest()
