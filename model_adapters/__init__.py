@@ -1,0 +1,41 @@
+"""Text in, token log-probabilities out. Importing this does not import torch; making an adapter does."""
+
+from typing import Any
+
+from .checkpoint import Checkpoint, find_checkpoint
+from .interface import Adapter, Description, ModelError, Options, Plan, Request, RequestError, Score, Step
+
+__all__ = [
+    "Adapter",
+    "Checkpoint",
+    "Description",
+    "ModelError",
+    "Options",
+    "Plan",
+    "Request",
+    "RequestError",
+    "Score",
+    "Step",
+    "adopt_model",
+    "find_checkpoint",
+    "identify_model",
+    "load_adapter",
+]
+
+
+def load_adapter(checkpoint: Checkpoint, options: Options) -> Adapter:
+    from .loading import load
+
+    return load(checkpoint, options)
+
+
+def adopt_model(model: Any, tokenizer: Any, options: Options) -> Adapter:
+    from .loading import adopt
+
+    return adopt(model, tokenizer, options)
+
+
+def identify_model(model: Any, tokenizer: Any) -> Checkpoint:
+    from .loading import identify
+
+    return identify(model, tokenizer)

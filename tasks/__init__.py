@@ -1,0 +1,1 @@
+from .files import cache_folder

@@ -1,0 +1,76 @@
+"""What is known about particular architectures. Anything not listed takes the plain path."""
+
+from typing import Any
+
+# Plain full attention, placed by position ids alone. A forward signature cannot tell this, so each is tested.
+PACKABLE = frozenset(
+    {
+        "codegen",
+        "cohere",
+        "falcon",
+        "gemma",
+        "gemma2",
+        "gemma3_text",
+        "gpt2",
+        "gpt_bigcode",
+        "gpt_neox",
+        "gptj",
+        "granite",
+        "llama",
+        "mistral",
+        "mixtral",
+        "olmo",
+        "olmo2",
+        "opt",
+        "phi",
+        "phi3",
+        "qwen2",
+        "qwen3",
+        "smollm3",
+        "stablelm",
+        "starcoder2",
+    }
+)
+
+# In the last layer, the module from which on positions no longer exchange information.
+AFTER_LAST_ATTENTION = {
+    **dict.fromkeys(("bert", "camembert", "electra", "roberta", "xlm-roberta"), "encoder.layer.{last}.attention.output"),
+    "distilbert": "transformer.layer.{last}.sa_layer_norm",
+}
+
+_UNLIMITED = 1_000_000
+
+
+def packs(config: Any) -> bool:
+    return (
+        config.model_type in PACKABLE
+        and config._attn_implementation in ("eager", "sdpa")
+        and not getattr(config, "alibi", False)
+    )
+
+
+def attention_window(config: Any) -> int:
+    """A packed row's mask bypasses sliding windows, so only texts within the window may be packed."""
+    return getattr(config, "sliding_window", None) or _UNLIMITED
+
+
+def stable_rotary_length(config: Any) -> int:
+    """Some rotary scalings change once a batch's longest text passes this length, for every text in the batch."""
+    parameters = getattr(config, "rope_parameters", None) or {}
+    for rope in (parameters, *(value for value in parameters.values() if isinstance(value, dict))):
+        if rope.get("rope_type") in ("dynamic", "longrope"):
+            return int(rope.get("original_max_position_embeddings") or config.max_position_embeddings)
+    return _UNLIMITED
+
+
+def length_limit(model: Any, tokenizer: Any) -> int:
+    """The most tokens that the model can read."""
+    config = model.config.get_text_config()
+    stated = [getattr(config, name, None) for name in ("max_position_embeddings", "max_seq_len")]
+    positions = next((length for length in stated if length and length > 0), None)
+    if positions is None:
+        return int(min(tokenizer.model_max_length, _UNLIMITED))
+    table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
+    # RoBERTa and its relatives count positions from after the padding index.
+    padding = getattr(table, "padding_idx", None)
+    return int(positions if padding is None else positions - padding - 1)

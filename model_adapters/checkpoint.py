@@ -1,0 +1,90 @@
+"""Find a checkpoint and identify its contents, without importing torch."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from .interface import ModelError
+
+ADAPTER_CONFIG = "adapter_config.json"
+_CONFIGS = ("config.json", ADAPTER_CONFIG)
+_DECISIVE_SUFFIXES = {".safetensors", ".bin", ".json", ".txt", ".model", ".codes", ".jinja"}
+_TRAINER_FILES = {"trainer_state.json", "training_args.bin", "optimizer.bin", "scheduler.bin"}
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A Hub repository at a commit, or a folder with a hash of its weights, config and tokenizer."""
+
+    id: str
+    commit: str | None = None
+    weights_hash: str | None = None
+    base: "Checkpoint | None" = None
+    """What a PEFT adapter is applied to."""
+
+    @property
+    def fingerprint(self) -> str:
+        own = self.weights_hash or f"{self.id}@{self.commit}"
+        return f"{own}+{self.base.fingerprint}" if self.base else own
+
+
+def find_checkpoint(name: str) -> Checkpoint:
+    """`name` is a folder, a Hub id, or `id@revision`."""
+    folder = Path(name).expanduser()
+    if not folder.is_dir():
+        if folder.exists() or name.startswith((".", "/", "~")):
+            raise ModelError(f"'{name}' is not a folder. Give the folder that holds config.json, or a Hub id.")
+        repository, _, revision = name.partition("@")
+        config = _hub_config(repository, revision or None)
+        return Checkpoint(repository, commit=config.parent.name, base=_base(config))
+    for config in (folder / file for file in reversed(_CONFIGS)):
+        if config.is_file():
+            return Checkpoint(str(folder), weights_hash=_folder_hash(folder), base=_base(config))
+    inner = sorted(config.parent for config in folder.glob("*/config.json"))
+    hint = f"Did you mean {inner[-1]}?" if inner else "Give a folder written by save_pretrained()."
+    raise ModelError(f"The folder '{name}' has no config.json. {hint}")
+
+
+def _hub_config(repository: str, revision: str | None) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    failures = []
+    for file in _CONFIGS:
+        try:
+            return Path(hf_hub_download(repository, file, revision=revision))
+        except Exception as error:  # The client raises its own errors and those of its HTTP library.
+            failures.append(error)
+    raise ModelError(
+        f"'{repository}' is not a folder here, and the Hugging Face Hub did not give it"
+        f"{f' at revision {revision}' if revision else ''} ({first_line(failures[0])}). "
+        "Check the spelling and the network; for a private or gated model, run `hf auth login`."
+    )
+
+
+def _base(config: Path) -> Checkpoint | None:
+    if config.name != ADAPTER_CONFIG:
+        return None
+    try:
+        settings = json.loads(config.read_bytes())
+        name = settings["base_model_name_or_path"]
+    except (ValueError, KeyError):
+        name = None
+    if not name:
+        raise ModelError(f"{config} does not name a base model. Set base_model_name_or_path in it.")
+    if Path(name).resolve() == config.parent.resolve():
+        raise ModelError(f"{config} names its own folder as the base model. Keep the adapter in a folder of its own.")
+    return find_checkpoint(f"{name}@{settings['revision']}" if settings.get("revision") else name)
+
+
+def _folder_hash(folder: Path) -> str:
+    digest = hashlib.sha256()
+    for path in sorted(folder.iterdir()):
+        if path.suffix in _DECISIVE_SUFFIXES and path.name not in _TRAINER_FILES and path.is_file():
+            with path.open("rb") as file:
+                digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
+
+
+def first_line(error: BaseException) -> str:
+    return (str(error).strip() or type(error).__name__).splitlines()[0][:300].rstrip(".")

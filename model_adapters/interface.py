@@ -1,0 +1,87 @@
+"""What passes between a run and a model: text in, token log-probabilities out."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+DTYPES = ("float32", "bfloat16", "float16")
+KINDS = ("causal", "masked")
+PLL_VARIANTS = ("original", "within_word_l2r")
+
+
+class ModelError(ValueError):
+    """A model cannot be used as asked. The message names the cause and the way out."""
+
+
+class Request(NamedTuple):
+    """A text to score: a sentence, a `span` of its characters, or a response to the turns in `context`."""
+
+    text: str
+    span: tuple[int, int] | None = None
+    context: tuple[str, ...] | None = None
+
+
+class RequestError(ModelError):
+    """One request cannot be scored. The caller knows which item it came from."""
+
+    def __init__(self, request: Request, cause: str) -> None:
+        super().__init__(cause)
+        self.request = request
+
+
+class Score(NamedTuple):
+    """Each scored token's natural log-probability, and its characters in the request's text."""
+
+    logprobs: Sequence[float]
+    offsets: Sequence[tuple[int, int]]
+    unknown_tokens: int = 0
+    truncated_tokens: int = 0
+
+
+class Step(NamedTuple):
+    """One batch: the tokens that went through the model, and the requests that it completed."""
+
+    tokens: int
+    scores: dict[Request, Score]
+
+
+class Plan(NamedTuple):
+    """Requests that are checked and ready. The model runs as `steps` is consumed."""
+
+    tokens: int
+    steps: Iterable[Step]
+
+
+@dataclass(frozen=True)
+class Options:
+    """The user's choices that can change a score. A `kind` of None is read from the checkpoint."""
+
+    device: str = "auto"
+    dtype: str = "float32"
+    kind: str | None = None
+    pll: str = "original"
+
+    def __post_init__(self) -> None:
+        for name, allowed in (("dtype", DTYPES), ("kind", KINDS), ("pll", PLL_VARIANTS)):
+            if (value := getattr(self, name)) not in (*allowed, None):
+                raise ModelError(f"Unknown {name} '{value}'. Choose from: {', '.join(allowed)}.")
+
+
+@dataclass(frozen=True)
+class Description:
+    """How a loaded model scores. With the checkpoint's fingerprint, this decides every number."""
+
+    kind: str
+    architecture: str
+    parameters: int
+    dtype: str
+    device: str
+    engine: str
+    options: dict[str, str]
+
+
+class Adapter(Protocol):
+    @property
+    def description(self) -> Description: ...
+
+    def plan(self, requests: Sequence[Request]) -> Plan: ...

@@ -1,0 +1,54 @@
+"""Faster routes to the same float32 arithmetic, lent to a model for the length of one batch."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers.activations import NewGELUActivation
+from transformers.pytorch_utils import Conv1D
+
+Forwards = dict[nn.Module, Callable[..., Any]]
+
+# oneDNN is quickest with its own layout of the weights, which is a second copy: worth it for small models only.
+_MOST_PARAMETERS_TO_COPY = 1_000_000_000
+_TYPICAL_ROWS = 1024
+
+
+@contextmanager
+def replaced(forwards: Forwards) -> Iterator[None]:
+    own = {module: vars(module).get("forward") for module in forwards}
+    try:
+        for module, forward in forwards.items():
+            vars(module)["forward"] = forward
+        yield
+    finally:
+        for module, original in own.items():
+            if original is None:
+                vars(module).pop("forward", None)
+            else:
+                vars(module)["forward"] = original
+
+
+def cpu_kernels(model: Any) -> Forwards:
+    """oneDNN matrix products, which beat PyTorch's default on some processors, and GPT-2's GELU in one step."""
+    if model.device.type != "cpu" or model.dtype != torch.float32:
+        return {}
+    use_onednn = torch.backends.mkldnn.is_available() and model.num_parameters() <= _MOST_PARAMETERS_TO_COPY
+    forwards: Forwards = {}
+    for module in model.modules():
+        if "forward" in vars(module):
+            continue
+        if type(module) is NewGELUActivation:
+            forwards[module] = nn.GELU(approximate="tanh")
+        elif use_onednn and type(module) is nn.Linear:
+            forwards[module] = _onednn_linear(module.weight, module.bias)
+        elif use_onednn and type(module) is Conv1D:
+            forwards[module] = _onednn_linear(module.weight.T, module.bias)
+    return forwards
+
+
+def _onednn_linear(weight: Tensor, bias: Tensor | None) -> Callable[[Tensor], Any]:
+    laid_out = torch.ops.mkldnn._reorder_linear_weight(weight.detach().contiguous(), _TYPICAL_ROWS)
+    return lambda states: torch.ops.mkldnn._linear_pointwise(states, laid_out, bias, "none", [], "")
