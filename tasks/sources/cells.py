@@ -104,10 +104,9 @@ def _number(text: str, decimal: str | None) -> float:
             f"{_quoted(text)} is not a number. Write one like 4.5 (no units or thousands marks), "
             "a list like [4, 5, 3], or leave the cell empty."
         )
-    if "," in plain and decimal != ",":
-        # Where nothing says that commas are decimal marks, "4,5" may as well be two raters' numbers.
+    if "," in plain and decimal != "," and (decimal == "." or _MAYBE_THOUSANDS.fullmatch(plain)):
         raise ValueError(
-            f"{_quoted(text)} could be one number with a decimal comma, or a list, or have a thousands mark. "
+            f"the comma in {_quoted(text)} could be a decimal mark, a thousands mark or a list's separator. "
             "Set `decimal: ','` under `data:` for decimal commas; write a list in brackets, like [4, 5]."
         )
     if "." in plain and decimal == "," and _MAYBE_THOUSANDS.fullmatch(plain):
