@@ -1,6 +1,7 @@
 """Where a task's rows come from: published data, bundled data, users' files and the Hub."""
 
 from .cells import parse_list, parse_numbers
+from .generator import generate_items
 from .hub import read_hub
 from .named import NAMED, fetch, load_named
 from .table import Cell, Row, Table, name_key
@@ -12,6 +13,7 @@ __all__ = [
     "Row",
     "Table",
     "fetch",
+    "generate_items",
     "load_named",
     "name_key",
     "parse_list",

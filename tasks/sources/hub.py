@@ -1,14 +1,13 @@
 """A data set on the Hugging Face Hub, or in a folder laid out like one."""
 
-import json
 from collections.abc import Collection
 from dataclasses import replace
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 from ..errors import TaskError, suggest
 from .grid import check_bytes, check_size
+from .hashing import rows_digest
 from .records import BATCH_ROWS, read_batches
 from .table import Table, name_key
 
@@ -38,10 +37,7 @@ def read_hub(
     name = ":".join(filter(None, (label, config, split)))
     check_size(name, data.num_rows, data.num_columns)
     table = read_batches(name, data.with_format("arrow").iter(BATCH_ROWS), frozenset(map(name_key, expected)))
-    digest = sha256()
-    for row in table.rows:
-        digest.update(json.dumps(row).encode())
-    return replace(table, hashes={name: digest.hexdigest()})
+    return replace(table, hashes={name: rows_digest(table.rows)})
 
 
 def _load(label: str, dataset: str, config: str | None, split: str | None, revision: str | None) -> tuple[str, Any]:

@@ -7,9 +7,12 @@ from pathlib import Path
 
 from ..errors import TaskError, suggest
 from . import published
+from .generator import generate_final_appositives, generate_items
+from .hashing import hashed_table
 from .manifest import PublishedFile, listed
 from .store import copy_published, read_published
 from .table import Row, Table
+from .user_file import read_file
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,10 @@ def _published(description: str, read: Callable[[published.Contents], Iterable[R
         return Table(name, tuple(rows[0]), rows, list(range(1, len(rows) + 1)), hashes, decimal=".")
 
     return NamedSource(description, load, paths)
+
+
+def _bundled(description: str, make: Callable[[], Table]) -> NamedSource:
+    return NamedSource(f"{description} (model-written)", lambda name: hashed_table(name, make().rows))
 
 
 NAMED: Mapping[str, NamedSource] = {
@@ -54,6 +61,13 @@ NAMED: Mapping[str, NamedSource] = {
     ),
     "grade": _published(
         "1,200 chatbot replies with human ratings (Huang et al. 2020)", published.grade, "grade/human_judgement.json"
+    ),
+    "bundled/items": _bundled("300 items with two verb phrases each, in both orders", generate_items),
+    "bundled/final_appositives": _bundled(
+        "300 items whose appositive ends the sentence, with the auxiliaries in both orders", generate_final_appositives
+    ),
+    "bundled/dialogues": _bundled(
+        "48 two-person dialogues, a row for each turn", lambda: read_file(Path(__file__).with_name("dialogues.tsv"))
     ),
 }
 
