@@ -82,8 +82,9 @@ def _quoted(
     name: str, text: str, separator: str, expected: Collection[str], header_row: int | None
 ) -> tuple[Line, list[Line]]:
     header, body = _collect(name, _strictly(name, text, separator), expected, header_row)
+    spaced = f"{header.cells[0]}{separator} " in text
     for line in body:
-        if any("\n" in cell for cell in line.cells) and _could_be_rows(line, separator):
+        if any("\n" in cell for cell in line.cells) and _could_be_rows(line, separator, spaced):
             raise TaskError(
                 f"{name}, row {line.number}: a double quote opens here and closes on a later line, so that what look "
                 f'like several rows would become one. Write a quote inside a quoted cell as "". '
@@ -109,10 +110,12 @@ def _strictly(name: str, text: str, separator: str) -> Iterator[Line]:
         ) from None
 
 
-def _could_be_rows(line: Line, separator: str) -> bool:
-    """Whether each line of a record has a whole row's separators. One before a space is taken for prose."""
-    parts = [part for part in separator.join(line.cells).split("\n") if part.strip()]
-    return all(part.count(separator) - part.count(f"{separator} ") == len(line.cells) - 1 for part in parts)
+def _could_be_rows(line: Line, separator: str, spaced: bool) -> bool:
+    """Whether each line of a record has a whole row's separators."""
+    text = separator.join(line.cells)
+    if not spaced:  # Unless the header is typed that way, a separator before a space is prose.
+        text = text.replace(f"{separator} ", " ")
+    return all(part.count(separator) == len(line.cells) - 1 for part in text.split("\n") if part.strip())
 
 
 def _ragged(header: Line, body: list[Line]) -> Line | None:

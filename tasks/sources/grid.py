@@ -1,5 +1,6 @@
 """From a sheet's rows of cells to a table: find the header, and refuse what does not fit under it."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -12,6 +13,8 @@ from .table import Cell, Row, Table, name_key
 HEADER_SEARCH_ROWS = 50
 MOST_CELLS = 50 * limits.STIMULI
 """Rows times columns. A small sparse file could otherwise fill the memory with empty cells."""
+
+_SUMMARY = re.compile(r"(?:(?:grand )?totals?|sum|mean|average):?(?:\t[-+\d.,%]*)+", re.IGNORECASE)
 
 
 class Doubtful(str):
@@ -102,7 +105,17 @@ def table_under(name: str, header: Line, body: Iterable[Line], expected: Collect
             check_size(name, len(rows), len(keys))
     if not rows:
         raise TaskError(f"{name} has no rows below its header (row {header.number}).")
+    if len(rows) > 1 and _summarises(rows[-1], rows[-2]):
+        raise TaskError(
+            f"{name}, row {numbers[-1]}: this looks like a total of the rows above, not an item. Delete it."
+        )
     return Table(name, tuple(named), rows, numbers)
+
+
+def _summarises(row: Row, above: Row) -> bool:
+    """A label such as Total, then only numbers, with a gap where an item has text."""
+    has_gap = any(above[key] and not cell for key, cell in row.items())
+    return has_gap and bool(_SUMMARY.fullmatch("\t".join(str(cell) for cell in row.values() if cell)))
 
 
 def settle(cell: Cell, name: str, number: int, column: str, expected: Collection[str]) -> Cell:

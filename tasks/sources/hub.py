@@ -54,8 +54,13 @@ def _load(label: str, dataset: str, config: str | None, split: str | None, revis
     if stated := (builder.info.splits or {}).get(split):  # Refuse before downloading, where the size is stated.
         check_size(label, stated.num_examples or 0, 1)
         check_bytes(label, stated.num_bytes or 0)
-    options = {}
-    if builder.name == "csv" and builder.info.features is None:
-        # Left to itself, the CSV loader turns NA and None into missing values and 007 into 7.
-        options = {"converters": dict.fromkeys(range(_MOST_CSV_COLUMNS), str), "na_filter": False}
+    options = _csv_as_text(builder.info.features or {}) if builder.name == "csv" else {}
     return split, datasets.load_dataset(dataset, config, split=split, revision=revision, **options)
+
+
+def _csv_as_text(declared: dict[str, Any]) -> dict[str, object]:
+    """Left to itself, the CSV loader turns NA and None into missing values and 007 into 7."""
+    if not declared:
+        return {"converters": dict.fromkeys(range(_MOST_CSV_COLUMNS), str), "na_filter": False}
+    typed = [column for column, kind in declared.items() if not getattr(kind, "dtype", "").endswith("string")]
+    return {"keep_default_na": False, "na_values": {column: ["", "NA", "N/A", "NaN", "nan"] for column in typed}}
