@@ -1,0 +1,9 @@
+extends: conjunction_recency
+version: 1
+description: >-
+  The conjunction_recency task on model-written items, with each pair of verb phrases in both orders.
+citation: Model-written items, after the design of Kim, Yu & Ettinger (2022), COLING.
+licence: MIT
+corpus: Rejoinder's bundled data
+data: bundled/items
+cluster: pair

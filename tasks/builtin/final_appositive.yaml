@@ -1,0 +1,17 @@
+extends: target_preference
+version: 1
+description: >-
+  Target preference with the relative clause last, on model-written items. The main clause is now the more distant one,
+  so a model that only follows recency falls below chance.
+example: 'Ines said, "The florist thanked the driver, who is learning Dutch," and Tom replied, "No, she [did / is] not."'
+citation: Model-written items, after the design of Kim, Yu & Ettinger (2022), COLING.
+licence: MIT
+corpus: Rejoinder's bundled data
+data: bundled/final_appositives
+cluster: pair
+text: >-
+  {{name1}} said, "{{subj}} {{transitive}} {{obj}}, who {{vp1}},"
+  and {{name2}} replied, "{{header}}, {{prn}} {{aux}} not."
+metrics:
+  at_issue_no: {holds: no.main > no.embedded, by: [verb1, verb2, [verb1, verb2]], chance: 0.5, headline: true}
+  stronger_with_no: {holds: no.main - no.embedded > wait_no.main - wait_no.embedded, chance: 0.5}

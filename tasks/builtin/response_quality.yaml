@@ -1,0 +1,13 @@
+extends: _rated.yaml
+version: 1
+description: People rated 1,200 chatbot replies. Does the model expect the better-rated replies more?
+example: |-
+  A: I just got back from Lisbon.
+  B: [How was the trip? / I am a dog too.]
+citation: GRADE, by Huang et al. (2020), EMNLP, and their raters.
+licence: None stated.
+corpus: GRADE
+data: grade
+ratings: {columns: ratings, aggregate: mean, scale: [1, 5]}
+metrics:
+  alignment: {compute: spearman, by: [dataset], chance: 0, human: ceiling, headline: true}
