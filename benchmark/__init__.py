@@ -1,0 +1,30 @@
+"""Does a language model expect the next turn of a conversation the way people do?
+
+The names in `__all__` are the public interface. Everything else, subpackages included, may change.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rejoinder.model_adapters import ModelError
+    from rejoinder.tasks import TaskError
+
+    from .evaluation import evaluate
+    from .text_surprisal import surprisal
+
+# Imported on first use, so that the command line starts at once.
+_HOMES = {
+    "ModelError": ".model_adapters",
+    "TaskError": ".tasks",
+    "evaluate": ".evaluation",
+    "surprisal": ".text_surprisal",
+}
+
+__all__ = ["ModelError", "TaskError", "evaluate", "surprisal"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+    return getattr(import_module(_HOMES[name], __name__), name)

@@ -51,21 +51,20 @@ class Scorer:
             return adopt_model(*self._in_memory, self._options)
         adapter = load_adapter(self.checkpoint, self._options)
         self.description = adapter.description
+        self._descriptions.write({self._setting: asdict(adapter.description)})
         return adapter
 
     @cached_property
     def description(self) -> Description:
         if known := self._descriptions.read([self._setting]):
             return Description(**known[self._setting])
-        description = self.adapter.description
-        self._descriptions.write({self._setting: asdict(description)})
-        return description
+        return self.adapter.description
 
     def cache(self) -> Cache:
         how = self.description
         return Cache((self._identity, how.kind, how.dtype, how.device, how.options), enabled=self._use_cache)
 
-    def score(self, requests: Iterable[Request], watch: Watcher = lambda plan: plan.steps) -> dict[Request, Score]:
+    def score(self, requests: Iterable[Request], watch: Watcher | None = None) -> dict[Request, Score]:
         """`watch` sees the plan for what is not cached, and passes its steps on."""
         wanted = list(dict.fromkeys(requests))
         described = self.description
@@ -74,7 +73,8 @@ class Scorer:
         if missing := [request for request in wanted if request not in scores]:
             if self.adapter.description != described:
                 return self.score(wanted, watch)
-            for step in watch(self.adapter.plan(missing)):
+            plan = self.adapter.plan(missing)
+            for step in watch(plan) if watch else plan.steps:
                 cache.write(step.scores)
                 scores.update(step.scores)
         return scores

@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from .checkpoint import Checkpoint, find_checkpoint
-from .interface import Adapter, Description, ModelError, Options, Plan, Request, RequestError, Score, Step
+from .checkpoint import Checkpoint, find_checkpoint, first_line
+from .interface import Adapter, Description, HasStates, ModelError, Options, Plan, Request, RequestError, Score, Step
 
 __all__ = [
     "Adapter",
     "Checkpoint",
     "Description",
+    "HasStates",
     "ModelError",
     "Options",
     "Plan",
@@ -18,6 +19,7 @@ __all__ = [
     "Step",
     "adopt_model",
     "find_checkpoint",
+    "first_line",
     "identify_model",
     "load_adapter",
 ]

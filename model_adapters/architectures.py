@@ -34,7 +34,9 @@ PACKABLE = frozenset(
 
 # In the last layer, the module from which on positions no longer exchange information.
 AFTER_LAST_ATTENTION = {
-    **dict.fromkeys(("bert", "camembert", "electra", "roberta", "xlm-roberta"), "encoder.layer.{last}.attention.output"),
+    **dict.fromkeys(
+        ("bert", "camembert", "electra", "roberta", "xlm-roberta"), "encoder.layer.{last}.attention.output"
+    ),
     "distilbert": "transformer.layer.{last}.sa_layer_norm",
 }
 

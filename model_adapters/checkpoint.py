@@ -4,6 +4,7 @@ import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from .interface import ModelError
 
@@ -22,6 +23,8 @@ class Checkpoint:
     weights_hash: str | None = None
     base: "Checkpoint | None" = None
     """What a PEFT adapter is applied to."""
+    training: dict[str, Any] | None = None
+    """The record that `rejoinder train` left with it."""
 
     @property
     def fingerprint(self) -> str:

@@ -72,7 +72,9 @@ class Encoder:
             if self._causal:
                 opening, closing = ids[:1], []
             if start == stop:
-                raise RequestError(request, "the sentence is one token long, and a sentence's first token is not scored")
+                raise RequestError(
+                    request, "the sentence is one token long, and a sentence's first token is not scored"
+                )
         elif self._causal:
             if self._bos is None:
                 raise ModelError("The tokenizer has neither a BOS nor an EOS token to put in front. Give it one.")
@@ -88,7 +90,9 @@ class Encoder:
             )
         head = opening + before[excess:]
         moved = len(head) - start
-        hidden = () if self._causal else tuple(end + moved for end in self._hidden_until(request, encoding, start, stop))
+        hidden = (
+            () if self._causal else tuple(end + moved for end in self._hidden_until(request, encoding, start, stop))
+        )
         return Encoded(
             Target((*head, *ids[start:stop], *following, *closing), start + moved, stop + moved, hidden),
             [(max(0, begin - shift), max(0, end - shift)) for begin, end in offsets[start:stop]],

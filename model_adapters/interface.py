@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 DTYPES = ("float32", "bfloat16", "float16")
 KINDS = ("causal", "masked")
@@ -36,6 +36,8 @@ class Score(NamedTuple):
     offsets: Sequence[tuple[int, int]]
     unknown_tokens: int = 0
     truncated_tokens: int = 0
+    value: float | None = None
+    """What a pair scorer gives in place of tokens: higher for a response that fits better."""
 
 
 class Step(NamedTuple):
@@ -60,6 +62,9 @@ class Options:
     dtype: str = "float32"
     kind: str | None = None
     pll: str = "original"
+    chat: bool = False
+    device_map: str | None = None
+    trust_remote_code: bool = False
 
     def __post_init__(self) -> None:
         for name, allowed in (("dtype", DTYPES), ("kind", KINDS), ("pll", PLL_VARIANTS)):
@@ -79,9 +84,23 @@ class Description:
     engine: str
     options: dict[str, str]
 
+    @property
+    def scores_tokens(self) -> bool:
+        return self.kind in ("causal", "masked", "seq2seq")
+
+    @property
+    def scores_sentences(self) -> bool:
+        return self.kind in ("causal", "masked")
+
 
 class Adapter(Protocol):
     @property
     def description(self) -> Description: ...
 
     def plan(self, requests: Sequence[Request]) -> Plan: ...
+
+
+@runtime_checkable
+class HasStates(Protocol):
+    def states(self, texts: Sequence[str]) -> list[tuple[Sequence[tuple[int, int]], Any]]:
+        """For each text, its tokens' offsets and a NumPy array of their last-layer states."""

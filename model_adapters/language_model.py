@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import Any, ClassVar
 
 import torch
@@ -65,6 +66,17 @@ class LanguageModel(ABC):
             askers.setdefault(encoded.target, []).append((request, encoded))
         return Plan(sum(len(row.ids) for row in self._rows(list(askers))), self._steps(askers))
 
+    def states(self, texts: Sequence[str]) -> list[tuple[Sequence[tuple[int, int]], Any]]:
+        encoded = list(self.encoder.encode([Request(text, (0, len(text))) for text in texts]))
+        found = {}
+        by_length = sorted({entry.target for entry in encoded}, key=lambda target: len(target.ids))
+        for length, group in groupby(by_length, lambda target: len(target.ids)):
+            targets, step = list(group), max(1, self.batch_tokens // length)
+            for batch in (targets[first : first + step] for first in range(0, len(targets), step)):
+                states = self.network.states(torch.tensor([target.ids for target in batch]))
+                found |= {t: row[t.start : t.stop].numpy() for t, row in zip(batch, states, strict=True)}
+        return [(entry.offsets, found[entry.target]) for entry in encoded]
+
     def _steps(self, askers: dict[Target, list[tuple[Request, Encoded]]]) -> Iterator[Step]:
         unfinished: dict[Target, dict[int, float]] = {}
         for rows, values in self._run(self._rows(list(askers))):
@@ -79,7 +91,9 @@ class LanguageModel(ABC):
                 del unfinished[target]
                 for request, encoded in askers.pop(target):
                     if not math.isfinite(sum(logprobs)):
-                        raise RequestError(request, "the model's score is not finite; check its weights, or use float32")
+                        raise RequestError(
+                            request, "the model's score is not finite; check its weights, or use float32"
+                        )
                     scores[request] = Score(logprobs, encoded.offsets, encoded.unknown_tokens, encoded.truncated_tokens)
             yield Step(sum(len(row.ids) for row in rows), scores)
 

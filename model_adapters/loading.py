@@ -86,7 +86,9 @@ def _unwrapped(model: Any) -> Any:
 
 def _refuse_prompt_tuning(peft_config: Any) -> None:
     if peft_config.is_prompt_learning:
-        raise ModelError("Prompt- and prefix-tuning adapters are not supported. Adapters that change weights (LoRA) are.")
+        raise ModelError(
+            "Prompt- and prefix-tuning adapters are not supported. Adapters that change weights (LoRA) are."
+        )
 
 
 def _adapter(model: Any, tokenizer: Any, kind: str, options: Options) -> CausalLM | MaskedLM:

@@ -55,6 +55,13 @@ class Network:
                 first += len(logits)
         return values.tolist()
 
+    def states(self, ids: Tensor) -> Tensor:
+        ids = ids.to(self.model.device)
+        with scoring_mode(self.model), replaced(self._kernels):
+            output = self.model.base_model(input_ids=ids, attention_mask=torch.ones_like(ids), **self._settings)
+        states: Tensor = output.last_hidden_state.float().cpu()
+        return states
+
     def _logits(self, arguments: dict[str, Any], rows: Tensor, columns: Tensor) -> Iterator[Tensor]:
         if not self.shortcuts:
             yield self.model(**arguments).logits[rows, columns]

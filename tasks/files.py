@@ -25,3 +25,8 @@ def atomic(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def spreadsheet_safe(cell: object) -> object:
+    """Put an apostrophe before text that a spreadsheet would run as a formula. Numbers are left alone."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell

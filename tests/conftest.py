@@ -1,4 +1,8 @@
 import os
+import shutil
+import sys
+import warnings
+from collections import namedtuple
 from pathlib import Path
 
 import pytest
@@ -6,6 +10,8 @@ from hypothesis import settings
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 DATA = Path(os.environ.get("REJOINDER_DATA_DIR") or SHARED / "data")
+
+Finished = namedtuple("Finished", "code out err")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -37,3 +43,30 @@ def published_data():
 def reference(published_data):
     require((SHARED / "reference").is_dir(), "needs the reference scores in ../shared/reference")
     return SHARED / "reference"
+
+
+@pytest.fixture(scope="session")
+def browser():
+    chromium = shutil.which("chromium")
+    require(chromium, "needs `chromium` on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Run the command line in this process, which spares each call the import of torch."""
+    from rejoinder.cli import main
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["rejoinder", *map(str, arguments)])
+        capsys.readouterr()
+        with warnings.catch_warnings(action="always", category=UserWarning), pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capsys.readouterr()
+        code = stop.value.code or 0
+        return Finished(1, out, f"{err}{code}\n") if isinstance(code, str) else Finished(code, out, err)
+
+    return run

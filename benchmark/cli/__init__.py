@@ -1,0 +1,41 @@
+"""The command line. Commands import what they need when they run, so that `--help` answers at once."""
+
+import os
+import sys
+import warnings
+from typing import Any
+
+import typer
+
+from . import board, data, report, run, score, tasks
+
+app = typer.Typer(
+    help="Does a language model expect the next turn of a conversation the way people do?",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.add_typer(run.app)
+app.add_typer(score.app)
+app.add_typer(report.app)
+app.add_typer(board.app)
+app.add_typer(tasks.app, name="tasks")
+app.add_typer(data.app, name="data")
+
+
+def main() -> None:
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "0" if sys.stderr.isatty() else "1")
+    warnings.showwarning = _show_warning
+    try:
+        app(prog_name="rejoinder")
+    except (ValueError, OSError) as error:
+        from ..errors import USER_ERRORS, explain
+
+        if not isinstance(error, USER_ERRORS):
+            raise
+        sys.exit(f"Error: {explain(error)}")
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(f"Warning: {message}", file=sys.stderr)

@@ -1,0 +1,5 @@
+"""`rejoinder submit`, `verify` and `leaderboard`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,21 @@
+"""Arguments that several commands share."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+Model = Annotated[str, Argument(help="A Hub id, id@revision or a folder.", show_default=False)]
+Suite = Annotated[str | None, Option(help="standard (the default), bundled, extended, or a suite file.")]
+Tasks = Annotated[list[str] | None, Option(help="Task names and task files, joined by commas.")]
+Device = Annotated[str, Option(help="cpu, cuda, cuda:1, mps, or auto for the best there is.")]
+Dtype = Annotated[str, Option(help="float32, bfloat16 or float16. Half precision can flip close decisions.")]
+Kind = Annotated[
+    str | None, Option(help="Score the model as this kind, whatever its checkpoint says (docs/models.md).")
+]
+Pll = Annotated[str, Option(help="Masked models' pseudo-log-likelihood: original or within_word_l2r.")]
+Chat = Annotated[bool, Option("--chat", help="Put dialogues through the model's own chat template.")]
+TrustRemoteCode = Annotated[bool, Option("--trust-remote-code", help="Let the checkpoint run its own Python code.")]
+
+
+def joined(tasks: list[str] | None) -> str | None:
+    return ",".join(tasks) if tasks else None

@@ -1,0 +1,5 @@
+"""`rejoinder compare` and `report`."""
+
+import typer
+
+app = typer.Typer()

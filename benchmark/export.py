@@ -1,0 +1,68 @@
+"""A run as a tidy long table."""
+
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from rejoinder.leaderboard import ResultError, Run
+from rejoinder.tasks import Stimulus, Task, TaskError
+
+Row = dict[str, Any]
+
+_OWN_COLUMNS = {
+    *("model", "task", "item", "cluster", "condition", "text", "context", "mean_rating"),
+    *("score", "tokens", "total", "mean", "max", "var", "relative", "relative_total"),
+    *("unknown_tokens", "truncated_tokens", "tested_tokens", "probe_correct", "position_correct"),
+    *("position", "token", "start", "end", "surprisal"),
+}
+
+
+def item_rows(run: Run) -> Iterator[Row]:
+    """A row for each item in each condition."""
+    for name in run.result.tasks:
+        try:
+            task = run.task(name)
+        except (TaskError, ResultError) as error:
+            warnings.warn(f"{error} Its scores are exported without their text.", stacklevel=2)
+            for line in run.lines.get(name, []):
+                scores = {key: value for key, value in line.items() if key != "conditions"}
+                yield _ids(run, name, line["item"], line["conditions"]) | scores
+            continue
+        for stimulus, record in zip(task.stimuli, run.records(task), strict=True):
+            yield _described(run, task, stimulus) | dict(record) | _sheet(task, stimulus)
+
+
+def token_rows(run: Run) -> Iterator[Row]:
+    """A row for each scored token."""
+    for task in map(run.task, run.result.tasks):
+        for stimulus, tokens in zip(task.stimuli, run.tokens(task), strict=True):
+            ids, sheet = _ids(run, task.name, stimulus.item, task.conditions(stimulus)), _sheet(task, stimulus)
+            for position, (logprob, (start, end)) in enumerate(
+                zip(tokens["logprobs"], tokens["offsets"], strict=True), 1
+            ):
+                token = {"position": position, "token": stimulus.text[start:end], "start": start, "end": end}
+                yield ids | token | {"surprisal": -logprob} | sheet
+
+
+def _ids(run: Run, task: str, item: str, conditions: dict[str, str]) -> Row:
+    levels = {f"factor_{name}" if name in _OWN_COLUMNS else name: level for name, level in conditions.items()}
+    return {
+        "model": run.result.model.id,
+        "task": task,
+        "item": item,
+        "condition": ".".join(conditions.values()),
+    } | levels
+
+
+def _described(run: Run, task: Task, stimulus: Stimulus) -> Row:
+    row = _ids(run, task.name, stimulus.item, task.conditions(stimulus)) | {"cluster": stimulus.cluster}
+    if stimulus.context is not None:
+        row["context"] = "\n".join(stimulus.context)
+    if stimulus.ratings:
+        row["mean_rating"] = sum(stimulus.ratings) / len(stimulus.ratings)
+    return row | {"text": stimulus.text}
+
+
+def _sheet(task: Task, stimulus: Stimulus) -> Row:
+    """The data's own columns, under a prefix so that none can hide one of ours."""
+    return {f"data_{column}": cell for column, cell in stimulus.row.items() if isinstance(cell, str)}

@@ -1,0 +1,49 @@
+"""A result as a table for the terminal."""
+
+from collections.abc import Iterator
+
+from tabulate import tabulate
+
+from rejoinder.leaderboard import Estimate, MetricResult, Result
+
+from .selection import Selection
+
+_HEADERS = ("Task", "Metric", "Value", "95% interval", "n", "Chance", "People")
+
+
+def summary(result: Result, selection: Selection, *, every_metric: bool) -> str:
+    """The headlines, and every metric of the user's own tasks."""
+    model = result.model
+    rows: list[tuple[str, ...]] = []
+    controls = [task.name for task in selection.tasks if not task.spec.ranked]
+    for name, task in result.tasks.items():
+        label = f"{name} (control)" if name in controls else name
+        for metric in dict.fromkeys([task.headline, *task.metrics] if every_metric or task.file else [task.headline]):
+            for row in _rows(metric, task.metrics[metric], bool(every_metric or task.file)):
+                rows.append((label, *row))
+                label = ""
+    rows += [(name, "not applicable") for name in result.not_applicable]
+    notes = [*result.notes]
+    if controls:
+        notes.append("For a control, chance is unbiased and higher is not better.")
+    if result.partial:
+        notes.append(f"PARTIAL: a sample of up to {result.limit} items a task (--limit), which cannot be submitted.")
+    notes += [f"Not applicable: {reason}." for reason in dict.fromkeys(result.not_applicable.values())]
+    table = tabulate([row + ("",) * (len(_HEADERS) - len(row)) for row in rows], _HEADERS, disable_numparse=True)
+    return "\n".join([f"{model.id} ({model.kind}, {model.dtype}, {model.device})", table, *notes])
+
+
+def _rows(name: str, metric: MetricResult, breakdowns: bool) -> Iterator[tuple[str, ...]]:
+    yield name, *_estimate(metric), _figure(metric.chance), _figure(metric.human)
+    for columns, groups in metric.by.items() if breakdowns else ():
+        yield from ((f"  {columns} = {label}", *_estimate(estimate)) for label, estimate in groups.items())
+
+
+def _estimate(estimate: Estimate) -> tuple[str, str, str]:
+    interval = "[{:.3f}, {:.3f}]".format(*estimate.ci) if estimate.ci else "-"
+    ties = f" ({estimate.ties} tied)" if estimate.ties else ""
+    return "undefined" if estimate.value is None else _figure(estimate.value), interval, f"{estimate.n}{ties}"
+
+
+def _figure(value: float | str | None) -> str:
+    return "-" if value is None else value if isinstance(value, str) else f"{value:.3f}"

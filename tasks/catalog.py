@@ -1,0 +1,105 @@
+"""Find tasks and suites, built in or in users' files, and resolve what they extend."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from . import limits
+from .document import Document, read_document
+from .errors import TaskError, suggest
+from .spec import SuiteSpec, TaskSpec, validated
+
+BUILTIN = Path(__file__).resolve().parent / "builtin"
+SUITES = ("standard", "bundled", "extended")
+
+_MERGED_BY_NAME = ("conditions", "regions", "metrics")
+_NOT_INHERITED = ("name", "version", "extends")
+
+Reference = str | PathLike[str]
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    description: str
+    note: str
+    tasks: tuple[Path, ...]
+
+
+def builtin_tasks() -> list[str]:
+    """Files that start with `_` are bases and suites."""
+    return sorted(path.stem for path in BUILTIN.glob("[!_]*.yaml"))
+
+
+def find_task(reference: Reference, folder: Path = Path()) -> Path:
+    """A built-in task's file, or a file relative to `folder`."""
+    name = str(reference)
+    if name in builtin_tasks():
+        return BUILTIN / f"{name}.yaml"
+    path = folder / Path(name.replace("\\", "/")).expanduser()
+    if path.is_file():
+        return path
+    if name in SUITES:
+        raise TaskError(f"'{name}' is a suite, not a task. Use --suite {name}.")
+    if path.suffix or path.is_dir():
+        nearby = [file.name for file in (path if path.is_dir() else path.parent).glob("*.y*ml")]
+        raise TaskError(f"There is no task file {path}. {suggest(path.name, nearby) if nearby else ''}".strip())
+    nearby = [file.name for file in folder.glob("*.y*ml") if folder != BUILTIN]
+    raise TaskError(f"There is no task '{name}'. {suggest(name, [*builtin_tasks(), *nearby])}")
+
+
+def load_suite(reference: Reference) -> Suite:
+    name = str(reference)
+    path = BUILTIN / f"_{name}.yaml" if name in SUITES else Path(name)
+    if not path.is_file():
+        raise TaskError(f"There is no suite or suite file '{name}'. {suggest(name, SUITES)}")
+    document = read_document(path)
+    if "metrics" in document.content:
+        raise TaskError(f"{path} is a task, not a suite. Use --tasks {path}.")
+    spec = validated(SuiteSpec, document)
+    tasks = []
+    for index, task in enumerate(spec.tasks):
+        try:
+            tasks.append(find_task(task, path.parent))
+        except TaskError as error:
+            raise document.error(("tasks", index), error) from None
+    return Suite(name if name in SUITES else path.stem, spec.description, spec.note, tuple(tasks))
+
+
+def read_task(reference: Reference) -> tuple[TaskSpec, Document]:
+    """A task's definition, without touching its data."""
+    document = _with_bases(find_task(reference), ())
+    if "tasks" in document.content:
+        raise document.error(("tasks",), f"this is a suite, not a task. Use --suite {document.path}.")
+    document.content.setdefault("name", "_".join(document.path.stem.split()))
+    return validated(TaskSpec, document), document
+
+
+def _with_bases(path: Path, descendants: tuple[Path, ...]) -> Document:
+    document = read_document(path)
+    base = document.content.get("extends")
+    if not isinstance(base, str):
+        return document
+    try:
+        base_path = find_task(base, path.parent)
+    except TaskError as error:
+        raise document.error(("extends",), error) from None
+    lineage = (*descendants, path.resolve())
+    if base_path.resolve() in lineage or len(lineage) > limits.BASE_FILES:
+        raise document.error(("extends",), f"`extends` goes in a circle, or through over {limits.BASE_FILES} files.")
+    inherited = _with_bases(base_path, lineage)
+    content = {key: value for key, value in inherited.content.items() if key not in _NOT_INHERITED}
+    for key, value in document.content.items():
+        if key in _MERGED_BY_NAME and isinstance(value, dict) and isinstance(content.get(key), dict):
+            removed = {name for name, entry in value.items() if entry is None and name in content[key]}
+            content[key] = {name: entry for name, entry in (content[key] | value).items() if name not in removed}
+        elif value is None and key in content:
+            del content[key]
+        else:
+            content[key] = value
+    kept = {
+        key: place
+        for key, place in inherited.places.items()
+        if key[: 2 if key[0] in _MERGED_BY_NAME else 1] not in document.places
+    }
+    return Document(path, content, kept | document.places)

@@ -1,0 +1,126 @@
+"""From a task file to a task: check the definition, read the data, build the stimuli."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from .catalog import BUILTIN, Reference, builtin_tasks, read_task
+from .design import Design, unknown_name
+from .dialogues import exchanges
+from .document import Document, Key, Mistake
+from .errors import suggest
+from .metrics import Metric
+from .sources import NAMED, Table, load_named, name_key, read_file, read_hub
+from .spec import SENTENCE_SCORES, SURPRISAL_MEASURES, Data, TaskSpec
+from .stimuli import build_stimuli, marked_names
+from .task import Task
+from .template import Template
+
+
+def load_task(reference: Reference) -> Task:
+    """Load a built-in task by its name, or a task file by its path."""
+    spec, document = read_task(reference)
+    name = str(spec.name)
+    try:
+        data = _check_definition(spec)
+        design = Design(spec)
+        table = _read_table(spec, data, design, document)
+        design.check_use()
+        stimuli = build_stimuli(spec, design, table)
+        metrics = {metric: Metric(metric, spec, design.factors, stimuli) for metric in spec.metrics}
+    except Mistake as mistake:
+        raise document.error(mistake.key, mistake) from None
+    task = Task(name, document.path.resolve(), spec, design.factors, stimuli, table.hashes, metrics)
+    if name in builtin_tasks() and task.path.parent != BUILTIN and task.hash != load_task(name).hash:
+        raise document.error(("name",), f"'{name}' is a built-in task, and this one differs. Give it its own `name`.")
+    return task
+
+
+def _check_definition(spec: TaskSpec) -> Data:
+    if not spec.data:
+        raise Mistake((), "`data` is missing. Name the file that holds the stimuli, as in `data: stimuli.csv`.")
+    if bool(spec.text) == bool(spec.response):
+        raise Mistake(("response",), "give either `text`, for a sentence, or `context` and `response`, for a dialogue.")
+    if bool(spec.context) != bool(spec.response) or (spec.context_turns and not spec.context):
+        key = "response" if spec.response else "context" if spec.context else "context_turns"
+        raise Mistake((key,), "`context` and `response` go together, in place of `text`.")
+    scores = ", ".join(SURPRISAL_MEASURES if spec.response else (*SENTENCE_SCORES, "{slot: NAME}"))
+    if bool(spec.score) == bool(spec.probe):
+        raise Mistake(("probe",), f"give either `score` (one of {scores}) or `probe`.")
+    for kind, method in spec.score or ():
+        if (method.measure in SURPRISAL_MEASURES) != bool(spec.response):
+            raise Mistake(("score", kind), f"a {'response' if spec.response else 'text'} is scored by one of {scores}.")
+    if spec.probe and spec.response:
+        raise Mistake(("probe",), "a probe needs `text`.")
+    if spec.negatives and (spec.ratings or spec.correct or marked_names(spec)):
+        raise Mistake(("negatives",), "`negatives` cannot go with `ratings`, `correct` or a slot. Use `conditions`.")
+    if spec.ratings and spec.ratings.rater and not spec.item:
+        raise Mistake(("ratings", "rater"), "with a row for each rater, `item` must name the column of the items.")
+    if spec.ratings and any(isinstance(levels, dict) for levels in spec.conditions.values()):
+        raise Mistake(("ratings",), "a rating belongs to one text, so each condition needs a row of its own.")
+    if not spec.metrics:
+        raise Mistake(("metrics",), "`metrics` is missing. Add one, as in `effect: {holds: good > bad}`.")
+    headlines = [name for name, metric in spec.metrics.items() if metric.headline]
+    if len(headlines) > 1:
+        raise Mistake(("metrics", headlines[1], "headline"), f"'{headlines[0]}' is the headline already. Keep one.")
+    return spec.data
+
+
+def _read_table(spec: TaskSpec, data: Data, design: Design, document: Document) -> Table:
+    needed = list(_columns(spec, design))
+    if not (dialogues := spec.dialogues):
+        return _with_columns(_read_data(data, needed, document), needed, design)
+    roles = [(name_key(getattr(dialogues, role)), ("dialogues", role)) for role in ("conversation", "speaker", "text")]
+    lines = _with_columns(_read_data(data, [*roles], document), [*roles], design)
+    conversation, speaker, text = (column for column, _ in roles)
+    table = exchanges(
+        lines, (conversation, speaker, text), dialogues.context_turns, dialogues.response_words, dialogues.spoken
+    )
+    return _with_columns(table, needed, design)
+
+
+def _read_data(data: Data, needed: list[tuple[str, Key]], document: Document) -> Table:
+    if data.hub:
+        return read_hub(data.hub, config=data.config, split=data.split, revision=data.revision)
+    source = str(data.source)
+    if source in NAMED:
+        return load_named(source)
+    folder = document.place(("data",))[0].parent
+    path = folder / Path(source.replace("\\", "/")).expanduser()
+    if not path.is_file():
+        nearby = [file.name for file in path.parent.glob("*.*") if file.suffix not in (".yaml", ".yml")]
+        raise Mistake(("data", "source"), f"there is no file {path}. {suggest(source, [*nearby, *NAMED])}")
+    options = data.model_dump(include={"sheet", "separator", "decimal", "encoding", "header_row"})
+    return read_file(path, expected={column for column, _ in needed}, **options)
+
+
+def _with_columns(table: Table, needed: list[tuple[str, Key]], design: Design) -> Table:
+    for column, key in needed:
+        if column not in table.columns:
+            raise unknown_name(
+                key, column, f"factor, region or column of {table.name} named", [*table.columns, *design.names()]
+            )
+    if not table.rows:
+        raise Mistake(("data",), f"{table.name} has no rows.")
+    return table
+
+
+def _columns(spec: TaskSpec, design: Design) -> Iterator[tuple[str, Key]]:
+    """Every column that the task reads, with the key that names it."""
+    yield from design.columns()
+    yield from ((name, key) for name, key in marked_names(spec).items() if name not in design.names())
+    named: list[tuple[str | None, Key]] = [(spec.item, ("item",)), (spec.cluster, ("cluster",))]
+    if spec.ratings:
+        named += [(column, ("ratings", "columns")) for column in spec.ratings.columns]
+        named.append((spec.ratings.rater, ("ratings", "rater")))
+    yield from ((name_key(column), key) for column, key in named if column)
+
+    filters: dict[Key, dict[str, list[str]]] = {("correct",): spec.correct}
+    selectors: list[tuple[str, Key]] = []
+    for name, metric in spec.metrics.items():
+        filters["metrics", name, "where"] = metric.where
+        selectors += [(column, ("metrics", name, "by")) for columns in metric.by for column in columns]
+    for key, wanted in filters.items():
+        for column, values in wanted.items():
+            selectors.append((column, (*key, column)))
+            yield from ((f.name, (*key, column)) for value in values for f in Template(value, (*key, column)).fields)
+    yield from ((name_key(column), key) for column, key in selectors if name_key(column) not in design.factors)

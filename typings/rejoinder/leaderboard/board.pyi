@@ -1,0 +1,1 @@
+from leaderboard.board import *  # noqa: F403

@@ -1,0 +1,1 @@
+from leaderboard.reports import *  # noqa: F403
