@@ -1,0 +1,120 @@
+"""Runs of made-up models: seeded random scores, in the very format that `rejoinder run` writes."""
+
+import hashlib
+import re
+import statistics
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from rejoinder.leaderboard import (
+    FORMAT_VERSION,
+    ModelRecord,
+    Result,
+    as_jsonl,
+    stimulus_lines,
+    task_result,
+    write_run,
+)
+from rejoinder.tasks import SUITES, Task, load_suite, load_task, record
+
+TOKEN_KINDS = ("causal", "masked", "seq2seq")
+SENTENCE_KINDS = ("causal", "masked")
+
+builtin_task = cache(load_task)
+
+
+def make_run(
+    folder,
+    model_id="lab/model",
+    tasks="bundled",
+    skill=1.0,
+    seed=0,
+    kind="causal",
+    *,
+    limit=None,
+    records=None,
+    **model,
+):
+    """Write a run and return its folder.
+
+    `tasks` is a suite's name, or a list of built-in names, task files or Tasks. At `skill` 0 the model is at chance,
+    and at 10 nearly perfect. `records(task, rows)` may return other rows in place of the random ones. `model` sets
+    fields of the ModelRecord, such as `commit`, `options` or `training`.
+    """
+    suite = tasks if tasks in SUITES else None
+    chosen = [
+        _task(task).limited(limit) for task in ([path.stem for path in load_suite(suite).tasks] if suite else tasks)
+    ]
+    done = [task for task in chosen if task.spec.response or kind in SENTENCE_KINDS]
+    random = np.random.RandomState(seed)
+    items, tokens, results = [], [], {}
+    for task in done:
+        rows, token_rows = _scores(task, kind, skill, random)
+        rows = records(task, rows) if records else rows
+        items += stimulus_lines(task, rows)
+        tokens += stimulus_lines(task, token_rows)
+        results[task.name] = task_result(task, rows)
+    described = {
+        "id": model_id,
+        "commit": hashlib.sha1(model_id.encode()).hexdigest(),
+        "weights_hash": None,
+        "kind": kind,
+        "architecture": "Synthetic",
+        "parameters": 1_000_000 * (seed + 1),
+        "dtype": "float32",
+        "device": "cpu",
+        "engine": "random",
+        "options": {},
+    }
+    content = as_jsonl(items)
+    result = Result(
+        format_version=FORMAT_VERSION,
+        created="2025-01-01T00:00:00+00:00",
+        model=ModelRecord(**described | model),
+        suite=suite,
+        limit=limit,
+        partial=any(task.is_partial for task in done),
+        tasks=results,
+        not_applicable={task.name: "it needs a sentence's tokens" for task in chosen if task.name not in results},
+        notes=[],
+        libraries={"rejoinder": "0.1.0"},
+        items_sha256=hashlib.sha256(content).hexdigest(),
+    )
+    write_run(Path(folder), result, content, as_jsonl(tokens))
+    return Path(folder)
+
+
+def _task(task):
+    return task if isinstance(task, Task) else builtin_task(task) if isinstance(task, str) else load_task(task)
+
+
+def _merits(task):
+    """How much a skilled model favours each stimulus."""
+    headline = task.metrics[task.headline]
+    if task.spec.ratings:
+        return [statistics.fmean(stimulus.ratings) / 2 for stimulus in task.stimuli]
+    if any(headline.correct):
+        return [float(correct) for correct in headline.correct]
+    return [float(stimulus.condition in (("no", "main"), ("wait_no", "embedded"))) for stimulus in task.stimuli]
+
+
+def _scores(task, kind, skill, random):
+    method, rows, token_rows = task.method(kind), [], []
+    for stimulus, merit in zip(task.stimuli, _merits(task), strict=True):
+        liking = skill * merit + random.normal()
+        if task.spec.probe:
+            rows.append({"tested_tokens": 9, "probe_correct": random.randint(5, 10), "position_correct": 6})
+        elif kind not in TOKEN_KINDS:
+            rows.append({"score": round(liking, 8)})
+        if task.spec.probe or kind not in TOKEN_KINDS:
+            token_rows.append({"logprobs": [], "offsets": []})
+            continue
+        words = [word.span() for word in re.finditer(r"\s*\S+", stimulus.text)]
+        offsets = [stimulus.spans[method.slot]] if method.slot else words
+        shares = random.uniform(0.5, 1.5, len(offsets))
+        logprobs = (-4 * np.exp(-liking / 8) * shares / shares.mean()).tolist()
+        rows.append(record(method, [logprobs, [-4.0] * len(offsets)] if task.spec.response else [logprobs]))
+        token_rows.append({"logprobs": [round(value, 5) for value in logprobs], "offsets": offsets})
+    return rows, token_rows
