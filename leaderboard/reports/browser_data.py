@@ -1,0 +1,76 @@
+"""What the item browser needs of a task, packed so that the largest suite still makes a small file."""
+
+import base64
+import gzip
+import json
+from typing import Any
+
+from rejoinder.tasks import Metric, Task
+
+from ..run_files import Line
+from .disagreement import worst_first
+from .sections import Entry, Section, by_item, correct_candidates, ratings
+
+
+def packed_items(section: Section, task: Task) -> str:
+    """JSON, gzipped, in base64, which also keeps any markup in a stimulus away from the HTML parser."""
+    metric = task.metrics[task.headline]
+    items, counted = by_item(task), set(metric.indices)
+    numbers = {item: number for number, item in enumerate(items)}
+    contexts = {context: n for n, context in enumerate(dict.fromkeys(s.context or () for s in task.stimuli))}
+    content = {
+        "items": list(items.items()),
+        "contexts": list(contexts),
+        "context": [contexts[stimulus.context or ()] for stimulus in task.stimuli],
+        "text": [stimulus.text for stimulus in task.stimuli],
+        "condition": [".".join(stimulus.condition) for stimulus in task.stimuli],
+        "correct": correct_candidates(task),
+        "counted": [index in counted for index in range(len(task.stimuli))],
+        "rating": ratings(task) if task.spec.ratings else None,
+        "sortByScore": not (metric.spec.holds or metric.spec.mean or task.spec.probe),
+        "runs": [_run(task, entry, numbers) for entry in section.entries],
+    }
+    text = json.dumps(content, separators=(",", ":"), allow_nan=False)
+    return base64.b64encode(gzip.compress(text.encode(), compresslevel=6, mtime=0)).decode()
+
+
+def score_name(task: Task, metric: Metric, entry: Entry) -> str:
+    """What `Entry.scores` holds."""
+    if "tokens" not in entry.records[0]:
+        return "the model's score for the pair"
+    method = task.method(entry.run.result.model.kind)
+    if task.spec.response:
+        return f"minus {metric.spec.measure if metric.spec.measure in entry.records[0] else method.measure} surprisal"
+    if method.slot:
+        return f"log-probability of {method.slot}" + " per token" * method.per_token
+    return "mean token log-probability" if method.measure == "sentence_mean" else "total log-probability"
+
+
+def _run(task: Task, entry: Entry, numbers: dict[str, int]) -> dict[str, Any]:
+    metric = task.metrics[task.headline]
+    rule, findings = worst_first(task, entry)
+    return {
+        "label": entry.label,
+        "rule": rule,
+        "scoring": "" if task.spec.probe else f"Score: {score_name(task, metric, entry)}; higher is more expected.",
+        "order": [(numbers[finding.item], finding.summary, finding.focus) for finding in findings],
+        "ordered": sum(bool(finding.agreement) for finding in findings),
+        "score": None if task.spec.probe else entry.scores(metric),
+        "tokens": entry.tokens and [_pieces(line) for line in entry.tokens],
+    }
+
+
+def _pieces(line: Line) -> list[int]:
+    """For each token: the characters skipped before it, its length, and its surprisal in hundredths of a nat."""
+    pieces: list[tuple[int, int, float]] = []
+    done = 0
+    for logprob, (start, end) in zip(line["logprobs"], line["offsets"], strict=True):
+        if pieces and start < end <= done:
+            # Byte tokens share one character, which gets their sum.
+            skipped, length, surprisal = pieces.pop()
+            pieces.append((skipped, length, surprisal - logprob))
+        else:
+            start, end = max(start, done), max(end, done)
+            pieces.append((start - done, end - start, -logprob))
+            done = end
+    return [number for skipped, length, surprisal in pieces for number in (skipped, length, round(100 * surprisal))]

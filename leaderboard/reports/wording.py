@@ -1,0 +1,38 @@
+"""Names and numbers as the comparison and the report write them."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from ..pages import figure
+from ..result import Estimate
+from ..run_files import Run
+
+_LONGEST_LABEL = 28
+
+
+def printable(text: str) -> str:
+    """Control characters would steer a terminal and are illegal in SVG, so they are spelt out."""
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+
+
+def run_labels(runs: Sequence[Run]) -> list[str]:
+    """Short enough for an axis, and numbered if any two would read alike."""
+    names = [printable(run.result.model.id.rstrip("/").rpartition("/")[2]) or "model" for run in runs]
+    half = _LONGEST_LABEL // 2
+    names = [name if len(name) <= _LONGEST_LABEL else f"{name[: half - 1]}…{name[-half:]}" for name in names]
+    if max(Counter(names).values()) == 1:
+        return names
+    return [f"{number}: {name}" for number, name in enumerate(names, 1)]
+
+
+def interval(ci: tuple[float, float] | None) -> str:
+    return f"[{figure(ci[0])}, {figure(ci[1])}]" if ci else ""
+
+
+def with_interval(estimate: Estimate) -> str:
+    return f"{figure(estimate.value)} {interval(estimate.ci)}".strip()
+
+
+def reference(value: float | str | None) -> str:
+    """A metric's `chance` or `human`."""
+    return "" if value is None else value if isinstance(value, str) else figure(value)
