@@ -95,6 +95,11 @@ class Result(_Part):
         return self.model_dump(mode="json", exclude_unset=True)
 
 
+def result_schema() -> dict[str, Any]:
+    """What `result.schema.json` holds."""
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Result.model_json_schema()}
+
+
 def task_result(task: Task, records: Sequence[Record]) -> TaskResult:
     """Everything that a result says of a task follows from its scores."""
     return TaskResult(

@@ -1,9 +1,11 @@
 """A run on disk: `result.json`, the scores in `items.jsonl`, and the scores of each token in `tokens.jsonl`."""
 
+import gzip
 import hashlib
 import io
 import json
 import warnings
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +21,9 @@ from rejoinder.tasks import Record, Task, atomic, load_task
 from .result import FORMAT_VERSION, Result, ResultError
 
 RESULT, ITEMS, TOKENS = "result.json", "items.jsonl", "tokens.jsonl"
+PACKED_ITEMS = f"{ITEMS}.gz"
+"""What a leaderboard entry has in place of `items.jsonl`."""
+MOST_UNPACKED_BYTES = 32 * 2**20
 _IDENTITY = ("task", "item", "conditions")
 
 Line = dict[str, Any]
@@ -123,11 +128,13 @@ class Run:
 
 
 def read_run(path: str | PathLike[str]) -> Run:
-    """`path` is a run's folder or its `result.json`."""
+    """`path` is the folder of a run or of a leaderboard entry, or its `result.json`."""
     file = Path(path) / RESULT if Path(path).is_dir() else Path(path)
-    result, items = read_result(file), _read(file.parent / ITEMS)
+    result, plain, packed = read_result(file), file.parent / ITEMS, file.parent / PACKED_ITEMS
+    source = packed if packed.exists() and not plain.exists() else plain
+    items = _unpack(source) if source is packed else _read(source)
     if hashlib.sha256(items).hexdigest() != result.items_sha256:
-        raise ResultError(f"{file.parent / ITEMS} is not the file that {file.name} was computed from.")
+        raise ResultError(f"{source} is not the file that {file.name} was computed from.")
     return Run(file.parent, result, items)
 
 
@@ -136,6 +143,17 @@ def _read(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise ResultError(f"Cannot read {path}: {error.strerror}. `rejoinder run` writes it.") from None
+
+
+def _unpack(path: Path) -> bytes:
+    try:
+        with gzip.open(path) as file:
+            content = file.read(MOST_UNPACKED_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise ResultError(f"{path} is damaged: {error}. Submit the run again.") from None
+    if len(content) > MOST_UNPACKED_BYTES:
+        raise ResultError(f"{path} unpacks to over {MOST_UNPACKED_BYTES // 2**20} MiB, which no entry needs.")
+    return content
 
 
 def _by_task(content: bytes, path: Path) -> dict[str, list[Line]]:

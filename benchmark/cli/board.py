@@ -1,5 +1,173 @@
 """`rejoinder submit`, `verify` and `leaderboard`."""
 
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
 import typer
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from rejoinder.leaderboard.board import Answer, Refused, Verified
 
 app = typer.Typer()
+leaderboard = typer.Typer(help="Show the leaderboard, or build its site.", no_args_is_help=True)
+app.add_typer(leaderboard, name="leaderboard")
+
+Board = Annotated[Path | None, Option(help="A board folder of your own. By default, the accepted results.")]
+
+
+@app.command()
+def submit(
+    result: Annotated[Path, Argument(help="A run's folder or its result.json.", show_default=False)],
+    board: Board = None,
+    name: Annotated[str | None, Option(help="What the board calls the model. By default, its own name.")] = None,
+    trained_on: Annotated[
+        list[str] | None,
+        Option(
+            metavar="[CORPUS=]ANSWER",
+            help="Was the model trained on a task's corpus: yes, no or unknown. Repeat it. With no CORPUS, it "
+            "answers for the rest.",
+        ),
+    ] = None,
+    replace: Annotated[bool, Option("--replace", help="Replace the entry of this checkpoint and options.")] = False,
+) -> None:
+    """Verify a run and add it to the leaderboard."""
+    from rejoinder.leaderboard import ResultError
+    from rejoinder.leaderboard.board import draft, printable
+
+    with _printable_errors():
+        entry = draft(result, board, replacing=replace)
+        known = entry.trained_on(trained_on or [])
+        if unanswered := [corpus for corpus, answer in known.items() if not answer]:
+            if not sys.stdin.isatty():
+                raise ResultError(
+                    f"Was the model trained on {' or '.join(unanswered)}? Answer yes, no or unknown for each, as in "
+                    f'--trained-on "{unanswered[0]}=no", or for all, as in --trained-on unknown.'
+                )
+            name = name or typer.prompt("Name on the board", printable(entry.default_name))
+        answers = {corpus: answer or _ask(corpus) for corpus, answer in known.items()}
+        entry.save(entry.default_name if name is None else name, answers)
+    typer.echo(f"Verified, and saved in {printable(entry.folder)}.")
+    if steps := entry.git_steps():
+        typer.echo("\n  ".join(["To propose it, run these and open a pull request:", *map(printable, steps)]))
+
+
+@app.command()
+def verify(
+    paths: Annotated[
+        list[Path] | None,
+        Argument(metavar="[PATH]...", help="Runs, entries or boards. By default, the accepted results."),
+    ] = None,
+    rescore: Annotated[
+        int | None, Option(min=1, metavar="N", help="Load each model and rescore N random stimuli of each task.")
+    ] = None,
+    model: Annotated[
+        Path | None, Option(exists=True, file_okay=False, help="With --rescore: your copy of an entry's local weights.")
+    ] = None,
+) -> None:
+    """Check that results follow from their scores, and optionally that the scores are the model's."""
+    from rejoinder.leaderboard import ResultError
+    from rejoinder.leaderboard.board import Refused, accepted_board, check_path, printable
+    from rejoinder.model_adapters import ModelError, find_checkpoint
+
+    if model and not rescore:
+        raise ResultError("--model is for rescoring. Add --rescore N.")
+    weights = {find_checkpoint(str(model)).weights_hash: model} if model else {}
+    passed: list[str | None] = []
+    refused = 0
+    for path in paths or [accepted_board()]:
+        for verdict in check_path(path):
+            if not isinstance(verdict, Refused):
+                try:
+                    note = _rescored(verdict, rescore, weights.get(verdict.result.model.weights_hash))
+                except (ResultError, ModelError) as error:
+                    verdict = Refused(verdict.folder, str(error))
+                else:
+                    typer.echo(printable(f"ok       {verdict.folder}{note}"))
+                    passed.append(verdict.result.model.weights_hash)
+                    continue
+            typer.echo(_refusal(verdict))
+            refused += 1
+    typer.echo(f"{len(passed)} verified, {refused} refused.")
+    if refused:
+        raise typer.Exit(1)
+    if model and weights.keys().isdisjoint(passed):
+        raise ResultError(f"No result has the weights in {model}. Give the very folder that was run.")
+
+
+@leaderboard.command()
+def show(
+    board: Board = None,
+    style: Annotated[Literal["text", "markdown", "latex", "csv"], Option("--format", help="How to print it.")] = "text",
+) -> None:
+    """Print the ranking."""
+    from rejoinder.leaderboard.board import accepted_board, as_rows, as_table, standings
+
+    from ..csv_output import write_csv
+
+    found = standings(board or accepted_board())
+    if style == "csv":
+        write_csv(as_rows(found), None)
+    else:
+        typer.echo(as_table(found, style))
+    _fail_if_any(found.refused)
+
+
+@leaderboard.command()
+def build(board: Board = None, out: Annotated[Path, Option(help="The site's folder.")] = Path("site")) -> None:
+    """Write the leaderboard as a static site."""
+    from rejoinder.leaderboard.board import accepted_board, build
+
+    found = build(board or accepted_board(), out)
+    typer.echo(f"Entries: {len(found.entries)}, of which ranked: {len(found.places)}. Open {out / 'index.html'}")
+    _fail_if_any(found.refused)
+
+
+def _ask(corpus: str) -> "Answer":
+    from rejoinder.leaderboard.board import ANSWERS
+
+    while True:
+        reply = typer.prompt(f"Was the model trained on {corpus}? (yes, no, unknown)").strip().lower()
+        for answer in ANSWERS:
+            if reply in (answer, answer[0]):
+                return answer
+
+
+def _rescored(entry: "Verified", count: int | None, folder: Path | None) -> str:
+    if not count:
+        return ""
+    if not entry.result.model.commit and not folder:
+        return " (NOT rescored: its weights are local. Give their folder with --model.)"
+    from rejoinder.leaderboard.board import spot_check
+
+    from ..rescoring import rescorer
+
+    return f" ({spot_check(entry, count, rescorer(entry.result.model, folder))} stimuli rescored)"
+
+
+def _refusal(refused: "Refused") -> str:
+    from rejoinder.leaderboard.board import printable
+
+    return printable(f"REFUSED  {refused.folder}: {refused.reason}")
+
+
+def _fail_if_any(refused: Sequence["Refused"]) -> None:
+    for entry in refused:
+        typer.echo(_refusal(entry), err=True)
+    if refused:
+        raise typer.Exit(1)
+
+
+@contextmanager
+def _printable_errors() -> Iterator[None]:
+    """A message may quote a submission."""
+    from rejoinder.leaderboard import ResultError
+    from rejoinder.leaderboard.board import printable
+
+    try:
+        yield
+    except ResultError as error:
+        raise ResultError(printable(error)) from None

@@ -1,0 +1,85 @@
+"""A board is a folder of entries."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from ..result import ResultError
+from ..run_files import RESULT
+from .entry import ENTRY, read_entry, read_submission
+from .verification import Verified, identity, verify
+
+_IN_A_CLONE = Path("leaderboard", "results")
+
+
+class Refused(NamedTuple):
+    folder: Path
+    reason: str
+
+
+def accepted_board() -> Path:
+    """That of the clone that you are in, or else the one that was installed."""
+    if (_IN_A_CLONE.parent / "result.schema.json").is_file():
+        return _IN_A_CLONE
+    return Path(__file__).resolve().parents[1] / "results"
+
+
+def entry_folders(board: Path) -> list[Path]:
+    if not board.is_dir():
+        if board == accepted_board():
+            return []
+        raise ResultError(f"There is no board folder {board}. `rejoinder submit --board` makes one.")
+    if is_submission(board):
+        raise ResultError(f"{board} is a single run or entry. A board is the folder that holds the entries.")
+    return sorted(path for path in board.iterdir() if not path.name.startswith(".") and not path.is_file())
+
+
+def is_submission(path: Path) -> bool:
+    # An entry with a file missing is still an entry, but a stray file must not hide a board's entries.
+    marked = (path / RESULT).exists() or (path / ENTRY).exists()
+    return path.is_file() or (marked and not any(path.glob(f"*/{ENTRY}")))
+
+
+def check_board(board: Path, *, every_metric: bool) -> Iterator[Verified | Refused]:
+    """A verdict for each entry. Of two duplicates, the later in the alphabet is refused."""
+    seen = Seen()
+    for folder in entry_folders(board):
+        try:
+            entry = verify(read_entry(folder), every_metric=every_metric)
+            seen.add(entry)
+        except (ResultError, OSError) as error:
+            yield Refused(folder, str(error))
+        else:
+            yield entry
+
+
+def check_path(path: Path) -> Iterator[Verified | Refused]:
+    """Verify a run, an entry or a whole board in full."""
+    if not is_submission(path):
+        if not path.exists() and path != accepted_board():
+            raise ResultError(f"There is no {path}. Give the folder of a run, an entry or a board.")
+        yield from check_board(path, every_metric=True)
+        return
+    try:
+        yield verify(read_submission(path))
+    except ResultError as error:
+        yield Refused(path, str(error))
+
+
+class Seen:
+    """The entries so far, none of which duplicates another."""
+
+    def __init__(self, entries: Iterable[Verified] = ()) -> None:
+        self._entries = {identity(entry.result.model): entry for entry in entries}
+
+    def add(self, entry: Verified) -> None:
+        key, scores, name = identity(entry.result.model), entry.score_hashes, entry.name.casefold()
+        if twin := self._entries.get(key):
+            raise ResultError(f"It is a duplicate of {twin.slug}: the same checkpoint and options. Keep one.")
+        for other in self._entries.values():
+            if scores and other.score_hashes and (scores <= other.score_hashes or other.score_hashes <= scores):
+                raise ResultError(f"It is a duplicate of {other.slug}: the scores are the same. Keep one.")
+            if name == other.name.casefold():
+                raise ResultError(f"{other.slug} is already named '{other.name}'. Choose another name with --name.")
+        self._entries[key] = replace(entry, records={})

@@ -1,0 +1,76 @@
+"""The board as a table for a terminal, Markdown, LaTeX or a spreadsheet."""
+
+import re
+from textwrap import fill
+from typing import Any, Literal
+
+from tabulate import tabulate
+
+from .builtin import builtin_task, standard_names
+from .cells import TRAINED, Cell, chance_cell, estimate_cell, headline_cell, level_ranks, people_cell, printable
+from .ranking import Standings, why_unranked
+
+Style = Literal["text", "markdown", "latex"]
+
+_FORMATS = {"text": "simple", "markdown": "pipe", "latex": "latex_booktabs"}
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|~&$#@:]|(?<=www)\.")
+
+
+def as_table(board: Standings, style: Style) -> str:
+    """Only the overall score has its interval here, so that the table fits a page."""
+    tasks = list(map(builtin_task, standard_names()))
+    headers = ["Rank", "Model", "Kind", "Overall", "95% interval", "Not separated from"]
+    headers += [
+        f"{task.name.replace('_', ' ').capitalize()}{'' if task.spec.ranked else ' (control)'}" for task in tasks
+    ]
+    rows = []
+    for entry in board.entries:
+        place, overall = board.places.get(entry.slug), estimate_cell(board.overall.get(entry.slug))
+        ranking = [overall.text, overall.interval, level_ranks(entry.slug, board.places) if place else ""]
+        headlines = [_marked(headline_cell(entry, task)) for task in tasks]
+        rows.append([str(place.rank) if place else "-", entry.name, entry.result.model.kind, *ranking, *headlines])
+    rows.append(["", "People", "", "", "", "", *(people_cell(task).text for task in tasks)])
+    rows.append(["", "Chance", "", "0.000", "", "", *(chance_cell(task).text for task in tasks)])
+    notes = ["Overall is 0 at chance and 1 at best. Not separated from: the ranks with p >= 0.05 in a paired test."]
+    if len(board.places) < len(board.entries):
+        notes.append("Only complete runs of the standard suite are ranked. n/a: this kind of model cannot do the task.")
+    if any(headline_cell(entry, task).trained for entry in board.entries for task in tasks):
+        notes.append(f"{TRAINED} Trained on the task's corpus.")
+    rows = [list(map(printable, row)) for row in rows]
+    if style == "markdown":
+        for row in rows:
+            row[1] = _MARKDOWN_SYNTAX.sub(r"\\\g<0>", row[1])
+    elif style == "text":
+        headers = [header.replace(" ", "\n") for header in headers]
+        rows[-2] = [fill(text, 10) for text in rows[-2]]
+    else:
+        notes = [f"% {note}" for note in notes]
+    table = tabulate(rows, headers, _FORMATS[style], disable_numparse=True)
+    return "\n".join([table, "", *notes])
+
+
+def as_rows(board: Standings) -> list[dict[str, Any]]:
+    """A row for each entry, with every task on the board. What has no figure is empty, never zero."""
+    names = dict.fromkeys([*standard_names(), *sorted({name for entry in board.entries for name in entry.headlines})])
+    rows = []
+    for entry in board.entries:
+        model, place = entry.result.model, board.places.get(entry.slug)
+        row = {"rank": place.rank if place else None, "name": entry.name, "entry": entry.slug, "model": model.id}
+        row |= model.model_dump(include={"commit", "weights_hash", "kind", "parameters", "dtype"})
+        row |= _columns("overall", estimate_cell(board.overall.get(entry.slug)))
+        # Entries rather than ranks, since a spreadsheet reads 3-5 as a date.
+        row |= {"not_separated_from": " ".join(place.level_with) if place else None, "unranked": why_unranked(entry)}
+        for task in map(builtin_task, names):
+            row |= _columns(task.name, headline_cell(entry, task))
+            row[f"{task.name}_trained_on"] = entry.trained_on(task) if task.name in entry.headlines else None
+        rows.append(row)
+    return rows
+
+
+def _marked(cell: Cell) -> str:
+    return cell.text + TRAINED * cell.trained
+
+
+def _columns(name: str, cell: Cell) -> dict[str, Any]:
+    low, high = cell.ci or (None, None)
+    return {name: cell.value, f"{name}_low": low, f"{name}_high": high}

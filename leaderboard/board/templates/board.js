@@ -1,0 +1,35 @@
+// Sorting and filtering. Without it, the pages still show everything.
+const table = document.getElementById("board");
+if (table) {
+  const body = table.querySelector(".entries");
+  const rows = [...body.rows];
+  const kind = document.getElementById("kind");
+  const intervals = document.getElementById("intervals");
+
+  function sort(button) {
+    const header = button.closest("th");
+    const reverse = { ascending: "descending", descending: "ascending" };
+    const order = reverse[header.getAttribute("aria-sort")] ?? button.dataset.first;
+    for (const other of table.tHead.rows[0].cells) other.removeAttribute("aria-sort");
+    header.setAttribute("aria-sort", order);
+
+    const value = (row) => row.cells[header.cellIndex].dataset.value;
+    const compare = header.classList.contains("model") ? new Intl.Collator("en", { numeric: true }).compare : (a, b) => a - b;
+    const sign = order === "ascending" ? 1 : -1;
+    const known = rows.filter((row) => value(row) !== undefined).sort((a, b) => sign * compare(value(a), value(b)));
+    // What has no figure is neither best nor worst, so it goes last either way.
+    body.append(...known, ...rows.filter((row) => value(row) === undefined));
+  }
+
+  function filter() {
+    for (const row of rows) row.hidden = kind.value !== "" && row.dataset.kind !== kind.value;
+    table.classList.toggle("no-intervals", !intervals.checked);
+    document.getElementById("count").value = `${rows.filter((row) => !row.hidden).length} of ${rows.length} entries`;
+  }
+
+  for (const button of table.tHead.querySelectorAll("button")) button.addEventListener("click", () => sort(button));
+  kind.form.addEventListener("change", filter);
+  kind.form.hidden = false;
+  // After Back, the browser restores the controls without a change event.
+  window.addEventListener("pageshow", filter);
+}
