@@ -12,7 +12,7 @@ from ..result import ResultError
 from ..run_files import Run
 from .wording import printable
 
-Verdict = Literal["A higher", "B higher", "not after correction", "no difference found", "not tested"]
+Verdict = Literal["A higher", "B higher", "only before correction", "no difference found", "not tested"]
 
 
 @dataclass(frozen=True)
@@ -45,10 +45,10 @@ class Comparison:
     def notes(self) -> list[str]:
         a, b = self.a.result, self.b.result
         notes = []
-        if any(row.verdict == "not after correction" for row in self.tasks.values()):
+        if any(row.verdict == "only before correction" for row in self.tasks.values()):
             tests = sum(row.p is not None for row in self.tasks.values())
             notes.append(
-                f"Not after correction: the interval excludes zero, but among {tests} tests that could be luck."
+                f"Only before correction: the interval excludes zero, but among {tests} tests that could be luck."
             )
         for name, row in self.tasks.items():
             if row.p is None:
@@ -112,7 +112,7 @@ def compare_statistics(pairs: Mapping[str, tuple[Statistic, Statistic]]) -> dict
         elif corrected[name] < ALPHA:
             verdict = "A higher" if test.value > 0 else "B higher"
         else:
-            verdict = "not after correction" if test.p < ALPHA else "no difference found"
+            verdict = "only before correction" if test.p < ALPHA else "no difference found"
         clusters = len(pairs[name][0].clusters)
         rows[name] = TaskDifference(a, b, test.value, test.ci, test.p, corrected.get(name), verdict, clusters)
     return rows

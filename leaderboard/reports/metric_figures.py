@@ -95,7 +95,10 @@ def _panel(section: Section, metric: Metric) -> alt.LayerChart:
     layers.append(plot(rows).mark_circle(color=MODEL, size=70, opacity=1).encode(x=x, y=y))
     if undefined := [{"run": label} for label, result in results.items() if result.value is None]:
         layers.append(plot(undefined).mark_text(text="undefined", color="#57606a").encode(y=y))
-    details = [metric.spec.holds or metric.spec.mean or "", f"People: {reference(first.human)}" * bool(first.human)]
+    details = [metric.spec.holds or metric.spec.mean or ""]
+    if first.human is not None:
+        source = f" ({metric.spec.human})" * (metric.spec.human in section.metrics)
+        details.append(f"People: {reference(first.human)}{source}")
     chart = alt.LayerChart(layer=layers, title=heading(metric.name, *details))
     return chart.properties(width=250, height=8 + 20 * len(rows))
 

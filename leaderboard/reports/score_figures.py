@@ -34,9 +34,9 @@ def score_figures(section: Section, task: Task) -> Iterator[Figure]:
     if max(map(len, contexts.values())) > _MOST_CANDIDATES:
         return
     chosen = [contexts[item] for item in shuffled(set(contexts), "report")[:_MOST_CONTEXTS]]
-    caption = "A line for each context, through its candidates from the highest to the lowest."
+    caption = "A line for each context with three or more candidates, from the highest to the lowest."
     caption += " Dots are the correct candidates." * any(correct)
-    caption += f" A seeded sample of {len(chosen)} of {len(contexts):,} contexts." * (len(chosen) < len(contexts))
+    caption += f" A seeded sample of {len(chosen)} of {len(contexts):,}." * (len(chosen) < len(contexts))
     if task.spec.ratings:
         chart = _sorted_lines(chosen, ratings(task), correct, _rating_name(task), PEOPLE)
         yield Figure("sorted", "people", caption, chart.properties(title=heading("People")))

@@ -69,7 +69,7 @@ def sections(runs: Sequence[Run]) -> list[Section]:
         versions = {digest for name, digest, _ in found if name == section.name}
         marks = {
             "control": section.is_control,
-            f"partial, {result.items} items": result.partial,
+            f"partial, n={result.items}": result.partial,
             f"hash {result.hash[:8]}": len(versions) > 1,
         }
         shown = "; ".join(mark for mark, applies in marks.items() if applies)
