@@ -49,7 +49,7 @@ metrics: {agreement: {compute: spearman, chance: 0}, best: {top: 1}}
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
-    sentences = [(n, f"{MARKUP} w{n}", ["<i>, a", "b"][n % 2], "xyz"[n % 3]) for n in range(25)]
+    sentences = [(n, f"{MARKUP} w{n}", ["<i>, a", "b"][n % 2], ["constructor", "y", "z"][n % 3]) for n in range(25)]
     replies = [(item, n, f"reply {item} {n}", n + 1) for item in range(8) for n in range(4)]
     for name, header, rows in (
         ("sentences", "id words first second", sentences),
@@ -242,7 +242,8 @@ def test_incomplete_runs_still_give_a_report(cli, visit, folder, tmp_path):
     bare = make_run(tmp_path / "bare", tasks=[folder / "claim.yaml", tmp_path / "gone.yaml"], limit=1)
     with pytest.MonkeyPatch.context() as patch:
         # A probe has no scoring method to look up.
-        patch.setattr(Task, "method", lambda *_, method=load_task(folder / "claim.yaml").method("causal"): method)
+        method = load_task(folder / "claim.yaml").method("causal")
+        patch.setattr(Task, "method", lambda *_: method)
         probed = make_run(tmp_path / "probed", tasks=[probe_task(folder), folder / "claim.yaml"])
     for path in (bare / "tokens.jsonl", tmp_path / "gone.yaml"):
         path.unlink()
@@ -266,10 +267,12 @@ def probe_task(folder):
     return folder / "probed.yaml"
 
 
-def test_an_undefined_metric_is_drawn_as_such(cli, folder, tmp_path):
-    run = make_run(tmp_path, tasks=[folder / "rated.yaml"], records=lambda _, rows: [{"score": 0.5}] * len(rows))
+def test_an_undefined_metric_and_a_name_that_vega_reserves_are_drawn(cli, folder, tmp_path):
+    run = make_run(
+        tmp_path, "constructor", [folder / "rated.yaml"], records=lambda _, rows: [{"score": 0.5}] * len(rows)
+    )
     assert cli("report", run, "--out", tmp_path / "r.html", "--figures", tmp_path / "figures").code == 0
-    assert "undefined" in svg_texts((tmp_path / "figures" / "rated-metrics.svg").read_bytes())
+    assert {"undefined", "constructor"} <= svg_texts((tmp_path / "figures" / "rated-metrics.svg").read_bytes())
 
 
 def test_another_runs_tokens_are_not_shown(folder, tmp_path, runs):

@@ -12,7 +12,7 @@ from ..charts import PALETTE
 from ..pages import figure
 from ..result import Estimate, MetricResult
 from .sections import Entry, Section, is_correlation
-from .wording import printable, reference
+from .wording import drawable, reference
 
 PEOPLE = PALETTE[0]
 MODEL = PALETTE[1]
@@ -33,8 +33,8 @@ def plot(rows: list[dict[str, Any]]) -> alt.Chart:
 
 
 def heading(title: str, *details: str) -> alt.TitleParams:
-    lines = [line for detail in details for line in textwrap.wrap(printable(detail), 54, max_lines=3)]
-    return alt.TitleParams(printable(title), subtitle=lines, frame="bounds", limit=380)
+    lines = [drawable(line) for detail in details for line in textwrap.wrap(detail, 54, max_lines=3)]
+    return alt.TitleParams(drawable(title), subtitle=lines, frame="bounds", limit=380)
 
 
 def metric_figures(section: Section, task: Task) -> Iterator[Figure]:
@@ -66,7 +66,8 @@ def _human_range(result: MetricResult) -> tuple[float, float | None] | None:
 
 
 def _panel(section: Section, metric: Metric) -> alt.LayerChart:
-    results = {e.label: e.result.metrics[metric.name] for e in section.entries if metric.name in e.result.metrics}
+    entries = [entry for entry in section.entries if metric.name in entry.result.metrics]
+    results = {drawable(entry.label): entry.result.metrics[metric.name] for entry in entries}
     first = next(iter(results.values()))
     rows = [
         {"run": label, "value": result.value, "low": result.ci and result.ci[0], "high": result.ci and result.ci[1]}
@@ -121,8 +122,8 @@ def _map(task: Task, entry: Entry, metric: Metric, columns: list[str]) -> Iterat
     # Pale enough at both ends for black figures.
     colours = alt.Scale(domain=domain, range=["#f0a068", "#f7f7f7", "#5aa7d6"], interpolate="rgb")
     grid = plot(cells).encode(
-        x=alt.X("across:N", title=printable(columns[1]), axis=alt.Axis(labelAngle=0, labelLimit=46)),
-        y=alt.Y("down:N", title=printable(columns[0])),
+        x=alt.X("across:N", title=drawable(columns[1]), axis=alt.Axis(labelAngle=0, labelLimit=46)),
+        y=alt.Y("down:N", title=drawable(columns[0])),
     )
     chart = alt.LayerChart(
         layer=[
@@ -147,6 +148,6 @@ def _cells(task: Task, columns: list[str], groups: dict[str, Estimate]) -> list[
     for label, estimate in groups.items():
         if estimate.value is not None:
             first = firsts.get(label, label.partition(", ")[0])
-            place = {"down": printable(first), "across": printable(label[len(first) + 2 :])}
+            place = {"down": drawable(first), "across": drawable(label[len(first) + 2 :])}
             cells.append({**place, "value": estimate.value, "shown": figure(estimate.value, 2), "n": f"n={estimate.n}"})
     return cells

@@ -1,5 +1,6 @@
 """Names and numbers as the comparison and the report write them."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -8,11 +9,19 @@ from ..result import Estimate
 from ..run_files import Run
 
 _LONGEST_LABEL = 28
+_JAVASCRIPT_MEMBER = re.compile(
+    r"__\w+__|constructor|hasOwnProperty|isPrototypeOf|propertyIsEnumerable|to(Locale)?String|valueOf"
+)
 
 
 def printable(text: str) -> str:
     """Control characters would steer a terminal and are illegal in SVG, so they are spelt out."""
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+
+
+def drawable(text: str) -> str:
+    """Vega fails on a text that names a member of every JavaScript object. A trailing space does not show."""
+    return printable(text) + " " * bool(_JAVASCRIPT_MEMBER.fullmatch(text))
 
 
 def run_labels(runs: Sequence[Run]) -> list[str]:
