@@ -4,12 +4,14 @@ import os
 import platform
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.metadata import version
 from typing import Any
 
 from rejoinder.model_adapters import (
     Adapter,
+    Checkpoint,
+    CustomAdapter,
     Description,
     ModelError,
     Options,
@@ -17,10 +19,12 @@ from rejoinder.model_adapters import (
     Request,
     Score,
     Step,
+    Wrapped,
     adopt_model,
     find_checkpoint,
     identify_model,
     load_adapter,
+    registered_adapter,
 )
 
 from .cache import Cache
@@ -34,22 +38,33 @@ Watcher = Callable[[Plan], Iterable[Step]]
 
 class Scorer:
     def __init__(self, model: Any, tokenizer: Any, options: Options, *, cache: bool) -> None:
-        self._options, self._use_cache = options, cache
-        self._in_memory = None if isinstance(model, str | os.PathLike) else (model, tokenizer)
-        if (tokenizer is None) != (self._in_memory is None):
-            raise ModelError("Pass a Hub id or a folder by itself, or a loaded model together with its tokenizer.")
-        self.checkpoint = identify_model(model, tokenizer) if self._in_memory else find_checkpoint(str(model))
+        if isinstance(model, str):
+            model = registered_adapter(model) or model
+        on_disk = isinstance(model, str | os.PathLike)
+        if (tokenizer is None) != (on_disk or isinstance(model, CustomAdapter)):
+            raise ModelError("Pass a Hub id, a folder or an adapter by itself, or a loaded model with its tokenizer.")
+        self._load: Callable[[], Adapter]
+        if on_disk:
+            self.checkpoint = find_checkpoint(str(model))
+            self._load = partial(load_adapter, self.checkpoint, options)
+        elif isinstance(model, CustomAdapter):
+            self.checkpoint = Checkpoint(model.name, weights_hash=getattr(model, "fingerprint", None))
+            self._load = partial(Wrapped, model)
+            cache = cache and self.checkpoint.weights_hash is not None
+        else:
+            self.checkpoint = identify_model(model, tokenizer)
+            self._load = partial(adopt_model, model, tokenizer, options)
         self.versions = {library: version(library) for library in SCORING_LIBRARIES}
-        self._identity = (SCORING_REVISION, self.checkpoint.fingerprint, self.versions)
-        self._descriptions = Cache(self._identity, enabled=cache and not self._in_memory)
+        self.identity = (SCORING_REVISION, self.checkpoint.fingerprint, self.versions)
+        self._use_cache = cache
+        self._accepted: dict[Request, Score] = {}
+        self._descriptions = Cache(self.identity, enabled=cache and on_disk)
         # What `--device auto` comes to depends on where it is asked.
         self._setting = repr((options, platform.node(), os.environ.get("CUDA_VISIBLE_DEVICES")))
 
     @cached_property
     def adapter(self) -> Adapter:
-        if self._in_memory:
-            return adopt_model(*self._in_memory, self._options)
-        adapter = load_adapter(self.checkpoint, self._options)
+        adapter = self._load()
         self.description = adapter.description
         self._descriptions.write({self._setting: asdict(adapter.description)})
         return adapter
@@ -60,16 +75,26 @@ class Scorer:
             return Description(**known[self._setting])
         return self.adapter.description
 
+    def unload(self) -> None:
+        vars(self).pop("adapter", None)
+
+    def accept(self, description: Description, scores: dict[Request, Score]) -> None:
+        """Take over the scores that another process computed with the same checkpoint."""
+        if self._accepted and description != self.description:
+            raise ModelError("The workers scored this model in different ways. Give them all the same kind of device.")
+        self.description = description
+        self._accepted |= scores
+
     def cache(self) -> Cache:
         how = self.description
-        return Cache((self._identity, how.kind, how.dtype, how.device, how.options), enabled=self._use_cache)
+        return Cache((self.identity, how.kind, how.dtype, how.device, how.options), enabled=self._use_cache)
 
     def score(self, requests: Iterable[Request], watch: Watcher | None = None) -> dict[Request, Score]:
         """`watch` sees the plan for what is not cached, and passes its steps on."""
         wanted = list(dict.fromkeys(requests))
         described = self.description
         cache = self.cache()
-        scores = {request: Score(*answer) for request, answer in cache.read(wanted).items()}
+        scores = {request: Score(*answer) for request, answer in cache.read(wanted).items()} | self._accepted
         if missing := [request for request in wanted if request not in scores]:
             if self.adapter.description != described:
                 return self.score(wanted, watch)

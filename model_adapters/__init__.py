@@ -2,12 +2,15 @@
 
 from typing import Any
 
-from .checkpoint import Checkpoint, find_checkpoint, first_line
+from .checkpoint import TRAINING_RECORD, Checkpoint, find_checkpoint, first_line
+from .custom import CustomAdapter, Wrapped, register_adapter, registered_adapter
 from .interface import Adapter, Description, HasStates, ModelError, Options, Plan, Request, RequestError, Score, Step
 
 __all__ = [
+    "TRAINING_RECORD",
     "Adapter",
     "Checkpoint",
+    "CustomAdapter",
     "Description",
     "HasStates",
     "ModelError",
@@ -17,11 +20,14 @@ __all__ = [
     "RequestError",
     "Score",
     "Step",
+    "Wrapped",
     "adopt_model",
     "find_checkpoint",
     "first_line",
     "identify_model",
     "load_adapter",
+    "register_adapter",
+    "registered_adapter",
 ]
 
 

@@ -9,8 +9,9 @@ from typing import Any
 from .interface import ModelError
 
 ADAPTER_CONFIG = "adapter_config.json"
+TRAINING_RECORD = "training.json"
 _CONFIGS = ("config.json", ADAPTER_CONFIG)
-_DECISIVE_SUFFIXES = {".safetensors", ".bin", ".json", ".txt", ".model", ".codes", ".jinja"}
+_DECISIVE_SUFFIXES = {".safetensors", ".bin", ".json", ".txt", ".model", ".codes", ".jinja", ".py"}
 _TRAINER_FILES = {"trainer_state.json", "training_args.bin", "optimizer.bin", "scheduler.bin"}
 
 
@@ -40,10 +41,13 @@ def find_checkpoint(name: str) -> Checkpoint:
             raise ModelError(f"'{name}' is not a folder. Give the folder that holds config.json, or a Hub id.")
         repository, _, revision = name.partition("@")
         config = _hub_config(repository, revision or None)
-        return Checkpoint(repository, commit=config.parent.name, base=_base(config))
+        commit = config.parent.name
+        return Checkpoint(repository, commit=commit, base=_base(config), training=_training(config, repository, commit))
     for config in (folder / file for file in reversed(_CONFIGS)):
         if config.is_file():
-            return Checkpoint(str(folder), weights_hash=_folder_hash(folder), base=_base(config))
+            return Checkpoint(
+                str(folder), weights_hash=_folder_hash(folder), base=_base(config), training=_training(config)
+            )
     inner = sorted(config.parent for config in folder.glob("*/config.json"))
     hint = f"Did you mean {inner[-1]}?" if inner else "Give a folder written by save_pretrained()."
     raise ModelError(f"The folder '{name}' has no config.json. {hint}")
@@ -80,9 +84,34 @@ def _base(config: Path) -> Checkpoint | None:
     return find_checkpoint(f"{name}@{settings['revision']}" if settings.get("revision") else name)
 
 
+def _training(config: Path, repository: str | None = None, commit: str | None = None) -> dict[str, Any] | None:
+    if b'"rejoinder"' not in config.read_bytes():
+        return None
+    try:
+        record = checkpoint_file(Checkpoint(repository or str(config.parent), commit), TRAINING_RECORD)
+        return dict(json.loads(record.read_bytes())) if record else None
+    except (ValueError, TypeError):
+        raise ModelError(f"{config.parent / TRAINING_RECORD} is damaged. Restore it, or remove it.") from None
+
+
+def checkpoint_file(checkpoint: Checkpoint, name: str) -> Path | None:
+    if not checkpoint.commit:
+        return path if (path := Path(checkpoint.id, name)).is_file() else None
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import EntryNotFoundError
+
+    # The cache also remembers which files a commit does not have.
+    if known := try_to_load_from_cache(checkpoint.id, name, revision=checkpoint.commit):
+        return Path(known) if isinstance(known, str) else None
+    try:
+        return Path(hf_hub_download(checkpoint.id, name, revision=checkpoint.commit))
+    except EntryNotFoundError:
+        return None
+
+
 def _folder_hash(folder: Path) -> str:
     digest = hashlib.sha256()
-    for path in sorted(folder.iterdir()):
+    for path in sorted([*folder.iterdir(), *folder.glob("*_Pooling/config.json")]):
         if path.suffix in _DECISIVE_SUFFIXES and path.name not in _TRAINER_FILES and path.is_file():
             with path.open("rb") as file:
                 digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())

@@ -32,29 +32,23 @@ class Encoder:
     """Works on a copy of the tokenizer, so the caller's is left as it was."""
 
     def __init__(self, tokenizer: Any, *, causal: bool, limit: int, within_word: bool = False) -> None:
-        if not hasattr(tokenizer, "backend_tokenizer"):
-            raise ModelError(
-                f"{type(tokenizer).__name__} gives no character offsets, which are needed to find the scored tokens. "
-                "Save the model with a fast tokenizer (a tokenizer.json)."
-            )
-        self._backend = _literal_copy(tokenizer.backend_tokenizer)
+        self.backend = literal_backend(tokenizer)
         self._causal, self._limit, self._within_word = causal, limit, within_word
         self._bos: int | None = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
         if self._bos is None:
             self._bos = tokenizer.cls_token_id
-        # GPT-2 names its end token as the unknown token, yet never produces it from text.
         self._unknown: int | None = tokenizer.unk_token_id
 
     def encode(self, requests: Sequence[Request]) -> Iterator[Encoded]:
         for first in range(0, len(requests), _ENCODED_AT_ONCE):
             chunk = requests[first : first + _ENCODED_AT_ONCE]
-            encodings = self._backend.encode_batch([_history(request) + request.text for request in chunk])
+            encodings = self.backend.encode_batch([history(request) + request.text for request in chunk])
             yield from map(self._locate, chunk, encodings)
 
     def _locate(self, request: Request, encoding: Any) -> Encoded:
         ids, offsets = encoding.ids, encoding.offsets
         body = [position for position, added in enumerate(encoding.special_tokens_mask) if not added]
-        shift = len(_history(request))
+        shift = len(history(request))
         low, high = request.span or (0, len(request.text))
         # Spaces before a slot go with it, as they do in the vocabularies that fold them into the word.
         after = shift + len(request.text[:low].rstrip(" "))
@@ -112,13 +106,18 @@ class Encoder:
         return ends
 
 
-def _history(request: Request) -> str:
+def history(request: Request) -> str:
     return "".join(f"{turn}\n" for turn in request.context or ())
 
 
-def _literal_copy(backend: Any) -> Any:
+def literal_backend(tokenizer: Any) -> Any:
     """A tokenizer that never pads or truncates, and reads `[MASK]` or `</s>` in a text as ordinary characters."""
-    copy = Tokenizer.from_str(backend.to_str())
+    if not hasattr(tokenizer, "backend_tokenizer"):
+        raise ModelError(
+            f"{type(tokenizer).__name__} gives no character offsets, which are needed to find the scored tokens. "
+            "Save the model with a fast tokenizer (a tokenizer.json)."
+        )
+    copy = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
     copy.no_padding()
     copy.no_truncation()
     copy.encode_special_tokens = True

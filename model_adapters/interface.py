@@ -1,11 +1,13 @@
 """What passes between a run and a model: text in, token log-probabilities out."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 DTYPES = ("float32", "bfloat16", "float16")
-KINDS = ("causal", "masked")
+TOKEN_KINDS = ("causal", "masked", "seq2seq")
+KINDS = (*TOKEN_KINDS, "cross_encoder", "next_sentence", "embedding")
 PLL_VARIANTS = ("original", "within_word_l2r")
 
 
@@ -27,6 +29,11 @@ class RequestError(ModelError):
     def __init__(self, request: Request, cause: str) -> None:
         super().__init__(cause)
         self.request = request
+
+
+def require_finite(request: Request, values: Iterable[float]) -> None:
+    if not all(map(math.isfinite, values)):
+        raise RequestError(request, "the model's score is not finite; check its weights, or use float32")
 
 
 class Score(NamedTuple):
@@ -67,6 +74,8 @@ class Options:
     trust_remote_code: bool = False
 
     def __post_init__(self) -> None:
+        if self.device_map and self.device != "auto":
+            raise ModelError("Give a device or a device map, not both.")
         for name, allowed in (("dtype", DTYPES), ("kind", KINDS), ("pll", PLL_VARIANTS)):
             if (value := getattr(self, name)) not in (*allowed, None):
                 raise ModelError(f"Unknown {name} '{value}'. Choose from: {', '.join(allowed)}.")
@@ -86,7 +95,7 @@ class Description:
 
     @property
     def scores_tokens(self) -> bool:
-        return self.kind in ("causal", "masked", "seq2seq")
+        return self.kind in TOKEN_KINDS
 
     @property
     def scores_sentences(self) -> bool:

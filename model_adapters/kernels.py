@@ -33,9 +33,10 @@ def replaced(forwards: Forwards) -> Iterator[None]:
 
 def cpu_kernels(model: Any) -> Forwards:
     """oneDNN matrix products, which beat PyTorch's default on some processors, and GPT-2's GELU in one step."""
-    if model.device.type != "cpu" or model.dtype != torch.float32:
+    if any(p.device.type != "cpu" or p.dtype != torch.float32 for p in model.parameters()):
         return {}
-    use_onednn = torch.backends.mkldnn.is_available() and model.num_parameters() <= _MOST_PARAMETERS_TO_COPY
+    small = sum(parameter.numel() for parameter in model.parameters()) <= _MOST_PARAMETERS_TO_COPY
+    use_onednn = small and torch.backends.mkldnn.is_available()
     forwards: Forwards = {}
     for module in model.modules():
         if "forward" in vars(module):

@@ -1,23 +1,18 @@
 """What causal and masked scoring share: checking requests, batching rows, and confirming the fast path."""
 
-import math
 from abc import ABC, abstractmethod
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
-from typing import Any, ClassVar
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from .architectures import length_limit
+from .batching import Batcher, same_length
 from .encoding import Encoded, Encoder, Target
-from .interface import Description, Plan, Request, RequestError, Score, Step
+from .interface import Plan, Request, RequestError, Score, Step, require_finite
 from .network import Network
 from .rows import Row
 
-_BATCH_TOKENS = {"cpu": 1536}
-_BATCH_TOKENS_ON_GPU = 16384
 _PLAIN_PATH_LOGITS = 64_000_000
 _PROBES = (
     Request("Ann said it was late, and Ben said it was not."),
@@ -28,14 +23,11 @@ _PROBES = (
 
 
 class LanguageModel(ABC):
-    kind: ClassVar[str]
-
-    def __init__(self, model: Any, tokenizer: Any, *, within_word: bool = False) -> None:
+    def __init__(self, model: Any, tokenizer: Any, encoder: Encoder) -> None:
         self.model, self.tokenizer = model, tokenizer
-        self.limit = length_limit(model, tokenizer)
-        self.encoder = Encoder(tokenizer, causal=self.kind == "causal", limit=self.limit, within_word=within_word)
+        self.encoder = encoder
         self.network = Network(model, shortcuts=False)
-        self.batch_tokens = _BATCH_TOKENS.get(model.device.type, _BATCH_TOKENS_ON_GPU)
+        self.batcher = Batcher(self.network.device)
 
     @abstractmethod
     def _rows(self, targets: Sequence[Target]) -> Iterable[Row]:
@@ -46,17 +38,6 @@ class LanguageModel(ABC):
 
     @abstractmethod
     def _share_a_batch(self, first: Row, other: Row) -> bool: ...
-
-    def _describe(self, engine: str, options: dict[str, str]) -> Description:
-        return Description(
-            kind=self.kind,
-            architecture=self.model.config.model_type,
-            parameters=self.model.num_parameters(),
-            dtype=str(self.model.dtype).removeprefix("torch."),
-            device=self.model.device.type,
-            engine=engine,
-            options=options,
-        )
 
     def plan(self, requests: Sequence[Request]) -> Plan:
         askers: dict[Target, list[tuple[Request, Encoded]]] = {}
@@ -69,17 +50,17 @@ class LanguageModel(ABC):
     def states(self, texts: Sequence[str]) -> list[tuple[Sequence[tuple[int, int]], Any]]:
         encoded = list(self.encoder.encode([Request(text, (0, len(text))) for text in texts]))
         found = {}
-        by_length = sorted({entry.target for entry in encoded}, key=lambda target: len(target.ids))
-        for length, group in groupby(by_length, lambda target: len(target.ids)):
-            targets, step = list(group), max(1, self.batch_tokens // length)
-            for batch in (targets[first : first + step] for first in range(0, len(targets), step)):
-                states = self.network.states(torch.tensor([target.ids for target in batch]))
-                found |= {t: row[t.start : t.stop].numpy() for t, row in zip(batch, states, strict=True)}
+        by_length = sorted({entry.target for entry in encoded}, key=lambda target: -len(target.ids))
+        for batch, states in self.batcher.run(
+            by_length, lambda batch: self.network.states(self._inputs([Row(list(t.ids)) for t in batch])), same_length
+        ):
+            found |= {t: row[t.start : t.stop].numpy() for t, row in zip(batch, states, strict=True)}
         return [(entry.offsets, found[entry.target]) for entry in encoded]
 
     def _steps(self, askers: dict[Target, list[tuple[Request, Encoded]]]) -> Iterator[Step]:
         unfinished: dict[Target, dict[int, float]] = {}
-        for rows, values in self._run(self._rows(list(askers))):
+        most = None if self.network.shortcuts else _PLAIN_PATH_LOGITS // self.network.vocabulary
+        for rows, values in self.batcher.run(self._rows(list(askers)), self._read, self._share_a_batch, most):
             scores = {}
             unread = iter(values)
             for target, position, columns in (reading for row in rows for reading in row.readings):
@@ -90,41 +71,9 @@ class LanguageModel(ABC):
                 logprobs = [found[index] for index in range(target.start, target.stop)]
                 del unfinished[target]
                 for request, encoded in askers.pop(target):
-                    if not math.isfinite(sum(logprobs)):
-                        raise RequestError(
-                            request, "the model's score is not finite; check its weights, or use float32"
-                        )
+                    require_finite(request, logprobs)
                     scores[request] = Score(logprobs, encoded.offsets, encoded.unknown_tokens, encoded.truncated_tokens)
             yield Step(sum(len(row.ids) for row in rows), scores)
-
-    def _run(self, rows: Iterable[Row]) -> Iterator[tuple[list[Row], list[float]]]:
-        upcoming = iter(rows)
-        waiting: deque[Row] = deque()
-
-        def take() -> Row | None:
-            return waiting.popleft() if waiting else next(upcoming, None)
-
-        while first := take():
-            batch = [first]
-            while (len(batch) + 1) * len(first.ids) <= self._budget() and (row := take()):
-                if not self._share_a_batch(first, row):
-                    waiting.appendleft(row)
-                    break
-                batch.append(row)
-            try:
-                values = self._read(batch)
-            except torch.OutOfMemoryError:
-                if len(batch) == 1:
-                    raise
-                self.batch_tokens = len(batch) * len(first.ids) // 2
-                waiting.extendleft(reversed(batch))
-            else:
-                yield batch, values
-
-    def _budget(self) -> int:
-        if self.network.shortcuts:
-            return self.batch_tokens
-        return min(self.batch_tokens, _PLAIN_PATH_LOGITS // self.network.vocabulary)
 
     def _read(self, batch: Sequence[Row]) -> list[float]:
         rows: list[int] = []

@@ -2,55 +2,48 @@
 
 import copy
 import hashlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import torch
 import transformers
-from transformers.models.auto import modeling_auto
 
 from .causal import CausalLM
-from .checkpoint import Checkpoint, first_line
-from .interface import ModelError, Options
+from .checkpoint import Checkpoint, checkpoint_file, first_line
+from .failures import reading
+from .interface import Adapter, ModelError, Options
+from .kinds import embedding_settings, kind_of_model
 from .masked import MaskedLM
+from .pairs import Classifier, Embeddings
+from .seq2seq import Seq2SeqLM
+from .trained import HEAD_FILE, PairModel, TrainedPairScorer, marked_as
+from .weights import read_model, without_peft_wrapper
 
-_CLASS_NAMES = {
-    "masked": modeling_auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES,
-    "causal": modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES,
-}
 
-
-def load(checkpoint: Checkpoint, options: Options) -> CausalLM | MaskedLM:
+def load(checkpoint: Checkpoint, options: Options) -> Adapter:
     device = _device(options.device)
-    try:
-        with _quietly():
-            model, tokenizer, kind = _read(checkpoint, options)
-    except ModelError:
-        raise
-    except Exception as error:  # Damaged or foreign files fail in many libraries, each in its own way.
-        raise ModelError(
-            f"Cannot load '{checkpoint.id}': {first_line(error)}. "
-            "It needs a config, weights and a tokenizer that transformers can load without running remote code."
-        ) from error
-    return _adapter(model.to(device), tokenizer, kind, options)
+    with reading(checkpoint.id):
+        model, tokenizer, kind = read_model(checkpoint, options)
+        if not options.device_map:
+            model.to(device)
+        if marked_as(model.config) == "pair" and options.kind != "embedding":
+            _check_options("trained pair", options)
+            if not (head := checkpoint_file(checkpoint, HEAD_FILE)):
+                raise ModelError(f"'{checkpoint.id}' lacks {HEAD_FILE}. Copy the whole folder that training wrote.")
+            return TrainedPairScorer(PairModel.restored(model, str(head)), tokenizer)
+        settings = embedding_settings(checkpoint.base or checkpoint) if kind == "embedding" else {}
+        return _adapter(model, tokenizer, kind, options, settings)
 
 
-def adopt(model: Any, tokenizer: Any, options: Options) -> CausalLM | MaskedLM:
+def adopt(model: Any, tokenizer: Any, options: Options) -> Adapter:
     """Score the caller's model where it is, or a copy if it has to change its dtype or device."""
     model = _unwrapped(model)
-    ancestry = {ancestor.__name__ for ancestor in type(model).__mro__}
-    kind = next((kind for kind, names in _CLASS_NAMES.items() if ancestry & set(names.values())), None)
-    if kind is None or model.config.is_encoder_decoder:
-        raise ModelError(
-            f"{type(model).__name__} is not a causal or masked language model. "
-            "Load it with AutoModelForCausalLM or AutoModelForMaskedLM."
-        )
+    kind = options.kind or kind_of_model(model)
     dtype = getattr(torch, options.dtype)
-    device = model.device if options.device == "auto" else _device(options.device)
-    if (model.dtype, model.device) != (dtype, device):
-        model = copy.deepcopy(model).to(device, dtype)
-    return _adapter(model, tokenizer, options.kind or kind, options)
+    device = None if options.device == "auto" else _device(options.device)
+    with reading(type(model).__name__):
+        if model.dtype != dtype or device not in (None, model.device):
+            model = copy.deepcopy(model).to(device=device, dtype=dtype)
+        return _adapter(model, tokenizer, kind, options, {})
 
 
 def identify(model: Any, tokenizer: Any) -> Checkpoint:
@@ -73,95 +66,36 @@ def identify(model: Any, tokenizer: Any) -> Checkpoint:
 def _unwrapped(model: Any) -> Any:
     from accelerate.utils import extract_model_from_parallel
 
-    if not isinstance(model, torch.nn.Module):
-        raise ModelError(f"Expected a Hub id, a folder or a transformers model, not {type(model).__name__}.")
-    model = extract_model_from_parallel(model, keep_torch_compile=False)
+    if isinstance(model, torch.nn.Module):
+        model = extract_model_from_parallel(model, keep_torch_compile=False)
     if hasattr(model, "get_base_model"):
-        _refuse_prompt_tuning(model.active_peft_config)
-        model = model.get_base_model()
+        model = without_peft_wrapper(model)
     if not isinstance(model, transformers.PreTrainedModel):
-        raise ModelError(f"{type(model).__name__} is not a transformers model.")
+        raise ModelError(
+            f"Expected a Hub id, a folder, a transformers model or an adapter, not {type(model).__name__}."
+        )
     return model
 
 
-def _refuse_prompt_tuning(peft_config: Any) -> None:
-    if peft_config.is_prompt_learning:
-        raise ModelError(
-            "Prompt- and prefix-tuning adapters are not supported. Adapters that change weights (LoRA) are."
-        )
+def _check_options(kind: str, options: Options) -> None:
+    if options.chat and kind != "causal":
+        raise ModelError(f"--chat is for causal models, and this is a {kind} model.")
 
 
-def _adapter(model: Any, tokenizer: Any, kind: str, options: Options) -> CausalLM | MaskedLM:
-    with _quietly():
-        return CausalLM(model, tokenizer) if kind == "causal" else MaskedLM(model, tokenizer, pll=options.pll)
-
-
-def _read(checkpoint: Checkpoint, options: Options) -> tuple[Any, Any, str]:
-    if checkpoint.base:
-        return _read_peft(checkpoint, checkpoint.base, options)
-    source: dict[str, Any] = {"revision": checkpoint.commit, "trust_remote_code": False}
-    config = transformers.AutoConfig.from_pretrained(checkpoint.id, **source)
-    kind = options.kind or _kind(config)
-    loader = transformers.AutoModelForCausalLM if kind == "causal" else transformers.AutoModelForMaskedLM
-    # Left to itself, transformers keeps the stored dtype, and half precision is too coarse for close scores.
-    model, report = loader.from_pretrained(
-        checkpoint.id, config=config, dtype=getattr(torch, options.dtype), output_loading_info=True, **source
-    )
-    if missing := sorted(report["missing_keys"]):
-        raise ModelError(
-            f"'{checkpoint.id}' lacks weights that a {kind} language model needs ({', '.join(missing[:3])}), so its "
-            "scores would be random. Use a checkpoint that was saved with its language-model head."
-        )
-    tokenizer = _tokenizer(checkpoint)
-    if tokenizer is None:
-        raise ModelError(f"'{checkpoint.id}' has no tokenizer. Add it with tokenizer.save_pretrained(FOLDER).")
-    return model, tokenizer, kind
-
-
-def _read_peft(checkpoint: Checkpoint, base: Checkpoint, options: Options) -> tuple[Any, Any, str]:
-    try:
-        from peft import PeftModel
-    except ImportError as error:
-        raise ModelError(f"'{checkpoint.id}' is a PEFT adapter. Run `pip install peft`.") from error
-    model, tokenizer, kind = _read(base, options)
-    tokenizer = _tokenizer(checkpoint) or tokenizer
-    from peft import load_peft_weights
-
-    embeddings = next(name for name, module in model.named_modules() if module is model.get_input_embeddings())
-    saved = load_peft_weights(checkpoint.id, device="cpu", revision=checkpoint.commit)
-    sizes = [len(value) for key, value in saved.items() if f"{embeddings}." in key and key.endswith(".weight")]
-    size = len(model.get_input_embeddings().weight)
-    if len(tokenizer) > max([size, *sizes]):
-        raise ModelError(f"'{checkpoint.id}' adds tokens without their embeddings. Save it with save_embedding_layers.")
-    if sizes and max(sizes) != size:
-        model.resize_token_embeddings(max(sizes), mean_resizing=False)
-    adapted = PeftModel.from_pretrained(model, checkpoint.id, revision=checkpoint.commit)
-    _refuse_prompt_tuning(adapted.active_peft_config)
-    return adapted.get_base_model(), tokenizer, kind
-
-
-def _tokenizer(checkpoint: Checkpoint) -> Any:
-    """None if the checkpoint has none: transformers would make an empty one from the config, without complaint."""
-    files = ("tokenizer.json", "tokenizer_config.json", "vocab.json", "vocab.txt", "tokenizer.model", "spiece.model")
-    source: dict[str, Any] = {"revision": checkpoint.commit}
-    if not any(
-        transformers.utils.cached_file(checkpoint.id, file, _raise_exceptions_for_missing_entries=False, **source)
-        for file in files
-    ):
-        return None
-    tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint.id, trust_remote_code=False, **source)
-    return tokenizer if len(tokenizer) > len(tokenizer.get_added_vocab()) + 1 else None
-
-
-def _kind(config: Any) -> str:
-    """BERT and its relatives also load as causal models, so being maskable comes first."""
-    decodes = getattr(config, "is_decoder", False) or getattr(config, "causal", False)
-    if not config.is_encoder_decoder:
-        if config.model_type in _CLASS_NAMES["masked"] and not decodes:
-            return "masked"
-        if config.model_type in _CLASS_NAMES["causal"]:
-            return "causal"
-    raise ModelError(f"A '{config.model_type}' model is not a causal or masked language model, the kinds supported.")
+def _adapter(model: Any, tokenizer: Any, kind: str, options: Options, pooling: dict[str, Any]) -> Adapter:
+    _check_options(kind, options)
+    match kind:
+        case "causal":
+            return CausalLM(model, tokenizer, dialogue_format="chat" if options.chat else marked_as(model.config))
+        case "masked":
+            if getattr(model.config, "is_decoder", False):
+                raise ModelError("This model is a decoder, which cannot see past a mask. Score it as a causal model.")
+            return MaskedLM(model, tokenizer, pll=options.pll)
+        case "seq2seq":
+            return Seq2SeqLM(model, tokenizer)
+        case "embedding":
+            return Embeddings(model.base_model, tokenizer, **pooling)
+    return Classifier(model, tokenizer, kind)
 
 
 def _device(name: str) -> torch.device:
@@ -171,15 +105,3 @@ def _device(name: str) -> torch.device:
         return torch.ones(1, device=name).device
     except (RuntimeError, AssertionError, ImportError) as error:
         raise ModelError(f"Cannot use the device '{name}': {first_line(error)}. Try --device cpu.") from error
-
-
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """Hide transformers' loading reports: what matters in them is checked here."""
-    logging = transformers.utils.logging
-    verbosity = logging.get_verbosity()
-    logging.set_verbosity_error()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)

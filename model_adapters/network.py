@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from .architectures import AFTER_LAST_ATTENTION
+from .interface import Description
 from .kernels import cpu_kernels, replaced
 
 # On a CPU, logits below 32 MB are reused by the allocator instead of being paged in afresh for every batch.
@@ -16,14 +17,37 @@ _LOGITS_AT_ONCE_ON_GPU = 128_000_000
 _FEWEST_POSITIONS_AT_ONCE = 128
 
 
+def input_device(model: Any) -> torch.device:
+    """Weights that a device map has offloaded are on no device, and their hooks move the inputs."""
+    return next((p.device for p in model.parameters() if not p.is_meta), torch.device("cpu"))
+
+
+def on_device(inputs: dict[str, Tensor], device: torch.device) -> dict[str, Any]:
+    return {name: tensor.to(device) for name, tensor in inputs.items()}
+
+
+def describe(model: Any, kind: str, engine: str, **options: str) -> Description:
+    return Description(
+        kind=kind,
+        architecture=model.config.model_type,
+        parameters=sum(parameter.numel() for parameter in model.parameters()),
+        dtype=str(model.dtype).removeprefix("torch."),
+        device=input_device(model).type,
+        engine=engine,
+        options=options,
+    )
+
+
 @contextmanager
 def scoring_mode(model: Any) -> Iterator[None]:
     """No dropout, gradients or surrounding autocast. Each module gets its own mode back afterwards."""
+    # For mixed precision, accelerate wraps the model's forward in an autocast of its own.
+    unwrapped = {model: model._original_forward} if hasattr(model, "_original_forward") else {}
     training = [module for module in model.modules() if module.training]
     try:
         for module in training:
             module.training = False
-        with torch.no_grad(), torch.autocast(model.device.type, enabled=False):
+        with torch.no_grad(), torch.autocast(input_device(model).type, enabled=False), replaced(unwrapped):
             yield
     finally:
         for module in training:
@@ -35,6 +59,7 @@ class Network:
 
     def __init__(self, model: Any, *, shortcuts: bool) -> None:
         self.model, self.shortcuts = model, shortcuts
+        self.device = input_device(model)
         self._kernels = cpu_kernels(model) if shortcuts else {}
         self._settings = {"use_cache": False} if getattr(model.config, "use_cache", False) else {}
         self.vocabulary: int = model.get_input_embeddings().weight.shape[0]
@@ -43,7 +68,7 @@ class Network:
         """The log-probability of `tokens[i]` in the prediction made at `rows[i]`, `columns[i]`."""
         width = inputs["input_ids"].shape[1]
         places, place_of = torch.unique(rows * width + columns, return_inverse=True)
-        arguments = {name: tensor.to(self.model.device) for name, tensor in inputs.items()} | self._settings
+        arguments = on_device(inputs, self.device) | self._settings
         values = torch.empty(len(tokens))
         first = 0
         with scoring_mode(self.model), replaced(self._kernels):
@@ -55,10 +80,9 @@ class Network:
                 first += len(logits)
         return values.tolist()
 
-    def states(self, ids: Tensor) -> Tensor:
-        ids = ids.to(self.model.device)
+    def states(self, inputs: dict[str, Tensor]) -> Tensor:
         with scoring_mode(self.model), replaced(self._kernels):
-            output = self.model.base_model(input_ids=ids, attention_mask=torch.ones_like(ids), **self._settings)
+            output = self.model.base_model(**on_device(inputs, self.device), **self._settings)
         states: Tensor = output.last_hidden_state.float().cpu()
         return states
 
@@ -66,7 +90,7 @@ class Network:
         if not self.shortcuts:
             yield self.model(**arguments).logits[rows, columns]
             return
-        budget = _LOGITS_AT_ONCE.get(self.model.device.type, _LOGITS_AT_ONCE_ON_GPU)
+        budget = _LOGITS_AT_ONCE.get(self.device.type, _LOGITS_AT_ONCE_ON_GPU)
         at_once = max(_FEWEST_POSITIONS_AT_ONCE, budget // self.vocabulary)
         body = self._body()
         run_body = body.forward

@@ -1,0 +1,1 @@
+from leaderboard.charts import *  # noqa: F403

@@ -1,0 +1,1 @@
+from model_adapters.trained import *  # noqa: F403
