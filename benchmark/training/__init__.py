@@ -1,0 +1,1 @@
+"""Train the dialogue models of Wallbridge et al. (2023)."""

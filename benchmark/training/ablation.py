@@ -1,0 +1,93 @@
+"""The grid of Wallbridge et al.'s Tables 3 and 4: train each model, evaluate it, and tabulate."""
+
+from collections.abc import Iterator
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from scipy.stats import spearmanr
+from tabulate import tabulate
+
+from rejoinder.leaderboard import Result
+from rejoinder.model_adapters import Options
+
+from ..evaluation import run
+from ..progress import say
+from ..scorer import Scorer
+from ..selection import Selection
+from .corpus import Corpus
+from .recipe import Ablation, BertFP, PairRecipe
+from .run import train
+
+TASKS = ("response_selection", "turn_plausibility")
+
+_ROWS: dict[str, dict[str, Any]] = {
+    "bi": {"encoding": "bi", "turn_token": False},
+    "cross": {"encoding": "cross", "turn_token": False},
+    "cross-eos": {"encoding": "cross", "turn_token": True},
+}
+_ROW_TITLES = {"bi": "Bi-encoder", "cross": "Cross-encoder", "cross-eos": "Cross-encoder + [eos]"}
+_COLUMN_TITLES = ("Linear", "+ unfreeze", "Non-linear", "+ unfreeze")
+_ENCODER_TITLES = {"sbert": "SBERT, mean pooling (Table 3)", "bert": "BERT [CLS] (Table 4)"}
+
+
+class Variant(NamedTuple):
+    encoder: str
+    row: str
+    recipe: BertFP
+
+    @property
+    def name(self) -> str:
+        return f"{self.encoder}-{self.row}-{self.recipe.head}-{'frozen' if self.recipe.frozen else 'unfrozen'}"
+
+
+def variants(grid: Ablation) -> Iterator[Variant]:
+    shared = grid.model_dump(include=set(PairRecipe.model_fields), exclude_none=True)
+    for encoder, row, head, frozen in product(_ENCODER_TITLES, _ROWS, ("linear", "mlp"), (True, False)):
+        if grid.encoders in ("both", encoder) and (encoder, row) != ("bert", "cross"):
+            # The paper's SBERT input has no [SEP] before the response, so without [eos] nothing marks where it starts.
+            reading = (
+                {"pooling": "cls", "separator": True} if encoder == "bert" else {"pooling": "mean", "separator": False}
+            )
+            settings = shared | _ROWS[row] | reading | {"base": getattr(grid, encoder), "head": head, "frozen": frozen}
+            yield Variant(encoder, row, BertFP(recipe="bert-fp", **settings))
+
+
+def run_ablation(grid: Ablation, corpus: Corpus, selection: Selection, folder: Path, device: str) -> str:
+    def evaluated(model: str, name: str, kind: str | None = None) -> tuple[float | None, float | None]:
+        outcome = run(Scorer(model, None, Options(device=device, kind=kind), cache=True), selection, progress=True)
+        outcome.save(folder / "runs" / name)
+        return _headline(outcome.result, TASKS[0]), _headline(outcome.result, TASKS[1])
+
+    figures: dict[tuple[str, str], list[tuple[float | None, float | None]]] = {}
+    for variant in variants(grid):
+        say(f"Training {variant.name}.")
+        train(variant.recipe, corpus, folder / variant.name, device)
+        figures.setdefault((variant.encoder, variant.row), []).append(
+            evaluated(str(folder / variant.name), variant.name)
+        )
+    parts = []
+    for encoder in dict.fromkeys(encoder for encoder, _ in figures):
+        rows = [[_ROW_TITLES[row], *map(_cell, cells)] for (own, row), cells in figures.items() if own == encoder]
+        table = tabulate(rows, ["", *_COLUMN_TITLES], tablefmt="github", disable_numparse=True)
+        parts.append(f"{_ENCODER_TITLES[encoder]}: R10@1 (agreement with people)\n\n{table}")
+    if grid.encoders != "bert":
+        parts.append(
+            f"Untrained SBERT, by Euclidean distance: {_cell(evaluated(grid.sbert, 'sbert-untrained', 'embedding'))}"
+        )
+    defined = [cell for cells in figures.values() for cell in cells if None not in cell]
+    if len(defined) > 2:
+        rho, p = spearmanr(*zip(*defined, strict=True))
+        parts.append(f"Spearman between R10@1 and agreement over {len(defined)} models: {rho:.2f} (p = {p:.2g}).")
+    if selection.limit:
+        parts.append(f"PARTIAL: evaluated on up to {selection.limit} items a task.")
+    return "\n\n".join(parts)
+
+
+def _headline(result: Result, task: str) -> float | None:
+    return result.tasks[task].metrics[result.tasks[task].headline].value
+
+
+def _cell(figures: tuple[float | None, float | None]) -> str:
+    accuracy, agreement = ("undefined" if figure is None else f"{figure:.3f}" for figure in figures)
+    return f"{accuracy} ({agreement})"

@@ -1,0 +1,120 @@
+"""BERT-FP and its ablations: an encoder and a head, trained to tell true responses from others."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import AutoModel, AutoModelForMaskedLM, AutoTokenizer, DataCollatorForLanguageModeling
+
+from rejoinder.model_adapters import Checkpoint, RequestError
+from rejoinder.model_adapters.trained import END_OF_TURN, PairFormat, PairModel, PairSettings, model_inputs, reading
+from rejoinder.tasks import TaskError, shuffled
+
+from .corpus import Corpus
+from .fitting import Example, fit
+from .pairs import labelled_pairs
+from .recipe import BertFP
+
+
+def train_bert_fp(
+    recipe: BertFP, base: Checkpoint, corpus: Corpus, work: Path, device: str
+) -> tuple[Any, Any, dict[str, Any]]:
+    if recipe.post_training_steps and recipe.encoding != "cross":
+        raise TaskError("Post-training reads a context and a response together, so it needs `encoding: cross`.")
+    with reading(base.id):
+        tokenizer: Any = AutoTokenizer.from_pretrained(base.id, revision=base.commit)
+    if recipe.turn_token:
+        tokenizer.add_tokens([END_OF_TURN], special_tokens=True)
+    encoder = _load(AutoModel, base, tokenizer)
+    settings = PairSettings(**recipe.model_dump(include=set(PairSettings.__dataclass_fields__)))
+    layout = PairFormat(encoder, tokenizer, settings)
+
+    def collate(batch: list[Example]) -> Example:
+        texts = [model_inputs(inputs, encoder.config) for inputs in zip(*(e["inputs"] for e in batch), strict=True)]
+        return {"texts": texts, "labels": torch.tensor([example["label"] for example in batch])}
+
+    outcome = {}
+    if recipe.post_training_steps:
+        post = _PostTraining(_load(AutoModelForMaskedLM, base, tokenizer))
+        masker = DataCollatorForLanguageModeling(tokenizer)
+        unmaskable = torch.tensor([i for i, token in tokenizer.added_tokens_decoder.items() if token.special])
+
+        def collate_masked(batch: list[Example]) -> Example:
+            collated = collate(batch)
+            (text,) = collated.pop("texts")
+            text["input_ids"], words = masker.torch_mask_tokens(
+                text["input_ids"], torch.isin(text["input_ids"], unmaskable)
+            )
+            return collated | {"text": text, "words": words}
+
+        short = recipe.model_copy(update={"steps": recipe.post_training_steps})
+        examples = _examples(short, corpus, layout, same_conversation=True)
+        outcome["post_training"] = fit(post, short, examples, collate_masked, work / "post-training", device=device)
+        encoder.load_state_dict(post.language_model.base_model.state_dict(), strict=False)
+    model = PairModel(encoder.requires_grad_(not recipe.frozen), settings)
+    examples = _examples(recipe, corpus, layout, same_conversation=False)
+    rate = recipe.head_learning_rate
+    return (
+        model,
+        tokenizer,
+        outcome | fit(model, recipe, examples, collate, work / "pairs", device=device, head_learning_rate=rate),
+    )
+
+
+def _load(auto_class: Any, base: Checkpoint, tokenizer: Any) -> Any:
+    """The new turn token starts out as the separator, which is the nearest thing that the encoder knows."""
+    with reading(base.id):
+        model = auto_class.from_pretrained(base.id, revision=base.commit, dtype=torch.float32)
+        known = len(model.get_input_embeddings().weight)
+        if len(tokenizer) > known:
+            model.resize_token_embeddings(len(tokenizer), mean_resizing=False)
+            table = model.get_input_embeddings().weight.data
+            table[known:] = table[tokenizer.sep_token_id]
+    return model
+
+
+def _examples(
+    recipe: BertFP, corpus: Corpus, layout: PairFormat, *, same_conversation: bool
+) -> tuple[list[Example], list[Example]]:
+    sorts = 2 + same_conversation
+    sides = []
+    for conversations, most in (
+        (corpus.train, recipe.steps and recipe.steps * recipe.batch_size),
+        (corpus.validation, recipe.validation_size),
+    ):
+        pairs = list(
+            labelled_pairs(conversations, recipe.context_turns, recipe.seed, same_conversation=same_conversation)
+        )
+        # Whole contexts are sampled, which keeps the labels even.
+        starts = shuffled(range(0, len(pairs), sorts), recipe.seed)[: -(-most // sorts) if most else None]
+        try:
+            chosen = [(layout.inputs(pair), label) for start in starts for pair, label in pairs[start : start + sorts]]
+        except RequestError as error:
+            raise TaskError(f"Cannot train on the turn {error.request.text[:60]!r}: {error}.") from None
+        if not chosen:
+            raise TaskError(f"{corpus.name} has too few turns to make pairs for both training and validation.")
+        sides.append([{"inputs": inputs, "input_ids": inputs[0].ids, "label": label} for inputs, label in chosen])
+    return sides[0], sides[1]
+
+
+class _PostTraining(nn.Module):
+    """Utterance relevance (next, same conversation or elsewhere) plus masked language modelling."""
+
+    def __init__(self, language_model: Any) -> None:
+        super().__init__()
+        self.language_model = language_model
+        self.head = nn.Linear(language_model.config.hidden_size, 3)
+        # The Trainer saves a plain module with safetensors, which refuses weights that are shared.
+        owners: set[int] = set()
+        for module in language_model.modules():
+            for name, parameter in list(module.named_parameters(recurse=False)):
+                if id(parameter) in owners:
+                    setattr(module, name, nn.Parameter(parameter.detach().clone()))
+                owners.add(id(parameter))
+
+    def forward(self, text: dict[str, Tensor], words: Tensor, labels: Tensor) -> dict[str, Tensor]:
+        output = self.language_model(**text, labels=words, output_hidden_states=True)
+        relevance = nn.functional.cross_entropy(self.head(output.hidden_states[-1][:, 0]).float(), labels)
+        # A short batch may happen to have no masked word.
+        return {"loss": relevance + output.loss if (words >= 0).any() else relevance}

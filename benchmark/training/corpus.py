@@ -1,0 +1,70 @@
+"""Conversations to train and validate on, without any that a task tests on."""
+
+import re
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+from rejoinder.tasks import TaskError, shuffled
+from rejoinder.tasks.dialogues import spoken
+from rejoinder.tasks.sources import Table, load_named, read_file
+
+from .recipe import SWITCHBOARD, Recipe
+
+Conversations = dict[str, list[str]]
+
+_COLUMNS = ("conversation", "speaker", "text")
+_VALIDATION_SHARE = 0.1
+_FEWEST_ON_A_SIDE = 2
+
+
+@dataclass(frozen=True)
+class Corpus:
+    name: str
+    train: Conversations
+    validation: Conversations
+    hashes: dict[str, str]
+    left_out: list[str]
+
+
+def load_corpus(recipe: Recipe) -> Corpus:
+    if recipe.data == SWITCHBOARD:
+        return _switchboard(recipe)
+    lines = read_file(Path(recipe.data), expected=_COLUMNS)
+    if missing := [column for column in _COLUMNS if column not in lines.columns]:
+        raise TaskError(f"{lines.name} has no column '{missing[0]}'. It needs {', '.join(_COLUMNS)}.")
+    turns = _turns(lines, recipe)
+    names = shuffled(turns, "validation", recipe.seed)
+    held = max(_FEWEST_ON_A_SIDE, round(_VALIDATION_SHARE * len(names)))
+    if len(names) < held + _FEWEST_ON_A_SIDE:
+        raise TaskError(
+            f"Training needs at least 4 conversations of two turns or more, and {lines.name} has {len(names)}."
+        )
+    train, validation = ({name: turns[name] for name in side} for side in (names[held:], names[:held]))
+    return Corpus(Path(recipe.data).name, train, validation, lines.hashes, [])
+
+
+def tested_conversations() -> set[str]:
+    """The test conversations, and all that gave a rated set a context or a candidate."""
+    tested = {str(row["conversation"]) for row in load_named("swda/test").rows}
+    for row in load_named("wallbridge2022/switchboard").rows:
+        tested.update(re.findall(r"sw(\d+)", str(row["id"])))
+    for row in load_named("swbd_coh").rows:
+        tested.update((str(row["conversation"]), str(row["response_conversation"])))
+    return tested
+
+
+def _switchboard(recipe: Recipe) -> Corpus:
+    tested = tested_conversations()
+    tables = [load_named("swda/train"), load_named("swda/val")]
+    train, validation = ({n: turns for n, turns in _turns(t, recipe).items() if n not in tested} for t in tables)
+    return Corpus("Switchboard", train, validation, tables[0].hashes | tables[1].hashes, sorted(tested))
+
+
+def _turns(lines: Table, recipe: Recipe) -> Conversations:
+    found: dict[str, list[tuple[str, str]]] = {}
+    for row in lines.rows:
+        if words := spoken(str(row["text"])) if recipe.spoken else " ".join(str(row["text"]).split()):
+            found.setdefault(str(row["conversation"]), []).append((str(row["speaker"]), words))
+    turns = {n: [" ".join(w for _, w in run) for _, run in groupby(own, lambda x: x[0])] for n, own in found.items()}
+    return {name: own for name, own in turns.items() if len(own) > 1}

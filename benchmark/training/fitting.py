@@ -1,0 +1,91 @@
+"""Run transformers' Trainer: seeded, resumable, and stopping early on the validation loss."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import EarlyStoppingCallback, Trainer, TrainerCallback, TrainingArguments
+from transformers.trainer_callback import PrinterCallback
+
+from ..progress import say
+from .recipe import Recipe
+
+Example = dict[str, Any]
+
+
+class _Report(TrainerCallback):
+    def on_evaluate(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        say(f"Step {state.global_step} of {state.max_steps}: validation loss {kwargs['metrics']['eval_loss']:.4f}.")
+
+
+def fit(
+    model: Any,
+    recipe: Recipe,
+    examples: tuple[Sequence[Example], Sequence[Example]],
+    collate: Callable[[list[Example]], Example],
+    folder: Path,
+    *,
+    device: str,
+    head_learning_rate: float | None = None,
+) -> dict[str, Any]:
+    """Leave `model` at its best checkpoint, and say how training went. Each example has `input_ids`, for its length."""
+    train, validation = examples
+    steps = recipe.steps or recipe.epochs * -(-len(train) // recipe.batch_size)
+    every = min(recipe.validate_every, steps)
+    arguments = TrainingArguments(
+        output_dir=str(folder),
+        use_cpu=device == "cpu" or not (torch.cuda.is_available() or torch.backends.mps.is_available()),
+        bf16=recipe.precision == "bfloat16",
+        seed=recipe.seed,
+        max_steps=steps,
+        warmup_steps=steps // 20,
+        per_device_train_batch_size=recipe.batch_size,
+        per_device_eval_batch_size=recipe.batch_size,
+        train_sampling_strategy="group_by_length",
+        eval_strategy="steps",
+        eval_steps=every,
+        save_steps=every,
+        save_total_limit=2,
+        restore_callback_states_from_checkpoint=True,
+        load_best_model_at_end=True,
+        prediction_loss_only=True,
+        label_names=["labels"],
+        remove_unused_columns=False,
+        dataloader_pin_memory=False,
+        logging_strategy="no",
+        disable_tqdm=True,
+        report_to="none",
+    )
+    groups: dict[float, list[torch.nn.Parameter]] = {}
+    for name, parameter in model.named_parameters():
+        if parameter.requires_grad:
+            rate = head_learning_rate if head_learning_rate and name.startswith("head.") else recipe.learning_rate
+            groups.setdefault(rate, []).append(parameter)
+    optimizer = torch.optim.AdamW([{"params": group, "lr": rate} for rate, group in groups.items()], fused=True)
+    trainer = Trainer(
+        model.to(arguments.device),
+        arguments,
+        data_collator=collate,
+        train_dataset=train,
+        eval_dataset=validation,
+        optimizers=(optimizer, None),
+        callbacks=[EarlyStoppingCallback(recipe.patience), _Report()],
+    )
+    trainer.remove_callback(PrinterCallback)
+    trainer.train(resume_from_checkpoint=_last_whole_checkpoint(folder))
+    state = trainer.state
+    return {
+        "examples": len(train),
+        "steps": state.global_step,
+        "best_step": state.best_global_step,
+        "validation_loss": state.best_metric,
+    }
+
+
+def _last_whole_checkpoint(folder: Path) -> str | None:
+    """The Trainer writes its state last, so a checkpoint without it was cut off."""
+    whole = [
+        state.parent for state in folder.glob("checkpoint-*/trainer_state.json") if state.read_bytes().endswith(b"}\n")
+    ]
+    return str(max(whole, key=lambda path: int(path.name.rpartition("-")[2]))) if whole else None

@@ -1,0 +1,41 @@
+"""Training pairs: a context with its true response, or with a turn from elsewhere."""
+
+from collections.abc import Iterator
+
+from rejoinder.model_adapters import Request
+from rejoinder.tasks.seeded import draw
+
+from .corpus import Conversations
+
+ELSEWHERE, NEXT, SAME_CONVERSATION = 0, 1, 2
+
+# A few turns are monologues, which would not fit beside a context.
+_MOST_RESPONSE_WORDS = 100
+
+
+def labelled_pairs(
+    conversations: Conversations, context_turns: int, seed: int, *, same_conversation: bool = False
+) -> Iterator[tuple[Request, int]]:
+    """For each turn after the first, the true pair and one negative of each sort, so the labels are even."""
+    responses = {
+        name: {index: turn for index, turn in enumerate(turns) if index and len(turn.split()) <= _MOST_RESPONSE_WORDS}
+        for name, turns in conversations.items()
+    }
+    pool = [turn for own in responses.values() for turn in own.values()]
+    first = 0
+    for name, own in responses.items():
+        for place, (index, response) in enumerate(own.items()):
+            context = tuple(conversations[name][max(0, index - context_turns) : index])
+            others = len(pool) - len(own)
+            if not others or (same_conversation and len(own) < 2):
+                continue
+            # Negatives are drawn from the true responses, so a response alone says nothing about its label.
+            yield Request(response, None, context), NEXT
+            yield (
+                Request(pool[(first + len(own) + draw(seed, name, index) % others) % len(pool)], None, context),
+                ELSEWHERE,
+            )
+            if same_conversation:
+                other = (place + 1 + draw(seed, "same", name, index) % (len(own) - 1)) % len(own)
+                yield Request(pool[first + other], None, context), SAME_CONVERSATION
+        first += len(own)

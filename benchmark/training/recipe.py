@@ -1,0 +1,93 @@
+"""What to train, and how. The defaults are the paper's settings, where it states them."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from rejoinder.tasks import TaskError, suggest
+from rejoinder.tasks.document import Document, read_document
+from rejoinder.tasks.spec import Section, validated
+
+Count = Annotated[int, Field(ge=1)]
+Rate = Annotated[float, Field(gt=0, lt=1)]
+
+SWITCHBOARD = "switchboard"
+BERT, SBERT = "google-bert/bert-base-uncased", "sentence-transformers/all-MiniLM-L6-v2"
+
+
+class Recipe(Section):
+    data: str = SWITCHBOARD
+    spoken: bool = True
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    epochs: Count = 10
+    steps: Count | None = None
+    batch_size: Count = 16
+    learning_rate: Rate = 1e-5
+    precision: Literal["float32", "bfloat16"] = "float32"
+    validate_every: Count = 1000
+    validation_size: Count = 2000
+    patience: Count = 5
+
+
+class TurnGPT(Recipe):
+    recipe: Literal["turngpt"]
+    base: str = "openai-community/gpt2"
+    learning_rate: Rate = 5e-5
+    validate_every: Count = 200
+    window_tokens: Annotated[int, Field(ge=8)] = 256
+
+
+class PairRecipe(Recipe):
+    context_turns: Count = 3
+    context_tokens: Count = 256
+    head_learning_rate: Rate | None = None
+
+
+class BertFP(PairRecipe):
+    recipe: Literal["bert-fp"]
+    base: str = BERT
+    encoding: Literal["cross", "bi"] = "cross"
+    turn_token: bool = True
+    separator: bool = True
+    head: Literal["linear", "mlp"] = "linear"
+    pooling: Literal["cls", "mean"] = "cls"
+    frozen: bool = False
+    post_training_steps: Annotated[int, Field(ge=0)] = 0
+
+
+class Ablation(PairRecipe):
+    recipe: Literal["ablation"]
+    encoders: Literal["both", "sbert", "bert"] = "both"
+    sbert: str = SBERT
+    bert: str = BERT
+
+
+RECIPES: dict[str, type[TurnGPT | BertFP | Ablation]] = {"turngpt": TurnGPT, "bert-fp": BertFP, "ablation": Ablation}
+
+
+def read_recipe(name: str, settings: Sequence[str] = ()) -> TurnGPT | BertFP | Ablation:
+    """`name` is a recipe or a YAML file; `settings` are `key=value`, and win over the file."""
+    if name in RECIPES:
+        document = Document(Path(name), {"recipe": name})
+    elif Path(name).is_file():
+        document = read_document(Path(name))
+        if isinstance(data := document.content.get("data"), str) and data != SWITCHBOARD:
+            document.content["data"] = str(Path(name).parent / data)
+    else:
+        raise TaskError(f"There is no recipe or recipe file '{name}'. {suggest(name, RECIPES)}")
+    for number, setting in enumerate(settings, 1):
+        key, equals, value = (part.strip() for part in setting.partition("="))
+        if not equals:
+            raise TaskError(f"Write a setting as key=value, not '{setting}'.")
+        document.content[key] = value
+        document.places[(key,)] = (Path("--set"), number)
+    kind = str(document.content.get("recipe"))
+    if kind not in RECIPES:
+        raise document.error(("recipe",), f"`recipe` must say what to train. {suggest(kind, RECIPES)}")
+    try:
+        return validated(RECIPES[kind], document)
+    except TaskError as error:
+        raise TaskError(re.sub(r"^--set, line \d+", "In --set", str(error))) from None
