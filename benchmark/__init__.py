@@ -7,21 +7,33 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from rejoinder.model_adapters import ModelError
+    from rejoinder.model_adapters import CustomAdapter, ModelError, Request, Score, register_adapter
     from rejoinder.tasks import TaskError
 
+    from .callback import HeadlineCallback
     from .evaluation import evaluate
     from .text_surprisal import surprisal
 
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
-    "ModelError": ".model_adapters",
+    **dict.fromkeys(("CustomAdapter", "ModelError", "Request", "Score", "register_adapter"), ".model_adapters"),
+    "HeadlineCallback": ".callback",
     "TaskError": ".tasks",
     "evaluate": ".evaluation",
     "surprisal": ".text_surprisal",
 }
 
-__all__ = ["ModelError", "TaskError", "evaluate", "surprisal"]
+__all__ = [
+    "CustomAdapter",
+    "HeadlineCallback",
+    "ModelError",
+    "Request",
+    "Score",
+    "TaskError",
+    "evaluate",
+    "register_adapter",
+    "surprisal",
+]
 
 
 def __getattr__(name: str) -> Any:

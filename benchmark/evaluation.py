@@ -1,7 +1,6 @@
 """Run one model on some tasks."""
 
 import hashlib
-import re
 import tempfile
 import warnings
 from collections.abc import Iterator, Sequence
@@ -17,7 +16,6 @@ from rejoinder.leaderboard import (
     ModelRecord,
     Result,
     as_jsonl,
-    run_id,
     stimulus_lines,
     task_result,
     write_run,
@@ -38,12 +36,6 @@ class Outcome(NamedTuple):
     result: Result
     items: bytes
     tokens: bytes
-
-    @property
-    def folder_name(self) -> str:
-        """Two checkpoints with one name, or two selections of tasks, never share it."""
-        name = re.sub(r"[^\w.-]+", "-", Path(self.result.model.id).name).strip(".-")[:80]
-        return f"{name or 'model'}-{run_id(self.result)}"
 
     def save(self, folder: Path) -> None:
         write_run(folder, *self)

@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` answers at once."""
 
+import logging
 import os
 import sys
 import warnings
@@ -7,7 +8,7 @@ from typing import Any
 
 import typer
 
-from . import board, data, report, run, score, tasks
+from . import board, data, report, run, score, tasks, train
 
 app = typer.Typer(
     help="Does a language model expect the next turn of a conversation the way people do?",
@@ -20,12 +21,15 @@ app.add_typer(run.app)
 app.add_typer(score.app)
 app.add_typer(report.app)
 app.add_typer(board.app)
+app.add_typer(train.app)
 app.add_typer(tasks.app, name="tasks")
 app.add_typer(data.app, name="data")
 
 
 def main() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "0" if sys.stderr.isatty() else "1")
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("rejoinder").setLevel(logging.INFO)
     warnings.showwarning = _show_warning
     try:
         app(prog_name="rejoinder")

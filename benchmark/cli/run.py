@@ -1,15 +1,22 @@
-"""`rejoinder run`."""
+"""`rejoinder run` and `rejoinder sweep`."""
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from . import options
 
+if TYPE_CHECKING:
+    from ..sweep import Point
+
 app = typer.Typer()
+
+Limit = Annotated[int | None, Option(min=1, help="Score a seeded sample of this many items a task.")]
+DeviceMap = Annotated[str | None, Option(help="Spread the model over GPUs: auto, balanced or sequential.")]
+NoCache = Annotated[bool, Option("--no-cache", help="Score everything afresh, and cache nothing.")]
 
 
 @app.command()
@@ -17,33 +24,106 @@ def run(
     models: Annotated[list[str], Argument(metavar="MODEL...", help="Hub ids, id@revision, or folders.")],
     suite: options.Suite = None,
     tasks: options.Tasks = None,
-    limit: Annotated[int | None, Option(min=1, help="Score a seeded sample of this many items a task.")] = None,
+    limit: Limit = None,
     out: Annotated[Path | None, Option(help="The run's folder. By default, a new one under runs/.")] = None,
     device: options.Device = "auto",
     dtype: options.Dtype = "float32",
     kind: options.Kind = None,
     pll: options.Pll = "original",
-    no_cache: Annotated[bool, Option("--no-cache", help="Neither read nor write cached scores.")] = False,
+    chat: options.Chat = False,
+    device_map: DeviceMap = None,
+    trust_remote_code: options.TrustRemoteCode = False,
+    no_cache: NoCache = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show the items, tokens and estimated time.")] = False,
     all_metrics: Annotated[bool, Option("--all-metrics", help="Print every metric and breakdown.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print the result, and nothing else, on standard output.")] = False,
 ) -> None:
     """Evaluate models on a suite or on chosen tasks."""
+    from contextlib import redirect_stdout
+    from sys import stderr
+
     from rejoinder.model_adapters import Options
 
-    from ..evaluation import check_writable, run
-    from ..progress import say
-    from ..scorer import Scorer
+    from .. import evaluation
+    from ..dry_run import estimate, estimate_table
     from ..selection import select
     from ..summary import summary
+    from ..sweep import Point, Sweep, run_sweep
 
-    chosen = Options(device=device, dtype=dtype, kind=kind, pll=pll)
-    selection = select(options.joined(tasks), suite, limit)
-    check_writable(out or Path("runs"))
-    for model in models:
-        outcome = run(Scorer(model, None, chosen, cache=not no_cache), selection, progress=True)
-        folder = out if out and len(models) == 1 else (out or Path("runs")) / outcome.folder_name
-        outcome.save(folder)
-        typer.echo(summary(outcome.result, selection, every_metric=all_metrics), err=as_json)
-        say(f"Saved in {folder}")
-        if as_json:
-            typer.echo(json.dumps(outcome.result.as_dict(), indent=1))
+    chosen = Options(device, dtype, kind, pll, chat, device_map, trust_remote_code)
+    sweep = Sweep(select(options.joined(tasks), suite, limit), chosen, out or Path("runs"), not no_cache)
+    if dry_run:
+        estimates = {model: estimate(sweep.scorer(model), sweep.selection) for model in models}
+        tables = (f"{model}\n{estimate_table(rows)}" for model, rows in estimates.items())
+        typer.echo(json.dumps(estimates, indent=1) if as_json else "\n\n".join(tables))
+        return
+    evaluation.check_writable(sweep.folder)
+    # A model's or a library's own printing must not get into the JSON.
+    with redirect_stdout(stderr):
+        if len(models) > 1:
+            points = run_sweep(sweep, list(dict.fromkeys(models)))
+        else:
+            scorer = sweep.scorer(models[0])
+            outcome = evaluation.run(scorer, sweep.selection, progress=True)
+            folder = out or sweep.run_folder(scorer)
+            outcome.save(folder)
+            points = [Point(models[0], folder, outcome.result)]
+    for point in points:
+        if point.result:
+            typer.echo(summary(point.result, sweep.selection, every_metric=all_metrics), err=as_json)
+            typer.echo(f"Saved in {point.folder}", err=as_json)
+    if as_json:
+        results = [point.result.as_dict() for point in points if point.result]
+        typer.echo(json.dumps(results if len(models) > 1 else results[0], indent=1))
+    _exit_if_any_failed(points)
+
+
+@app.command()
+def sweep(
+    models: Annotated[list[str], Argument(metavar="MODEL...", help="Models, or a Trainer's folder of checkpoint-*.")],
+    revisions: Annotated[str, Option(help="Revisions of each Hub id, joined by commas.")] = "",
+    suite: options.Suite = None,
+    tasks: options.Tasks = None,
+    limit: Limit = None,
+    out: Annotated[Path, Option(help="The folder for the runs, the table and the curves.")] = Path("runs"),
+    device: options.Device = "auto",
+    dtype: options.Dtype = "float32",
+    kind: options.Kind = None,
+    pll: options.Pll = "original",
+    chat: options.Chat = False,
+    device_map: DeviceMap = None,
+    trust_remote_code: options.TrustRemoteCode = False,
+    no_cache: NoCache = False,
+    ray: Annotated[str | None, Option(metavar="ADDRESS", help="Run on Ray: `local`, `auto` or host:port.")] = None,
+    worker_cores: Annotated[int | None, Option(min=1, help="Cores for each Ray worker.")] = None,
+    worker_gpus: Annotated[int | None, Option(min=0, help="GPUs for each Ray worker. One, if there are any.")] = None,
+) -> None:
+    """Evaluate many checkpoints, and end with a table and learning curves. Run it again to resume."""
+    from rejoinder.model_adapters import Options
+
+    from ..evaluation import check_writable
+    from ..ray_sweep import OnRay
+    from ..selection import select
+    from ..sweep import Sweep, expand, run_sweep, serially
+    from ..sweep_report import headline_table, write_report
+
+    if not ray and (worker_cores, worker_gpus) != (None, None):
+        raise typer.BadParameter("--worker-cores and --worker-gpus go with --ray.")
+    chosen = Options(device, dtype, kind, pll, chat, device_map, trust_remote_code)
+    names = expand(models, revisions.replace(",", " ").split())
+    plan = Sweep(select(options.joined(tasks), suite, limit), chosen, out, not no_cache)
+    check_writable(out)
+    points = run_sweep(plan, names, OnRay(ray, worker_cores, worker_gpus) if ray else serially)
+    write_report(points, out)
+    typer.echo(
+        f"{headline_table(points)}\nAll metrics are in {out / 'sweep.csv'}, and plots in {out / 'curves'}."
+    )
+    _exit_if_any_failed(points)
+
+
+def _exit_if_any_failed(points: "list[Point]") -> None:
+    if failed := [point.model for point in points if point.error]:
+        typer.echo(
+            f"{len(failed)} of {len(points)} models failed: {', '.join(failed)}. The causes are above.", err=True
+        )
+        raise typer.Exit(1)

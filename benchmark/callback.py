@@ -1,0 +1,71 @@
+"""Log the headlines while transformers' Trainer trains."""
+
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import TrainerCallback
+
+from rejoinder.model_adapters import ModelError, Options
+from rejoinder.tasks import Reference
+
+from .evaluation import run
+from .scorer import Scorer
+from .selection import Tasks, select
+
+
+class HeadlineCallback(TrainerCallback):
+    """Logs `rejoinder/TASK` through `trainer` every `every` steps, and after the last step.
+
+    The other arguments are as for `evaluate`. The tokenizer is the trainer's `processing_class` unless one is given.
+    """
+
+    def __init__(
+        self,
+        trainer: Any,
+        *,
+        every: int = 500,
+        tasks: Tasks = None,
+        suite: Reference | None = None,
+        limit: int | None = None,
+        tokenizer: Any = None,
+        **options: Any,
+    ) -> None:
+        self._trainer, self._every, self._options = trainer, every, Options(**options)
+        self._tokenizer = trainer.processing_class if tokenizer is None else tokenizer
+        if self._tokenizer is None:
+            raise ModelError("The trainer has no `processing_class`. Pass `tokenizer` to the callback.")
+        if every < 1:
+            raise ModelError(f"`every` must be at least 1, not {every}.")
+        if trainer.is_fsdp_enabled or trainer.is_deepspeed_enabled:
+            raise ModelError(
+                "FSDP and DeepSpeed split the weights up. Run `rejoinder sweep` on the checkpoints instead."
+            )
+        self._selection = select(tasks, suite, limit)
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        due = state.global_step % self._every == 0 or state.global_step >= state.max_steps
+        if not (due and state.is_world_process_zero):
+            return
+        with _random_state_kept():
+            scorer = Scorer(self._trainer.model, self._tokenizer, self._options, cache=False)
+            tasks = run(scorer, self._selection, progress=False).result.tasks
+        values = {f"rejoinder/{name}": task.metrics[task.headline].value for name, task in tasks.items()}
+        # Logging clears this flag, which would swallow the Trainer's own log of this step.
+        should_log = control.should_log
+        self._trainer.log({name: value for name, value in values.items() if value is not None})
+        control.should_log = should_log
+
+
+@contextmanager
+def _random_state_kept() -> Iterator[None]:
+    python_state, numpy_state = random.getstate(), np.random.get_state()
+    try:
+        with torch.random.fork_rng([torch.cuda.current_device()] if torch.cuda.is_initialized() else []):
+            yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)
