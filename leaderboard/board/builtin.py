@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from rejoinder.tasks import Task, builtin_tasks, load_suite, load_task
+from rejoinder.tasks import Task, builtin_tasks, load_suite, load_task, read_task
 
 from ..result import ResultError
 
@@ -31,5 +31,7 @@ def ranked_tasks() -> list[Task]:
     return [task for task in map(builtin_task, standard_names()) if task.spec.ranked]
 
 
-def can_do(kind: str, task: Task) -> bool:
-    return kind in SENTENCE_KINDS or bool(task.spec.response)
+@cache
+def can_do(kind: str, task: str) -> bool:
+    # Only the definition is read, so that a task which was not run needs no data.
+    return kind in SENTENCE_KINDS or (task in builtin_tasks() and bool(read_task(task)[0].response))

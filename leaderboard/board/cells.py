@@ -36,7 +36,7 @@ def estimate_cell(estimate: Estimate | None, *, trained: bool = False) -> Cell:
 def headline_cell(entry: Verified, task: Task) -> Cell:
     if recorded := entry.result.tasks.get(task.name):
         return estimate_cell(recorded.metrics[task.headline], trained=entry.trained_on(task) == "yes")
-    return Cell("not run" if can_do(entry.result.model.kind, task) else "n/a")
+    return Cell("not run" if can_do(entry.result.model.kind, task.name) else "n/a")
 
 
 def chance_cell(task: Task) -> Cell:

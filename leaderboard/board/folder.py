@@ -1,6 +1,8 @@
 """A board is a folder of entries."""
 
+import gc
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -46,12 +48,25 @@ def check_board(board: Path, *, every_metric: bool) -> Iterator[Verified | Refus
     seen = Seen()
     for folder in entry_folders(board):
         try:
-            entry = verify(read_entry(folder), every_metric=every_metric)
+            with _collector_paused():
+                entry = verify(read_entry(folder), every_metric=every_metric)
             seen.add(entry)
         except (ResultError, OSError) as error:
             yield Refused(folder, str(error))
         else:
             yield entry
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """An entry's many short-lived records would set off one sweep of the whole board after another."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def check_path(path: Path) -> Iterator[Verified | Refused]:
@@ -74,12 +89,21 @@ class Seen:
         self._entries = {identity(entry.result.model): entry for entry in entries}
 
     def add(self, entry: Verified) -> None:
-        key, scores, name = identity(entry.result.model), entry.score_hashes, entry.name.casefold()
+        key, name = identity(entry.result.model), entry.name.casefold()
         if twin := self._entries.get(key):
             raise ResultError(f"It is a duplicate of {twin.slug}: the same checkpoint and options. Keep one.")
         for other in self._entries.values():
-            if scores and other.score_hashes and (scores <= other.score_hashes or other.score_hashes <= scores):
+            if _same_scores(entry, other):
                 raise ResultError(f"It is a duplicate of {other.slug}: the scores are the same. Keep one.")
             if name == other.name.casefold():
                 raise ResultError(f"{other.slug} is already named '{other.name}'. Choose another name with --name.")
         self._entries[key] = replace(entry, records={})
+
+
+def _same_scores(entry: Verified, other: Verified) -> bool:
+    mine, theirs = entry.score_hashes, other.score_hashes
+    if not (mine and theirs and (mine <= theirs or theirs <= mine)):
+        return False
+    # An option changes only some tasks' scores, so one checkpoint's entries may agree on the rest.
+    one, two = entry.result.model, other.result.model
+    return mine == theirs or (one.commit, one.weights_hash) != (two.commit, two.weights_hash)

@@ -1,7 +1,7 @@
 """The overall score and the order. Each entry's figures follow from its own scores, so a new one moves no other."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -64,7 +64,7 @@ def standings(board: Path) -> Standings:
 
 def why_unranked(entry: Verified) -> str | None:
     missing = [name for name in standard_names() if name not in entry.headlines]
-    if not all(can_do(entry.result.model.kind, builtin_task(name)) for name in missing):
+    if not all(can_do(entry.result.model.kind, name) for name in missing):
         return "this kind of model can do only the response tasks"
     if missing:
         return f"it was not run on {', '.join(missing)}"
@@ -116,7 +116,7 @@ def _has(entry: Verified, task: Task) -> bool:
 
 def _places(spreads: Mapping[str, Jackknife]) -> dict[str, Place]:
     values = {slug: round(spread.value, 10) for slug, spread in spreads.items()}
-    order: Sequence[str] = sorted(values, key=lambda slug: (-values[slug], slug))
+    order = sorted(values, key=lambda slug: (-values[slug], slug))
     # Not corrected for the number of pairs, or a new entry would change what is said of two others.
     level = ~(p_values([spreads[slug] for slug in order]) < ALPHA)
     np.fill_diagonal(level, False)

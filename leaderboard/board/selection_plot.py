@@ -1,5 +1,6 @@
 """Response selection against agreement with people, across models: Wallbridge et al.'s Figure 3."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -12,6 +13,8 @@ from .builtin import builtin_task
 from .cells import Cell, headline_cell
 from .verification import Verified
 
+_WIDTH, _HEIGHT = 400, 340
+_CORNERS = ((10, -9), (-10, -9), (10, 10), (-10, 10))
 _MOST_LABELLED = 20
 _FEWEST_FOR_P = 10
 
@@ -50,9 +53,14 @@ def selection_plot(entries: Sequence[Verified]) -> Plot | None:
 def _chart(points: Sequence[Point], labelled: bool) -> alt.TopLevelMixin:
     rows: list[dict[str, Any]] = []
     for number, (entry, x, y) in enumerate(points, 1):
-        row = {"label": chr(ord("A") + number - 1) if labelled else "", "kind": entry.result.model.kind}
+        row = {
+            "label": chr(ord("A") + number - 1) if labelled else "",
+            "kind": entry.result.model.kind.replace("_", " "),
+        }
         ends = dict(zip(("x0", "x1", "y0", "y1"), (*(x.ci or [x.value] * 2), *(y.ci or [y.value] * 2)), strict=True))
         rows.append(row | ends | {"x": x.value, "y": y.value})
+    if labelled:
+        _place_labels(rows)
 
     def across(field: str) -> alt.X:
         return alt.X(f"{field}:Q", title="Response selection (R10@1)", scale=alt.Scale(zero=False, padding=12))
@@ -67,11 +75,24 @@ def _chart(points: Sequence[Point], labelled: bool) -> alt.TopLevelMixin:
     layers = [dots.encode(across("x"), up("y"), color, shape)]
     if labelled:
         bars = base.mark_rule(color="#c4cad1", aria=False)
-        letters = base.mark_text(dx=10, dy=-9, fontSize=12, color="black", aria=False)
+        letters = base.mark_text(
+            dx=alt.ExprRef("datum.dx"), dy=alt.ExprRef("datum.dy"), fontSize=12, color="black", aria=False
+        )
         layers = [
             bars.encode(across("x0"), up("y"), x2="x1:Q"),
             bars.encode(across("x"), up("y0"), y2="y1:Q"),
             *layers,
             letters.encode(across("x"), up("y"), text="label:N"),
         ]
-    return alt.LayerChart(layer=layers, width=400, height=340)
+    return alt.LayerChart(layer=layers, width=_WIDTH, height=_HEIGHT)
+
+
+def _place_labels(rows: list[dict[str, Any]]) -> None:
+    """Each goes to the corner of its dot that is farthest from the other dots and labels."""
+    width, height = ((max(r[f"{axis}1"] for r in rows) - min(r[f"{axis}0"] for r in rows)) or 1 for axis in "xy")
+    taken = [(row["x"] / width * _WIDTH, -row["y"] / height * _HEIGHT) for row in rows]
+    for index, row in enumerate(rows):
+        (x, y), others = taken[index], taken[:index] + taken[index + 1 :]
+        room = [min((math.dist((x + dx, y + dy), other) for other in others), default=0) for dx, dy in _CORNERS]
+        row["dx"], row["dy"] = _CORNERS[room.index(max(room))]
+        taken.append((x + row["dx"], y + row["dy"]))

@@ -1,5 +1,6 @@
 """Compare a sample of the submitted scores with the model's own, which is the only way to catch invented ones."""
 
+import math
 import secrets
 from collections.abc import Callable, Sequence
 
@@ -13,7 +14,8 @@ from .verification import Verified
 Rescore = Callable[[Task, Sequence[Stimulus]], Sequence[Record]]
 
 # Batches and hardware change the order of sums. This is the share of a score's size, plus one, that they may move it.
-NOISE = {"float32": 2e-4, "float16": 1e-2, "bfloat16": 5e-2}
+# float32's is set by pythia-70m, whose scores move a hundred times as far as distilgpt2's.
+NOISE = {"float32": 1e-3, "float16": 1e-2, "bfloat16": 5e-2}
 
 # A difference of two surprisals is as noisy as they are, however small it is.
 _SIZED_BY = {"relative": "mean", "relative_total": "total"}
@@ -43,10 +45,13 @@ def spot_check(entry: Verified, count: int, rescore: Rescore) -> int:
 def _differing_field(claimed: Record, found: Record, measure: str | None, noise: float) -> str | None:
     for field in {**found, **claimed}:
         defined_as = measure if field == "score" and measure in found else field
-        size = max(abs(found.get(name, 0)) for name in (field, _SIZED_BY.get(str(defined_as), field)))
+        size = 1 + max(abs(found.get(name, 0)) for name in (field, _SIZED_BY.get(str(defined_as), field)))
         if field == "var":
-            size = max(size, found.get("max", 0) ** 2)
-        allowed = 0 if field.endswith("tokens") else noise * (1 + size)
+            size = max(size, 1 + found.get("max", 0) ** 2)
+        if measure == "sentence_mean":
+            # The tokens' errors average out, and a looser bound would leave room to flip close pairs.
+            size /= math.sqrt(found["tokens"])
+        allowed = 0 if field.endswith("tokens") else noise * size
         if not abs(claimed.get(field, 0) - found.get(field, 0)) <= allowed:
             return field
     return None

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import cast, get_args
+from typing import get_args
 
 from rejoinder.tasks import suggest
 
@@ -67,7 +67,7 @@ class Draft:
                 raise ResultError(f"--trained-on takes yes, no or unknown, alone or after CORPUS=, not '{text}'.")
             if corpus and corpus not in corpora:
                 raise ResultError(f"No task of this run has the corpus '{corpus}'. {suggest(corpus, corpora.values())}")
-            answers[corpus] = cast(Answer, answer)
+            answers[corpus] = answer
         earlier = self.earlier.trained_on if self.earlier else {}
         return {corpus: answers.get(key) or answers.get("") or earlier.get(corpus) for key, corpus in corpora.items()}
 

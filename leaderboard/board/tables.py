@@ -19,7 +19,7 @@ _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|~&$#@:]|(?<=www)\.")
 def as_table(board: Standings, style: Style) -> str:
     """Only the overall score has its interval here, so that the table fits a page."""
     tasks = list(map(builtin_task, standard_names()))
-    headers = ["Rank", "Model", "Kind", "Overall", "95% interval", "Not separated from"]
+    headers = ["Rank", "Model", "Kind", "Overall", "95% interval", "Not separated from rank"]
     headers += [
         f"{task.name.replace('_', ' ').capitalize()}{'' if task.spec.ranked else ' (control)'}" for task in tasks
     ]
@@ -31,7 +31,7 @@ def as_table(board: Standings, style: Style) -> str:
         rows.append([str(place.rank) if place else "-", entry.name, entry.result.model.kind, *ranking, *headlines])
     rows.append(["", "People", "", "", "", "", *(people_cell(task).text for task in tasks)])
     rows.append(["", "Chance", "", "0.000", "", "", *(chance_cell(task).text for task in tasks)])
-    notes = ["Overall is 0 at chance and 1 at best. Not separated from: the ranks with p >= 0.05 in a paired test."]
+    notes = ["Overall is 0 at chance and 1 at best. Not separated: p >= 0.05 in a paired test of the overall scores."]
     if len(board.places) < len(board.entries):
         notes.append("Only complete runs of the standard suite are ranked. n/a: this kind of model cannot do the task.")
     if any(headline_cell(entry, task).trained for entry in board.entries for task in tasks):
@@ -41,7 +41,7 @@ def as_table(board: Standings, style: Style) -> str:
         for row in rows:
             row[1] = _MARKDOWN_SYNTAX.sub(r"\\\g<0>", row[1])
     elif style == "text":
-        headers = [header.replace(" ", "\n") for header in headers]
+        headers = [fill(header, 12) for header in headers]
         rows[-2] = [fill(text, 10) for text in rows[-2]]
     else:
         notes = [f"% {note}" for note in notes]
@@ -55,8 +55,9 @@ def as_rows(board: Standings) -> list[dict[str, Any]]:
     rows = []
     for entry in board.entries:
         model, place = entry.result.model, board.places.get(entry.slug)
-        row = {"rank": place.rank if place else None, "name": entry.name, "entry": entry.slug, "model": model.id}
-        row |= model.model_dump(include={"commit", "weights_hash", "kind", "parameters", "dtype"})
+        row: dict[str, Any] = {"rank": place.rank if place else None, "name": entry.name, "entry": entry.slug}
+        row |= {"model": printable(model.id), "dtype": printable(model.dtype)}
+        row |= model.model_dump(include={"commit", "weights_hash", "kind", "parameters"})
         row |= _columns("overall", estimate_cell(board.overall.get(entry.slug)))
         # Entries rather than ranks, since a spreadsheet reads 3-5 as a date.
         row |= {"not_separated_from": " ".join(place.level_with) if place else None, "unranked": why_unranked(entry)}

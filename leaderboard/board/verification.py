@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from rejoinder.tasks import Record, Statistic, Task, builtin_tasks, read_task
+from rejoinder.tasks import Record, Statistic, Task
 
 from ..result import ModelRecord, Result, ResultError, TaskResult, task_result
-from .builtin import KINDS, SENTENCE_KINDS, builtin_task, can_do, standard_names
+from .builtin import KINDS, builtin_task, can_do, standard_names
 from .entry import Answer, Answers, Submission
 from .records import checked_records
 
@@ -115,11 +115,10 @@ def _check_tasks(result: Result) -> None:
             raise ResultError(f"{name} was run at version {recorded.version}, and is at {task.spec.version}. {again}")
         if recorded.hash != task.hash or recorded.data_hashes != task.data_hashes:
             raise ResultError(f"{name} was run with another definition or other data than the built-in task. {again}")
-        if not can_do(kind, task):
+        if not can_do(kind, name):
             raise ResultError(f"A {kind} model cannot do {name}. {_AS_WRITTEN}")
     for name in result.not_applicable:
-        # Only the definition is read, so that a task which was not run needs no data.
-        if kind in SENTENCE_KINDS or (name in builtin_tasks() and read_task(name)[0].response):
+        if can_do(kind, name):
             raise ResultError(f"{name} is marked not applicable, but a {kind} model can do it. {_AS_WRITTEN}")
 
 
