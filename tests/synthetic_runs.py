@@ -1,8 +1,10 @@
 """Runs of made-up models: seeded random scores, in the very format that `rejoinder run` writes."""
 
 import hashlib
+import json
 import re
 import statistics
+import tempfile
 from functools import cache
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from rejoinder.leaderboard import (
     ModelRecord,
     Result,
     as_jsonl,
+    read_run,
     stimulus_lines,
     task_result,
     write_run,
@@ -101,7 +104,7 @@ def _merits(task):
 
 
 def _scores(task, kind, skill, random):
-    method, rows, token_rows = task.method(kind), [], []
+    method, rows, token_rows = None if task.spec.probe else task.method(kind), [], []
     for stimulus, merit in zip(task.stimuli, _merits(task), strict=True):
         liking = skill * merit + random.normal()
         if task.spec.probe:
@@ -118,3 +121,20 @@ def _scores(task, kind, skill, random):
         rows.append(record(method, [logprobs, [-4.0] * len(offsets)] if task.spec.response else [logprobs]))
         token_rows.append({"logprobs": [round(value, 5) for value in logprobs], "offsets": offsets})
     return rows, token_rows
+
+
+def make_entry(board, slug, name=None, trained_on=None, **run):
+    """Put a run on a board without the checks of `rejoinder submit`, and return its folder."""
+    from rejoinder.leaderboard.board.entry import Answers, write_entry
+
+    with tempfile.TemporaryDirectory() as scratch:
+        made = read_run(make_run(scratch, **{"model_id": f"lab/{slug}"} | run))
+    write_entry(board / slug, made, Answers(format_version=1, name=name or slug, trained_on=trained_on or {}))
+    return board / slug
+
+
+def edit_json(path, change):
+    """`change` alters the content in place."""
+    content = json.loads(path.read_bytes())
+    change(content)
+    path.write_text(json.dumps(content))
