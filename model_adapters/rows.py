@@ -29,15 +29,15 @@ class Row:
 
 
 def padded_rows(targets: Sequence[Target]) -> list[Row]:
-    """A row for each causal target. The last token is only predicted, never read."""
+    """A row for each causal target, whole: some rotary scalings depend on the length."""
     return [
-        Row(list(target.ids[:-1]), [Reading(target, target.start, range(target.start - 1, target.stop - 1))])
+        Row(list(target.ids), [Reading(target, target.start, range(target.start - 1, target.stop - 1))])
         for target in sorted(targets, key=lambda target: -len(target.ids))
     ]
 
 
 def packed_rows(targets: Sequence[Target], widest: int) -> list[Row]:
-    """Rows in which causal targets share their common prefixes, longest row first."""
+    """Rows in which causal targets share their common prefixes, longest row first. A last token is never read."""
     rows: list[Row] = []
     path: list[int] = []
     previous: tuple[int, ...] = ()
