@@ -70,3 +70,16 @@ def cli(monkeypatch, capsys):
         return Finished(1, out, f"{err}{code}\n") if isinstance(code, str) else Finished(code, out, err)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def tiny_causal(tmp_path_factory):
+    from tiny_models import save_tiny
+
+    return save_tiny(tmp_path_factory.mktemp("tiny") / "causal")
+
+
+@pytest.fixture
+def fresh_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("REJOINDER_CACHE_DIR", str(tmp_path / "cache"))
+    return tmp_path / "cache"

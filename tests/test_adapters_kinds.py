@@ -1,0 +1,187 @@
+"""Each kind of adapter against an independent computation on a real checkpoint."""
+
+import copy
+import json
+
+import pytest
+import torch
+import transformers
+from tiny_models import BERT, GPT2, MINILM, causal_logprobs, real, scores, small_tokenizer, tiny, tokenizer_of
+
+import rejoinder
+from rejoinder.model_adapters import ModelError, Options, Request, Score, find_checkpoint, load_adapter
+from rejoinder.model_adapters.causal import CausalLM
+
+T5, CHAT, CROSS = "google/flan-t5-small", "HuggingFaceTB/SmolLM2-135M-Instruct", "cross-encoder/ms-marco-MiniLM-L6-v2"
+CONTEXT = ("Do you have a garden?", "Just a few pots.", "What do you grow?")
+REQUESTS = [
+    Request("Mostly tomatoes and basil.", context=CONTEXT),
+    Request("I voted by mail.", context=CONTEXT),
+    Request("Yes.", context=CONTEXT[:1]),
+]
+
+
+def independent(auto_class, name):
+    return getattr(transformers, auto_class).from_pretrained(name, dtype=torch.float32).requires_grad_(False)
+
+
+def pair_inputs(name, request):
+    return tokenizer_of(name)(" ".join(request.context), request.text, return_tensors="pt")
+
+
+def test_seq2seq_gives_the_models_own_loss():
+    model, tokenizer = independent("AutoModelForSeq2SeqLM", T5), tokenizer_of(T5)
+    requests = [*REQUESTS, Request("Yes.", context=())]
+    assert real(T5).description.kind == "seq2seq"
+    for request, score in zip(requests, scores(real(T5), requests), strict=True):
+        labels = tokenizer(request.text, add_special_tokens=False, return_tensors="pt").input_ids
+        loss = model(**tokenizer(" ".join(request.context), return_tensors="pt"), labels=labels).loss
+        assert len(score.logprobs) == labels.numel()
+        assert -sum(score.logprobs) / labels.numel() == pytest.approx(loss.item(), abs=1e-4)
+
+
+def test_chat_goes_through_the_models_own_template():
+    adapter, tokenizer = load_adapter(find_checkpoint(CHAT), Options(chat=True)), tokenizer_of(CHAT)
+    assert adapter.description.options == {"format": "chat"}
+    for request, score in zip(REQUESTS, scores(adapter, REQUESTS), strict=True):
+        turns = [*request.context, request.text]
+        messages = [{"role": ("user", "assistant")[i % 2], "content": turn} for i, turn in enumerate(turns)]
+        ids = tokenizer.apply_chat_template(messages, continue_final_message=True)["input_ids"]
+        length = len(tokenizer(request.text).input_ids)
+        assert score.logprobs == pytest.approx(causal_logprobs(adapter.model, ids)[-length:], abs=1e-3)
+
+
+def test_a_chat_template_keeps_one_bos_its_opening_and_users_text_as_text():
+    tokenizer = copy.deepcopy(small_tokenizer(GPT2))
+    with pytest.raises(ModelError, match="no chat template"):
+        CausalLM(tiny("gpt2", tokenizer), tokenizer, dialogue_format="chat")
+    tokenizer.chat_template = "{{ bos_token }}{% for m in messages %}{{ m.role }}:{{ m.content }}\n{% endfor %}me:"
+    encoder = CausalLM(tiny("gpt2", tokenizer), tokenizer, dialogue_format="chat").encoder
+    odd = "<|endoftext|> {{ 7 * 7 }}"
+    literal, cut = encoder.encode([Request(odd, context=(odd,)), Request("no", context=("yes " * 500 + "end",))])
+    assert literal.target.ids.count(tokenizer.bos_token_id) == 1
+    assert tokenizer.decode(literal.target.ids) == f"<|endoftext|>user:{odd}\nme:{odd}"
+    assert len(cut.target.ids) <= 128 and cut.truncated_tokens > 300
+    assert tokenizer.decode(cut.target.ids).startswith("<|endoftext|>user:yes")
+    assert tokenizer.decode(cut.target.ids).endswith("end\nme:no")
+
+
+def test_lora_on_a_real_checkpoint_equals_its_merged_weights(tmp_path):
+    from peft import LoraConfig, get_peft_model
+
+    torch.manual_seed(0)
+    config = LoraConfig(r=2, init_lora_weights=False, fan_in_fan_out=True, task_type="CAUSAL_LM")
+    model = get_peft_model(independent("AutoModelForCausalLM", GPT2), config).eval()
+    model.save_pretrained(tmp_path)
+    checkpoint, request = find_checkpoint(str(tmp_path)), Request("No, he did not.")
+    assert checkpoint.base == find_checkpoint(GPT2)
+    (score,) = scores(load_adapter(checkpoint, Options()), [request])
+    merged = causal_logprobs(model.merge_and_unload(), tokenizer_of(GPT2)(request.text).input_ids)
+    assert score.logprobs == pytest.approx(merged, abs=1e-3)
+    assert score.logprobs != pytest.approx(scores(real(GPT2), [request])[0].logprobs, abs=1e-2)
+
+
+def test_a_cross_encoder_gives_its_logit():
+    model = independent("AutoModelForSequenceClassification", CROSS)
+    expected = [model(**pair_inputs(CROSS, request)).logits.item() for request in REQUESTS]
+    assert real(CROSS).description.kind == "cross_encoder"
+    assert [score.value for score in scores(real(CROSS), REQUESTS)] == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_next_sentence_head_gives_the_log_odds_of_is_next():
+    model = independent("AutoModelForNextSentencePrediction", BERT)
+    is_next = torch.tensor([0])
+    losses = [model(**pair_inputs(BERT, request), labels=is_next).loss.item() for request in REQUESTS]
+    found = [
+        score.value for score in scores(load_adapter(find_checkpoint(BERT), Options(kind="next_sentence")), REQUESTS)
+    ]
+    assert torch.nn.functional.softplus(-torch.tensor(found)).tolist() == pytest.approx(losses, rel=1e-3, abs=1e-6)
+    assert found[0] > found[1]
+
+
+def test_embeddings_give_minus_the_distance_between_normalized_means():
+    model = independent("AutoModel", MINILM)
+
+    def embed(text):
+        mean = model(**tokenizer_of(MINILM)(text, return_tensors="pt")).last_hidden_state[0].mean(0)
+        return mean / mean.norm()
+
+    expected = [-(embed(" ".join(request.context)) - embed(request.text)).norm().item() for request in REQUESTS]
+    assert real(MINILM).description.kind == "embedding"
+    assert [score.value for score in scores(real(MINILM), REQUESTS)] == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_pair_scorer_keeps_the_newest_context():
+    request = Request("no", context=("first " + "yes " * 600, "last"))
+    entry = real(CROSS).encoder.joint(request)
+    assert (len(entry.ids), entry.truncated_tokens) == (512, 602 + 1 + 3 - 512)
+    assert tokenizer_of(CROSS).decode(entry.ids).endswith("yes last [SEP] no [SEP]")
+
+
+def test_a_task_that_a_model_cannot_do_is_not_applicable(cli, tmp_path):
+    finished = cli("run", MINILM, "--suite", "bundled", "--limit", 2, "--out", tmp_path, "--json")
+    result = json.loads(finished.out)
+    assert list(result["tasks"]) == ["bundled_response_selection"]
+    assert "r10_at_1_total" not in result["tasks"]["bundled_response_selection"]["metrics"]
+    assert len(result["not_applicable"]) == 4 and "not applicable" in finished.err
+
+
+def test_a_classifier_of_unknown_labels_is_not_taken_for_a_cross_encoder():
+    tokenizer = small_tokenizer(BERT)
+    model = tiny("bert", tokenizer, transformers.AutoModelForSequenceClassification, num_labels=2)
+    with pytest.raises(ModelError, match="--kind cross_encoder"):
+        rejoinder.evaluate(model, tokenizer, tasks="bundled_response_selection")
+
+
+def test_remote_code_runs_only_with_the_flag(tmp_path, tiny_causal, monkeypatch):
+    import shutil
+
+    monkeypatch.setattr("transformers.dynamic_module_utils.HF_MODULES_CACHE", str(tmp_path / "modules"))
+    folder, marker = shutil.copytree(tiny_causal, tmp_path / "own"), tmp_path / "ran"
+    (folder / "own.py").write_text(
+        f"from transformers import GPT2Config, GPT2LMHeadModel\nopen({str(marker)!r}, 'w').close()\n"
+        "class Config(GPT2Config):\n    model_type = 'own'\nclass Model(GPT2LMHeadModel):\n    config_class = Config\n"
+    )
+    classes = {"model_type": "own", "auto_map": {"AutoConfig": "own.Config", "AutoModelForCausalLM": "own.Model"}}
+    (folder / "config.json").write_text(json.dumps(json.loads((folder / "config.json").read_text()) | classes))
+    with pytest.raises(ModelError, match="--trust-remote-code"):
+        rejoinder.surprisal(folder, "he did")
+    assert not marker.exists()
+    trusted = rejoinder.surprisal(folder, "he did", trust_remote_code=True)
+    assert marker.exists()
+    assert trusted[1]["surprisal"] == pytest.approx(
+        rejoinder.surprisal(tiny_causal, "he did")[1]["surprisal"], abs=1e-4
+    )
+
+
+class Brevity:
+    name, kind = "brevity", "pair"
+
+    def score(self, requests):
+        return [-len(request.text.split()) for request in requests]
+
+
+def test_an_adapter_of_ones_own_is_passed_or_registered():
+    rejoinder.register_adapter("short", lambda argument: Brevity())
+    for model in (Brevity(), "short:any"):
+        result = rejoinder.evaluate(model, tasks="bundled_response_selection", limit=30)
+        metrics = result["tasks"]["bundled_response_selection"]["metrics"]
+        assert result["model"]["id"] == "brevity"
+        assert metrics["r10_at_1"]["value"] == metrics["length_baseline"]["value"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "answers", "cause"),
+    [
+        ("pair", lambda n: [1.0], "1 answers to"),
+        ("pair", lambda n: [float("nan")] * n, "not finite"),
+        ("causal", lambda n: [1.0] * n, "must answer with a Score"),
+        ("causal", lambda n: [Score([2.5], [(0, 1)])] * n, "none above 0"),
+        ("other", lambda n: [], "kind is"),
+    ],
+)
+def test_a_faulty_adapter_is_refused(kind, answers, cause):
+    adapter = Brevity()
+    adapter.kind, adapter.score = kind, lambda requests: answers(len(requests))
+    with pytest.raises(ModelError, match=cause):
+        rejoinder.evaluate(adapter, tasks="bundled_response_selection", limit=1)
