@@ -1,5 +1,6 @@
 """Find tasks and suites, built in or in users' files, and resolve what they extend."""
 
+import re
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -7,12 +8,14 @@ from pathlib import Path
 from . import limits
 from .document import Document, read_document
 from .errors import TaskError, suggest
+from .files import beside
 from .spec import SuiteSpec, TaskSpec, validated
 
 BUILTIN = Path(__file__).resolve().parent / "builtin"
+STARTER = BUILTIN.with_name("starter")
 SUITES = ("standard", "bundled", "extended")
 
-_MERGED_BY_NAME = ("conditions", "regions", "metrics")
+MERGED_BY_NAME = ("conditions", "regions", "metrics")
 _NOT_INHERITED = ("name", "version", "extends")
 
 Reference = str | PathLike[str]
@@ -36,7 +39,7 @@ def find_task(reference: Reference, folder: Path = Path()) -> Path:
     name = str(reference)
     if name in builtin_tasks():
         return BUILTIN / f"{name}.yaml"
-    path = folder / Path(name.replace("\\", "/")).expanduser()
+    path = beside(folder, name)
     if path.is_file():
         return path
     if name in SUITES:
@@ -48,6 +51,10 @@ def find_task(reference: Reference, folder: Path = Path()) -> Path:
     raise TaskError(f"There is no task '{name}'. {suggest(name, [*builtin_tasks(), *nearby])}")
 
 
+def is_suite(reference: Reference) -> bool:
+    return str(reference) in SUITES or "tasks" in read_document(find_task(reference)).content
+
+
 def load_suite(reference: Reference) -> Suite:
     name = str(reference)
     path = BUILTIN / f"_{name}.yaml" if name in SUITES else Path(name)
@@ -57,13 +64,16 @@ def load_suite(reference: Reference) -> Suite:
     if "metrics" in document.content:
         raise TaskError(f"{path} is a task, not a suite. Use --tasks {path}.")
     spec = validated(SuiteSpec, document)
-    tasks = []
+    tasks: list[Path] = []
     for index, task in enumerate(spec.tasks):
+        if task in SUITES:
+            tasks += load_suite(task).tasks
+            continue
         try:
             tasks.append(find_task(task, path.parent))
         except TaskError as error:
             raise document.error(("tasks", index), error) from None
-    return Suite(name if name in SUITES else path.stem, spec.description, spec.note, tuple(tasks))
+    return Suite(name if name in SUITES else path.stem, spec.description, spec.note, tuple(dict.fromkeys(tasks)))
 
 
 def read_task(reference: Reference) -> tuple[TaskSpec, Document]:
@@ -71,7 +81,7 @@ def read_task(reference: Reference) -> tuple[TaskSpec, Document]:
     document = _with_bases(find_task(reference), ())
     if "tasks" in document.content:
         raise document.error(("tasks",), f"this is a suite, not a task. Use --suite {document.path}.")
-    document.content.setdefault("name", "_".join(document.path.stem.split()))
+    document.content.setdefault("name", re.sub(r"[^\w.-]+", "_", document.path.stem).strip(".-")[:100] or "task")
     return validated(TaskSpec, document), document
 
 
@@ -90,7 +100,7 @@ def _with_bases(path: Path, descendants: tuple[Path, ...]) -> Document:
     inherited = _with_bases(base_path, lineage)
     content = {key: value for key, value in inherited.content.items() if key not in _NOT_INHERITED}
     for key, value in document.content.items():
-        if key in _MERGED_BY_NAME and isinstance(value, dict) and isinstance(content.get(key), dict):
+        if key in MERGED_BY_NAME and isinstance(value, dict) and isinstance(content.get(key), dict):
             removed = {name for name, entry in value.items() if entry is None and name in content[key]}
             content[key] = {name: entry for name, entry in (content[key] | value).items() if name not in removed}
         elif value is None and key in content:
@@ -100,6 +110,6 @@ def _with_bases(path: Path, descendants: tuple[Path, ...]) -> Document:
     kept = {
         key: place
         for key, place in inherited.places.items()
-        if key[: 2 if key[0] in _MERGED_BY_NAME else 1] not in document.places
+        if key[: 2 if key[0] in MERGED_BY_NAME else 1] not in document.places
     }
     return Document(path, content, kept | document.places)

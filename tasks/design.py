@@ -1,20 +1,24 @@
 """A task's templates and factors: how one row becomes a text in each condition."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from itertools import product
 from math import prod
+from statistics import fmean
 from typing import TypeVar
 
 from . import limits
 from .document import Key, Mistake
 from .errors import suggest
-from .sources import Row, name_key, parse_list
+from .sources import Row, name_key, parse_list, plain_label
 from .spec import TaskSpec
 from .template import Field, Rendered, Template, Unrenderable
 
 CANDIDATE = "candidate"
 TRUE_CANDIDATE = "true"
+
+_SPREADSHEET_ERRORS = frozenset({"#NAME?", "#REF!", "#VALUE!", "#N/A", "#DIV/0!", "#NUM!", "#NULL!", "#ERROR!"})
 
 T = TypeVar("T")
 
@@ -70,8 +74,8 @@ class Design:
         try:
             for name in TopologicalSorter(uses).static_order():
                 depth[name] = 1 + max((depth[used] for used in uses[name]), default=0)
-                if depth[name] > limits.YAML_DEPTH:
-                    raise Mistake(definitions[name][0].key, f"templates nest over {limits.YAML_DEPTH} deep.")
+                if depth[name] > limits.TEMPLATE_DEPTH:
+                    raise Mistake(definitions[name][0].key, f"templates nest over {limits.TEMPLATE_DEPTH} deep.")
         except CycleError as error:
             cycle = error.args[1]
             raise Mistake(
@@ -108,6 +112,42 @@ class Design:
                     f"If the sheet has a row for each level, write {name}: '{{{{{name}}}}}'.",
                 )
 
+    def check_braces(self, columns: Collection[str]) -> None:
+        """A column's name without braces would itself be scored, and give a number that means nothing."""
+        names = {*columns, *self.names()}
+        alone = ([template] for template in (self.main, *self.context, *self.negatives))
+        for templates, known in (*((t, names) for t in alone), *((t, columns) for t in self._definitions().values())):
+            fixed = [template for template in templates if not template.fields]
+            # One level that spells a column, such as No beside Wait no, is chance.
+            if fixed and all(name_key(template.literals[0]) in known for template in fixed):
+                word = fixed[0].literals[0]
+                raise Mistake(
+                    fixed[0].key,
+                    f"this is the word '{word}' itself. To fill in the {word} of each row, write '{{{{{word}}}}}'. "
+                    "If you do mean the word, rename the column.",
+                )
+        if not any(template.fields for template in (self.main, *self.context)):
+            raise Mistake(self.main.key, "every item would have the same text. Read a column with '{{name}}'.")
+
+    def mean_characters(self, rows: Sequence[Row]) -> float:
+        """About how long the average stimulus is, without building any."""
+        definitions = self._definitions()
+
+        def length(template: Template, of: Callable[[str], float]) -> float:
+            return sum(map(len, template.literals)) + sum(of(field.name) for field in template.fields)
+
+        @cache
+        def of_column(name: str) -> float:
+            return fmean(len(cell_text(row, name)) for row in rows)
+
+        @cache
+        def of_name(name: str) -> float:
+            if name in definitions:
+                return fmean(length(template, of_name) for template in definitions[name])
+            return length(self.from_sheet[name], of_column) if name in self.from_sheet else of_column(name)
+
+        return sum(length(template, of_name) for template in (self.main, *self.context))
+
     def names(self) -> list[str]:
         return [*self.factors, *self.regions]
 
@@ -123,16 +163,22 @@ class Cell:
     def __init__(self, design: Design, row: Row, read: dict[str, str], levels: dict[str, str]) -> None:
         self._design, self._row, self._levels = design, row, levels
         self._known = {name: Rendered(text, {}) for name, text in read.items()}
-        chosen = levels | {name: name_key(text) for name, text in read.items()}
+        chosen = levels | {name: name_key(plain_label(text)) for name, text in read.items()}
         self.condition = tuple(chosen[name] for name in design.factors if name in chosen)
 
     def render(self, template: Template) -> Rendered:
         return template.render(self._look_up)
 
     def lines(self, templates: Sequence[Template]) -> list[str]:
-        lines = [line.strip() for template in templates for line in self.render(template).text.split("\n")]
+        lines: list[str] = []
+        characters = 0
+        for template in templates:
+            text = self.render(template).text
+            if (characters := characters + len(text)) > limits.STIMULUS_CHARACTERS:
+                raise Unrenderable(f"`{template.key[0]}` is over {limits.STIMULUS_CHARACTERS:,} characters long.")
+            lines += map(str.strip, text.split("\n"))
         for line in lines:
-            if line.startswith(("['", '["')) and parse_list(line):
+            if line.startswith(("['", '["', "[]")) and parse_list(line) is not None:
                 raise Unrenderable("the cell holds a list. Read it as one with {{name | list}}.")
         return [line for line in lines if line]
 
@@ -156,6 +202,8 @@ def _column(row: Row, field: Field) -> Rendered:
     text = cell_text(row, field.name)
     if not text and "optional" not in field.filters:
         raise Unrenderable(f"'{field.name}' is empty. Fill it in, or allow that with {{{{{field.name} | optional}}}}.")
+    if text in _SPREADSHEET_ERRORS:
+        raise Unrenderable(f"'{field.name}' holds the spreadsheet error {text}. Format the cell as Text and retype it.")
     return Rendered(text, {})
 
 

@@ -3,11 +3,15 @@
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import chain, groupby
 
+from . import limits
+from .design import cell_text
+from .document import Mistake
 from .errors import TaskError
 from .seeded import draw
-from .sources import Row, Table, name_key
+from .sources import Row, Table, name_key, plain_label
 
 _DRAWS_PER_NEGATIVE = 50
 
@@ -27,8 +31,11 @@ def exchanges(
     for index, row in enumerate(lines.rows):
         if blank := next((column for column in (conversation, speaker) if not row[column]), None):
             raise TaskError(f"{lines.place(index)}: '{blank}' is empty. Fill it in on every row.")
-        if words := spoken(str(row[text])) if as_spoken else " ".join(str(row[text]).split()):
-            conversations.setdefault(str(row[conversation]), []).append((name_key(str(row[speaker])), words, index))
+        if words := spoken(cell_text(row, text)) if as_spoken else " ".join(cell_text(row, text).split()):
+            name, person = (plain_label(cell_text(row, column)) for column in (conversation, speaker))
+            conversations.setdefault(name, []).append((name_key(person), words, index))
+    if context_turns * sum(max(0, len(said) - context_turns) for said in conversations.values()) > limits.DATA_CELLS:
+        raise Mistake(("dialogues", "context_turns"), f"the contexts come to over {limits.DATA_CELLS:,} turns.")
     rows: list[Row] = []
     numbers = []
     for name, spoken_lines in conversations.items():
@@ -41,9 +48,10 @@ def exchanges(
                 rows.append(lines.rows[index] | {"id": f"{name}_{turn}", "context": context, "response": turns[turn]})
                 numbers.append(lines.row_numbers[index])
     if not rows:
-        raise TaskError(
-            f"{lines.name}: no turn has {context_turns} turns before it and {response_words[0]} to "
-            f"{response_words[1]} words. Change `context_turns` or `response_words`."
+        raise Mistake(
+            ("dialogues",),
+            f"no turn of {lines.name} has {context_turns} turns before it and {response_words[0]} to "
+            f"{response_words[1]} words. Change `context_turns` or `response_words`.",
         )
     return replace(lines, columns=tuple(rows[0]), rows=rows, row_numbers=numbers)
 
@@ -52,19 +60,42 @@ def sample_negatives(
     items: Sequence[str], clusters: Sequence[str], responses: Sequence[str], count: int, seed: int
 ) -> Iterator[list[str]]:
     """For each item, `count` responses from other clusters that differ from each other and from its own."""
-    pool = sorted(zip(items, clusters, responses, strict=True))
+    pool = [(cluster, response) for _, cluster, response in sorted(zip(items, clusters, responses, strict=True))]
+    firsts = list(_first_uses(pool))
+
+    @cache
+    def reserve(cluster: str) -> list[str]:
+        """Enough distinct responses to finish with, should the draws keep hitting the same few."""
+        found: dict[str, None] = {}
+        for other, response in firsts:
+            if other != cluster:
+                found[response] = None
+            if len(found) > count:
+                break
+        return list(found)
+
     for item, cluster, response in zip(items, clusters, responses, strict=True):
-        draws = (draw("negative", seed, item, attempt) % len(pool) for attempt in range(count * _DRAWS_PER_NEGATIVE))
+        if (offered := len(set(reserve(cluster)) - {response})) < count:
+            raise Mistake(
+                ("negatives", "sample"),
+                f"item {item} needs {count} distinct negatives, and the other conversations or clusters offer "
+                f"{offered}. Add data, or lower `sample`.",
+            )
+        attempts = range(count * _DRAWS_PER_NEGATIVE)
+        draws = (pool[draw("negative", seed, item, attempt) % len(pool)] for attempt in attempts)
         chosen = {response: None}
-        for index in chain(draws, range(len(pool))):
-            _, other_cluster, other_response = pool[index]
-            if other_cluster != cluster:
-                chosen[other_response] = None
+        for negative in chain((drawn for other, drawn in draws if other != cluster), reserve(cluster)):
+            chosen[negative] = None
             if len(chosen) > count:
                 break
-        else:
-            raise TaskError(
-                f"Item {item} needs {count} distinct negatives, and the other conversations offer {len(chosen) - 1}. "
-                "Add data, or lower `sample` under `negatives`."
-            )
         yield list(chosen)[1:]
+
+
+def _first_uses(pool: Sequence[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    """Each response with the first two clusters that have it: one of those is another cluster's, whoever asks."""
+    users: dict[str, set[str]] = {}
+    for cluster, response in pool:
+        seen = users.setdefault(response, set())
+        if len(seen) < 2 and cluster not in seen:
+            seen.add(cluster)
+            yield cluster, response

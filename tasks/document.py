@@ -63,12 +63,19 @@ def read_document(path: Path) -> Document:
 _QUOTE_TEMPLATES = "A value that starts with {{ needs quotes around it, as in '{{word}}'."
 
 
+_IN_CURLY_QUOTES = re.compile("[\u2018\u201a][^\u2018]*[\u2018\u2019]|[\u201c\u201e][^\u201c\u201d]*[\u201c\u201d]")
+
+
 def _syntax_error(path: Path, lines: list[str], error: MarkedYAMLError) -> TaskError:
     unclosed = re.search("quoted scalar|flow|simple key", error.context or "")
     number = min((error.context_mark if unclosed else error.problem_mark).line, len(lines) - 1)
     line = lines[number]
     if "\t" in line:
         advice = "YAML does not allow tabs here. Indent with spaces."
+    elif line.lstrip(" ").startswith("\N{NO-BREAK SPACE}"):
+        advice = "The line is indented with non-breaking spaces. Type ordinary ones."
+    elif re.search("[:,] +[\u2018\u201c]", line):
+        advice = "YAML's quotes are the straight ones, ' and \". Replace the curly ones."
     elif unclosed and unclosed[0] == "simple key":
         advice = "A key needs a colon and a space after it."
     elif unclosed:
@@ -124,7 +131,7 @@ class _Builder:
         self._count(event, 1, len(getattr(event, "value", "")))
         value: Any
         if isinstance(event, events.ScalarEvent):
-            value = None if not event.style and event.value in ("", "~") else event.value
+            value = event.value if event.style else self._unquoted(event)
         elif isinstance(event, events.SequenceStartEvent):
             value = [self._placed(child, child, (*key, index)) for index, child in enumerate(self._children())]
         else:
@@ -132,6 +139,13 @@ class _Builder:
         if event.anchor:
             self._anchors[event.anchor] = (value, self._values - values, self._characters - characters)
         return value
+
+    def _unquoted(self, event: Any) -> str | None:
+        if _IN_CURLY_QUOTES.fullmatch(event.value):
+            raise self._error(
+                event, "curly quotes would become part of the text. Use straight ones, in their place or around them."
+            )
+        return None if event.value in ("", "~") else str(event.value)
 
     def _alias(self, event: Any) -> Any:
         self._aliases += 1
@@ -152,6 +166,8 @@ class _Builder:
         for name in self._children():
             if not isinstance(name, events.ScalarEvent):
                 raise self._error(name, f"expected a key. {_QUOTE_TEMPLATES}")
+            if name.value.startswith("\N{NO-BREAK SPACE}"):
+                raise self._error(name, "the line is indented with non-breaking spaces. Type ordinary ones.")
             if name.value == "<<":
                 raise self._error(name, "merge keys (`<<`) are not supported. Share keys through `extends`.")
             if name.value in mapping:

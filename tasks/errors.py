@@ -13,7 +13,8 @@ class TaskError(ValueError):
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence that points from a wrong name to the right one."""
     choices = list(known)
-    if close := get_close_matches(name.casefold()[:100], choices, n=1):
-        return f"Did you mean '{close[0]}'?"
+    spellings = {choice.casefold(): choice for choice in choices}
+    if close := get_close_matches(name.casefold()[:100], spellings, n=1):
+        return f"Did you mean '{spellings[close[0]]}'?"
     more = ", ..." if len(choices) > _MOST_LISTED else ""
     return f"Choose from: {', '.join(choices[:_MOST_LISTED])}{more}."

@@ -13,6 +13,12 @@ def cache_folder() -> Path:
     return Path(os.environ.get("REJOINDER_CACHE_DIR") or user_cache_path("rejoinder")).expanduser()
 
 
+def beside(folder: Path, written: str) -> Path:
+    """A path as a task file gives it: relative to `folder`, with either kind of slash."""
+    path = Path(written.replace("\\", "/"))
+    return path.expanduser() if path.parts[:1] == ("~",) else folder / path
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """A path to write to, which becomes `path` whole or not at all."""

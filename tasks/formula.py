@@ -20,8 +20,8 @@ Floats = NDArray[np.float64]
 
 # Scores are stored to eight decimals, so anything closer than this is the same score.
 TIE = 1e-9
-_DEEPEST = 100
 _MOST_CELLS_TO_PERMUTE = 6
+_SAMPLED_ORDERS = 1_000
 _WORD = re.compile(r"""'[^']*'|"[^"]*"|(?P<name>\w+(?:\.\w+)*)(?P<call>\s*\()?""")
 _NUMBER = re.compile(r"\d+(\.\d+)?", re.ASCII)
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
@@ -71,8 +71,8 @@ class Formula:
 
     def _check(self, node: ast.expr, depth: int) -> bool:
         """Refuse all that is not allowed. True if the node is a claim, False if it is a number."""
-        if depth > _DEEPEST:
-            raise Mistake(self._key, f"the formula is nested more than {_DEEPEST} deep.")
+        if depth > limits.FORMULA_DEPTH:
+            raise Mistake(self._key, f"the formula is nested more than {limits.FORMULA_DEPTH} deep.")
         needs_claims = False
         match node:
             case ast.Constant(value=str(name)):
@@ -96,6 +96,8 @@ class Formula:
                     raise Mistake(self._key, f"unknown function '{name}'. {suggest(name, _FUNCTIONS)}")
                 if not operands or (name == "abs" and len(operands) > 1):
                     raise Mistake(self._key, f"wrong number of arguments for {name}().")
+            case ast.Call(ast.Constant()):
+                raise Mistake(self._key, "two conditions follow each other. Write a space in a level's name as _.")
             case _:
                 raise Mistake(self._key, f"`{ast.unparse(node)[:60]}` is not allowed in a formula.")
         claims = [self._check(operand, depth + 1) for operand in operands]
@@ -162,7 +164,6 @@ def _nudges(cells: int) -> Floats:
         orders = np.array(list(permutations(sizes)))
     else:
         random = np.random.RandomState(0)
-        orders = np.array(
-            [np.roll(order, shift) for order in map(random.permutation, [sizes] * 100) for shift in range(cells)]
-        )
+        sample = [random.permutation(sizes) for _ in range(max(1, _SAMPLED_ORDERS // cells))]
+        orders = np.array([np.roll(order, shift) for order in sample for shift in range(cells)])
     return np.concatenate([orders, -orders])

@@ -8,10 +8,11 @@ from .design import Design, unknown_name
 from .dialogues import exchanges
 from .document import Document, Key, Mistake
 from .errors import suggest
+from .files import beside
 from .metrics import Metric
 from .sources import NAMED, Table, load_named, name_key, read_file, read_hub
 from .spec import SENTENCE_SCORES, SURPRISAL_MEASURES, Data, TaskSpec
-from .stimuli import build_stimuli, marked_names
+from .stimuli import build_stimuli, check_count, marked_names
 from .task import Task
 from .template import Template
 
@@ -23,7 +24,9 @@ def load_task(reference: Reference) -> Task:
     try:
         data = _check_definition(spec)
         design = Design(spec)
+        check_count(design.cells_per_row, ("conditions",))
         table = _read_table(spec, data, design, document)
+        design.check_braces(table.columns)
         design.check_use()
         stimuli = build_stimuli(spec, design, table)
         metrics = {metric: Metric(metric, spec, design.factors, stimuli) for metric in spec.metrics}
@@ -79,18 +82,26 @@ def _read_table(spec: TaskSpec, data: Data, design: Design, document: Document) 
 
 
 def _read_data(data: Data, needed: list[tuple[str, Key]], document: Document) -> Table:
+    expected = {column for column, _ in needed}
+    source = str(data.hub or data.source)
+    path = beside(document.place(("data",))[0].parent, source)
     if data.hub:
-        return read_hub(data.hub, config=data.config, split=data.split, revision=data.revision)
-    source = str(data.source)
+        if not path.is_dir() and Path(source).is_dir():  # `datasets` would take it in place of the Hub's.
+            raise Mistake(("data", "hub"), f"there is no folder {path}. Paths are relative to the task file.")
+        dataset = str(path) if path.is_dir() else source
+        return read_hub(dataset, config=data.config, split=data.split, revision=data.revision, expected=expected)
     if source in NAMED:
+        if options := sorted(data.model_fields_set - {"source"}):
+            raise Mistake(("data", options[0]), f"'{options[0]}' does not apply to the built-in source {source}.")
         return load_named(source)
-    folder = document.place(("data",))[0].parent
-    path = folder / Path(source.replace("\\", "/")).expanduser()
+    if path.is_dir():
+        raise Mistake(("data", "source"), f"{path} is a folder. Name a file in it, or write `data: {{hub: {source}}}`.")
     if not path.is_file():
         nearby = [file.name for file in path.parent.glob("*.*") if file.suffix not in (".yaml", ".yml")]
         raise Mistake(("data", "source"), f"there is no file {path}. {suggest(source, [*nearby, *NAMED])}")
-    options = data.model_dump(include={"sheet", "separator", "decimal", "encoding", "header_row"})
-    return read_file(path, expected={column for column, _ in needed}, **options)
+    return read_file(
+        path, expected=expected, **data.model_dump(exclude={"source", "hub", "config", "split", "revision"})
+    )
 
 
 def _with_columns(table: Table, needed: list[tuple[str, Key]], design: Design) -> Table:

@@ -2,6 +2,7 @@
 
 import copy
 import math
+import re
 import statistics as averages
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,8 +14,8 @@ from .design import CANDIDATE, TRUE_CANDIDATE
 from .document import Key, Mistake
 from .errors import suggest
 from .formula import Floats, Formula
-from .matching import comparable, matches, value_of
-from .sources import name_key
+from .matching import alike, matches, value_of
+from .sources import name_key, plain_label
 from .spec import BASELINE_MEASURES, SURPRISAL_MEASURES, TaskSpec
 from .statistics import Statistic
 from .stimuli import Stimulus
@@ -32,6 +33,7 @@ class Metric:
         self._key: Key = ("metrics", name)
         self._kind = self.spec.compute or next(key for key in ("holds", "mean", "top") if getattr(self.spec, key))
         self.is_baseline = self.spec.measure in BASELINE_MEASURES or self._kind in ("ceiling", "position_accuracy")
+        self._whole = self
         self._check_needs()
         chosen = matches(stimuli, self.spec.where, factors, (*self._key, "where"))
         self.indices = [index for index, wanted in enumerate(chosen) if wanted]
@@ -48,13 +50,21 @@ class Metric:
         self._breakdowns = {", ".join(columns): self._groups(columns) for columns in self.spec.by}
         for indices in (self.indices, *(group for groups in self._breakdowns.values() for group in groups.values())):
             self._check_items(indices)
+        self._check_defined()
+
+    @property
+    def selection(self) -> tuple[list[int], list[bool], list[list[list[int]]]]:
+        """What `where`, `correct` and `by` made of the whole data."""
+        whole = self._whole
+        return whole.indices, whole.correct, [sorted(groups.values()) for groups in whole._breakdowns.values()]
 
     def narrowed(self, stimuli: Sequence[Stimulus]) -> "Metric":
         """The same metric on some of its items, which need not have every value that the full data was checked for."""
-        items, used = {stimulus.item for stimulus in stimuli}, set(self.indices)
-        kept = [index for index, stimulus in enumerate(self._stimuli) if stimulus.item in items]
+        whole = self._whole
+        items, used = {stimulus.item for stimulus in stimuli}, set(whole.indices)
+        kept = [index for index, stimulus in enumerate(whole._stimuli) if stimulus.item in items]
         metric = copy.copy(self)
-        metric._stimuli, metric.correct = stimuli, [self.correct[index] for index in kept]
+        metric._stimuli, metric.correct = stimuli, [whole.correct[index] for index in kept]
         metric.indices = [position for position, index in enumerate(kept) if index in used]
         metric._breakdowns = {", ".join(columns): metric._groups(columns) for columns in self.spec.by}
         return metric
@@ -72,6 +82,15 @@ class Metric:
             if needed and not given:
                 raise Mistake(self._key, f"the metric '{self.name}' needs the task to have {what}.")
 
+    def _check_defined(self) -> None:
+        """Refuse a metric that would be the same, or undefined, for every model."""
+        if self._kind == "f1" and len({self.correct[index] for index in self.indices}) < 2:
+            raise Mistake(self._key, "F1 needs both correct and wrong candidates.")
+        if self._kind == "ceiling" and all(len(self._stimuli[index].ratings) < 2 for index in self.indices):
+            raise Mistake(self._key, "a ceiling needs the single ratings, and each text has only one or their mean.")
+        if self.spec.per_item and all(len(members) < 2 for members in self._items(self.indices)):
+            raise Mistake(self._key, "`per_item` needs items with several texts. Name their column with `item`.")
+
     def _check_cells(self) -> None:
         key = (*self._key, self._kind)
         known = dict.fromkeys(".".join(stimulus.condition) for stimulus in self._stimuli)
@@ -85,17 +104,24 @@ class Metric:
                 raise Mistake(
                     key,
                     f"there is no condition '{cell}'. Conditions are written {'.'.join(self._factors)}. "
-                    + suggest((reordered or [cell])[0], known),
+                    + suggest((reordered or [cell])[0], known)
+                    + " Put one with a hyphen or other sign in quotes." * bool(re.search(r"[^\w.]", "".join(known))),
                 )
         if clash := next((number for number in self._formula.numbers if number in known), None):
-            raise Mistake(key, f"{clash} is a number and a condition. Write '{clash}' or, for the number, {clash}.00.")
+            number = clash + ("0" if "." in clash else ".0")
+            raise Mistake(key, f"{clash} is a number and a condition. Write '{clash}' or, for the number, {number}.")
 
     def _groups(self, columns: Sequence[str]) -> dict[str, list[int]]:
         labels: dict[tuple[str, ...], str] = {}
         groups: dict[str, list[int]] = {}
-        for index in self.indices:
-            values = [value_of(self._stimuli[index], name_key(c), self._factors, (*self._key, "by")) for c in columns]
-            label = labels.setdefault(tuple(map(comparable, values)), ", ".join(values))
+        cells = [
+            [value_of(self._stimuli[index], name, self._factors, (*self._key, "by")) for index in self.indices]
+            for name in map(name_key, columns)
+        ]
+        forms = list(map(alike, cells))
+        for index, *values in zip(self.indices, *cells, strict=True):
+            group = tuple(form(value) for form, value in zip(forms, values, strict=True))
+            label = labels.setdefault(group, ", ".join(map(plain_label, values)))
             groups.setdefault(label, []).append(index)
         return dict(sorted(groups.items()))
 
@@ -124,6 +150,10 @@ class Metric:
                 right = sum(self.correct[index] for index in members)
                 if right in (0, len(members)):
                     raise Mistake(self._key, f"{item} has no {'wrong' if right else 'correct'} candidate{hint}")
+                if right > 1 and self._task.negatives:
+                    raise Mistake(
+                        self._key, f"{item} has a true response in {right} conditions. Pick one with `where`."
+                    )
                 if (self.spec.top or 1) >= len(members):
                     raise Mistake(self._key, f"{item} has only {len(members)} candidates, so `top` could not fail.")
 
@@ -156,7 +186,8 @@ class Metric:
             names = [f"{stimulus.item} {stimulus.condition}" for stimulus in stimuli]
             weighted = statistics.split_half([s.ratings for s in stimuli], names, median=self._aggregate == "median")
         elif self._kind == "f1":
-            weighted = statistics.best_f1(self._measured(records, indices), np.array(self.correct)[indices])
+            correct = np.array([self.correct[index] for index in indices])
+            weighted = statistics.best_f1(self._measured(records, indices), correct)
         else:
             weighted = self._correlation(records, indices)
         return Statistic.over(clusters, weighted)
@@ -173,7 +204,7 @@ class Metric:
         scores = dict(zip(indices, self._measured(records, indices).tolist(), strict=True))
         if self._kind in ("holds", "mean"):
             table = np.array([[scores[index] for index in self._cells(members)] for members in items.values()])
-            values, ties = self._formula.evaluate(table)
+            values, ties = self._formula.evaluate(table.reshape(len(items), len(self._formula.cells)))
             return dict(zip(items, values.tolist(), strict=True)), ties
         credit, ties = {}, 0
         for item, members in items.items():

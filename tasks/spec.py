@@ -9,6 +9,7 @@ from pydantic_core import PydanticCustomError
 
 from .document import Document
 from .errors import suggest
+from .sources import name_key
 
 SurprisalMeasure = Literal["total", "mean", "max", "var", "relative", "relative_total"]
 SURPRISAL_MEASURES: tuple[str, ...] = get_args(SurprisalMeasure)
@@ -25,7 +26,7 @@ def _shorthand(expand: Callable[[Any], Any], written_as: Any) -> BeforeValidator
 def _number(value: Any) -> Any:
     try:
         return float(Fraction(value)) if isinstance(value, str) and "/" in value else value
-    except (ValueError, ZeroDivisionError):
+    except (ValueError, ArithmeticError):
         return value
 
 
@@ -125,6 +126,12 @@ class Ratings(Section):
     scale: tuple[Number, Number] | None = None
     """The lowest and highest rating. Anything outside is refused."""
 
+    @model_validator(mode="after")
+    def _columns_once(self) -> Self:
+        if len(set(map(name_key, self.columns))) < len(self.columns):
+            raise problem("a column is listed twice, so its ratings would count double.", "columns")
+        return self
+
 
 class Method(Section):
     measure: Literal[SentenceScore, SurprisalMeasure] | None = None
@@ -200,7 +207,7 @@ class MetricSpec(Section):
 
 
 def _levels(value: Any) -> Any:
-    if isinstance(value, list):
+    if value and isinstance(value, list):
         if not all(isinstance(level, str) for level in value) or len(set(value)) < len(value):
             raise problem("list each level once, as plain text; or write `name: text` for each, with no dash.")
         return {level: level for level in value}
@@ -237,7 +244,7 @@ class TaskSpec(Section):
     item: str | None = None
     """The column that names the item. By default each row is one."""
     cluster: str | None = None
-    """The column whose values the bootstrap resamples. By default, the item."""
+    """The column whose values the bootstrap resamples. By default the item or, with `dialogues`, the conversation."""
     sample: Sample | None = None
     text: str | None = None
     """The sentence, with {{name}} for a column, factor or region."""
@@ -246,7 +253,7 @@ class TaskSpec(Section):
     context_turns: Count | None = None
     """Keep only the last so many turns."""
     response: str | None = None
-    regions: dict[str, str] = {}
+    regions: dict[str, Text] = {}
     """Named stretches of text, for use as {{name}}."""
     conditions: dict[str, Factor] = {}
     """Factors, which are crossed."""
@@ -263,7 +270,7 @@ class TaskSpec(Section):
 
 class SuiteSpec(Section):
     tasks: Annotated[Texts, Field(min_length=1)]
-    """Built-in tasks' names, and task files relative to this one."""
+    """Built-in tasks' and suites' names, and task files relative to this one."""
     description: Text = ""
     note: Text = ""
     """Shown with the suite's results."""

@@ -1,15 +1,16 @@
 """Cross a table's rows with a design's conditions."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from . import limits
 from .design import TRUE_CANDIDATE, Cell, Design, cell_text
 from .dialogues import sample_negatives
-from .document import Mistake
+from .document import Key, Mistake
 from .errors import TaskError
 from .seeded import shuffled
-from .sources import Row, Table, name_key, parse_numbers
+from .sources import Row, Table, name_key, parse_numbers, plain_label
 from .spec import TaskSpec
 from .template import Span, Unrenderable
 
@@ -29,7 +30,26 @@ class Stimulus:
 
 
 def build_stimuli(spec: TaskSpec, design: Design, table: Table) -> list[Stimulus]:
-    return _Builder(spec, design, table).build()
+    # Equal rows of ratings may come from two people, so there a repeat is an error instead.
+    return _Builder(spec, design, table if spec.ratings else _without_repeats(table)).build()
+
+
+def _without_repeats(table: Table) -> Table:
+    first: dict[object, int] = {}
+    originals = [first.setdefault(tuple(row.values()), index) for index, row in enumerate(table.rows)]
+    if repeats := [index for index, original in enumerate(originals) if original != index]:
+        warnings.warn(
+            f"{table.place(repeats[0])} repeats row {table.row_numbers[originals[repeats[0]]]} in every cell. "
+            f"Repeated rows ({len(repeats)} here) count once. To count them all, give each its own id in a column.",
+            stacklevel=2,
+        )
+    kept = first.values()
+    return replace(table, rows=[table.rows[i] for i in kept], row_numbers=[table.row_numbers[i] for i in kept])
+
+
+def check_count(stimuli: int, key: Key) -> None:
+    if stimuli > limits.STIMULI:
+        raise Mistake(key, f"this makes more than {limits.STIMULI:,} stimuli, which is the limit.")
 
 
 def sampled_items(items: Sequence[str], count: int, *seed: object) -> set[str]:
@@ -55,19 +75,23 @@ class _Builder:
         self._stimuli: dict[tuple[str, tuple[str, ...]], tuple[Stimulus, int]] = {}
         self._rated: dict[tuple[str, tuple[str, ...], str], int] = {}
         self._clusters: dict[str, str] = {}
-        self._characters = 0
+        self._pooled: dict[tuple[str, tuple[str, ...]], list[float]] = {}
+        self._texts: dict[tuple[str, tuple[str, ...] | None], int] = {}
+        self._item = spec.item or ("id" if spec.dialogues else None)
+        self._cluster = spec.cluster or (spec.dialogues.conversation if spec.dialogues else None)
+        measures = [method.measure for _, method in spec.score or ()] + [m.measure for m in spec.metrics.values()]
+        self._needs_context = not {"relative", "relative_total"}.isdisjoint(measures)
 
     def build(self) -> list[Stimulus]:
         spec = self._spec
-        items = [self._label(index, spec.item) or str(index + 1) for index in range(len(self._table.rows))]
+        items = [self._label(index, self._item) or str(index + 1) for index in range(len(self._table.rows))]
         chosen = set(items)
         if spec.sample:
             if spec.sample.items > len(chosen):
                 raise Mistake(("sample", "items"), f"the data has only {len(chosen)} items to sample from.")
             chosen = sampled_items(items, spec.sample.items, "sample", spec.sample.seed)
         rows = [(index, item) for index, item in enumerate(items) if item in chosen]
-        negatives = (spec.negatives.sample or len(spec.negatives.given)) if spec.negatives else 0
-        self._check_size(len(rows) * self._design.cells_per_row * (1 + negatives), 0)
+        self._check_size([self._table.rows[index] for index, _ in rows])
         for index, item in rows:
             try:
                 for cell in self._design.cells(self._table.rows[index]):
@@ -83,17 +107,20 @@ class _Builder:
     def _error(self, index: int, cause: str) -> TaskError:
         return TaskError(f"{self._table.place(index)}: {cause}")
 
-    def _check_size(self, stimuli: int, characters: int) -> None:
-        if stimuli > limits.STIMULI:
-            raise Mistake(("conditions",), f"this makes {stimuli:,} stimuli, and the limit is {limits.STIMULI:,}.")
-        if characters > limits.TASK_CHARACTERS:
+    def _check_size(self, rows: Sequence[Row]) -> None:
+        stimuli = len(rows) * self._design.cells_per_row
+        check_count(stimuli, ("conditions",))
+        if negatives := self._spec.negatives:
+            stimuli *= 1 + (negatives.sample or len(negatives.given))
+            check_count(stimuli, ("negatives",))
+        if stimuli * self._design.mean_characters(rows) > limits.TASK_CHARACTERS:
             raise Mistake((self._design.main_key,), f"the stimuli come to over {limits.TASK_CHARACTERS:,} characters.")
 
     def _label(self, index: int, column: str | None) -> str:
         if column is None:
             return ""
         if label := cell_text(self._table.rows[index], name_key(column)):
-            return label
+            return plain_label(label)
         raise self._error(index, f"'{column}' is empty. Fill it in on every row.")
 
     def _candidates(self, index: int, item: str, cell: Cell) -> Iterator[Stimulus]:
@@ -110,9 +137,14 @@ class _Builder:
             if not text[slice(*found[0])].strip():
                 raise Unrenderable(f"'{name}' is empty in item {item}, so there is nothing to score.")
         context = tuple(cell.lines(design.context)[-(spec.context_turns or 0) :]) if spec.response else None
-        cluster = self._label(index, spec.cluster) or item
+        if context == () and self._needs_context:
+            raise Unrenderable(
+                f"the context of item {item} is empty, so a relative score would be 0 whatever the response. "
+                "Fill it in, or score by `total` or `mean`."
+            )
+        cluster = self._label(index, self._cluster) or item
         if self._clusters.setdefault(item, cluster) != cluster:
-            raise Unrenderable(f"item {item} has two values of '{spec.cluster}'. A cluster holds whole items.")
+            raise Unrenderable(f"item {item} has two values of '{self._cluster}'. A cluster holds whole items.")
         row = self._table.rows[index]
         stimulus = Stimulus(item, cell.condition, cluster, text, context, spans, self._ratings(index), row)
         if not spec.negatives:
@@ -137,28 +169,40 @@ class _Builder:
     def _add(self, stimulus: Stimulus, index: int) -> None:
         key = (stimulus.item, stimulus.condition)
         first, first_index = self._stimuli.setdefault(key, (stimulus, index))
-        self._characters += len(stimulus.text) + sum(map(len, stimulus.context or ()))
-        self._check_size(len(self._stimuli), self._characters)
+        check_count(len(self._stimuli), ("negatives",))  # Lists of given negatives have no known length before.
+        if self._spec.ratings and not self._item:
+            self._check_rated_once(stimulus, index)
         name = f"item {stimulus.item}" + f" in condition {'.'.join(stimulus.condition)}" * bool(stimulus.condition)
         if self._rater:
             rater = self._label(index, self._rater)
             if (earlier := self._rated.setdefault((*key, rater), index)) != index:
                 raise Unrenderable(f"{rater} has already rated {name}, on row {self._table.row_numbers[earlier]}.")
+            self._pooled.setdefault(key, []).extend(stimulus.ratings)
         if first is stimulus:
             return
         earlier_row = self._table.row_numbers[first_index]
         if not self._rater:
             raise Unrenderable(
-                f"{name} is also on row {earlier_row}. Name the column that tells such rows apart under `conditions`, "
-                "as in candidate: '{{id}}'; if each row is one person's rating, set `rater` under `ratings`."
+                f"{name} is also on row {earlier_row}. Remove one, or name the column that tells them apart under "
+                "`conditions`, as in candidate: '{{id}}'; if each row is one person's rating, "
+                "set `rater` under `ratings`."
             )
         if (first.text, first.context) != (stimulus.text, stimulus.context):
             raise Unrenderable(f"{name} has another text on row {earlier_row}. Its raters must have seen the same one.")
-        first.ratings += stimulus.ratings
         # A column that differs between raters says nothing about the stimulus.
         first.row = {column: cell for column, cell in first.row.items() if stimulus.row[column] == cell}
 
+    def _check_rated_once(self, stimulus: Stimulus, index: int) -> None:
+        """A row for each rater, read as a row for each item, would make the intervals far too narrow."""
+        if (earlier := self._texts.setdefault((stimulus.text, stimulus.context), index)) != index:
+            raise Unrenderable(
+                f"the same text is on row {self._table.row_numbers[earlier]}. Name the column of the items with "
+                "`item` and, if each row is one person's rating, set `rater` under `ratings`."
+            )
+
     def _checked(self, stimulus: Stimulus, index: int) -> Stimulus:
+        if self._rater:
+            stimulus.ratings = tuple(self._pooled[stimulus.item, stimulus.condition])
         if self._spec.ratings and not stimulus.ratings:
             raise self._error(index, f"item {stimulus.item} has no rating. Add one, or remove the row.")
         return stimulus

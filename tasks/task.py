@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from .metrics import Metric, Record
+from .sources import NAMED
 from .spec import Method, TaskSpec
 from .stimuli import Stimulus, sampled_items
 
@@ -53,11 +54,14 @@ class Task:
         digest = hashlib.sha256(json.dumps(self.spec.model_dump(exclude=_NOT_HASHED, exclude_defaults=True)).encode())
         for s in self.all_stimuli:
             digest.update(json.dumps([s.item, s.condition, s.cluster, s.context, s.text, s.spans, s.ratings]).encode())
+        if self.spec.data and self.spec.data.source not in NAMED:
+            # Editing a column that only `where`, `correct` or `by` reads changes numbers too. Named data is fixed.
+            digest.update(json.dumps([metric.selection for metric in self.metrics.values()]).encode())
         return digest.hexdigest()
 
     def limited(self, items: int | None) -> "Task":
         sample = replace(self, limit=items)
-        if not sample.is_partial:
+        if not sample.is_partial and not self.is_partial:
             return self
         return replace(sample, metrics={name: m.narrowed(sample.stimuli) for name, m in self.metrics.items()})
 

@@ -10,6 +10,10 @@ from .errors import suggest
 from .sources import name_key, parse_list
 
 _FIELD = re.compile(r"\{\{([^{}]*)\}\}")
+_SINGLE_BRACES = re.compile(r"\{ *(\w[\w -]*)\}")
+# Text before and after an empty field that leaves no use for the space on its other side.
+_OPEN = re.compile(r"""(^|[\s(\[\u201c]|(^|\s)["'])\Z""")
+_CLOSE = re.compile(r"""[,.;:!?)\]\u201d\n]|["'](\W|$)""")
 _CASE: dict[str, Callable[[str], str]] = {
     "lower": str.lower,
     "upper": str.upper,
@@ -38,6 +42,8 @@ class Unrenderable(Exception):
 class Template:
     def __init__(self, source: str, key: Key) -> None:
         self.key = key
+        if len(source) > limits.STIMULUS_CHARACTERS:
+            raise Mistake(key, f"the template is over {limits.STIMULUS_CHARACTERS:,} characters long.")
         pieces = _FIELD.split(source)
         self.literals = pieces[::2]
         for literal in self.literals:
@@ -45,6 +51,8 @@ class Template:
                 raise Mistake(key, "templates have no {% ... %} statements. Use `conditions` to vary the text.")
             if "{{" in literal or "}}" in literal:
                 raise Mistake(key, "unbalanced braces. Write a field as {{name}}.")
+            if single := _SINGLE_BRACES.search(literal):
+                raise Mistake(key, f"a field needs double braces: {{{{{single[1].strip()}}}}}.")
         self.fields = [self._field(piece) for piece in pieces[1::2]]
 
     def _field(self, written: str) -> Field:
@@ -66,9 +74,9 @@ class Template:
             for name, places in (*inner.items(), (field.name, [(0, len(value))])):
                 if len(found := spans.setdefault(name, [])) < 2:
                     found += [(start + low, start + high) for low, high in places]
-            if not value and literal.startswith(" ") and (not text or text.endswith((" ", "\n", '"'))):
+            if not value and literal.startswith(" ") and _OPEN.search(text[-2:]):
                 literal = literal[1:]
-            elif not value and literal.startswith(tuple(",.;:!?")):
+            elif not value and _CLOSE.match(literal):
                 text = text.removesuffix(" ")
             text += value + literal
             if len(text) > limits.STIMULUS_CHARACTERS:

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from rejoinder.tasks import limits
 from rejoinder.tasks.errors import TaskError
-from rejoinder.tasks.sources import Table, grid, parse_list, parse_numbers, read_file, read_hub
+from rejoinder.tasks.sources import Table, parse_list, parse_numbers, read_file, read_hub
 
 COLUMNS = ["item", "header_word", "text"]
 VALUES = [["007", "No", 'Zoë said, "No; never."'], ["2", "NA", '"Wait," he said'], ["3", "None", '"Fine."']]
@@ -235,7 +235,7 @@ def test_parquet_numbers_read_as_written(read):
     "name", ["clean.csv", "unescaped.txt", "list.json", "lines.jsonl", "book.xlsx", "table.parquet"]
 )
 @pytest.mark.parametrize(
-    ("owner", "limit", "value"), [(limits, "STIMULI", 2), (limits, "DATA_FILE_BYTES", 50), (grid, "MOST_CELLS", 8)]
+    ("owner", "limit", "value"), [(limits, "STIMULI", 2), (limits, "DATA_FILE_BYTES", 50), (limits, "DATA_CELLS", 8)]
 )
 def test_limits_hold_for_every_format(read, monkeypatch, name, owner, limit, value):
     monkeypatch.setattr(owner, limit, value)

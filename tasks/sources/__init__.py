@@ -1,6 +1,6 @@
 """Where a task's rows come from: published data, bundled data, users' files and the Hub."""
 
-from .cells import parse_list, parse_numbers
+from .cells import parse_list, parse_numbers, plain_label
 from .generator import generate_items
 from .hub import read_hub
 from .named import NAMED, fetch, load_named
@@ -18,6 +18,7 @@ __all__ = [
     "name_key",
     "parse_list",
     "parse_numbers",
+    "plain_label",
     "read_file",
     "read_hub",
 ]

@@ -13,6 +13,7 @@ from .table import Table
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none"})
 _NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]00?", re.ASCII)
 _LONGEST_LITERAL = 10 * limits.STIMULUS_CHARACTERS
 """Python's parser needs a few hundred bytes for each character of a list."""
 
@@ -29,6 +30,11 @@ def parse_list(text: str) -> tuple[str, ...] | None:
     if any(isinstance(member, list | dict) for member in members):
         return None
     return tuple(map(scalar_text, members))
+
+
+def plain_label(text: str) -> str:
+    """An id or level without the decimals that pandas or a spreadsheet adds to a whole number. 1.000 may be 1000."""
+    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text)) else text
 
 
 def scalar_text(value: object) -> str:

@@ -11,8 +11,6 @@ from ..errors import TaskError
 from .table import Cell, Row, Table, name_key
 
 HEADER_SEARCH_ROWS = 50
-MOST_CELLS = 50 * limits.STIMULI
-"""Rows times columns. A small sparse file could otherwise fill the memory with empty cells."""
 
 _SUMMARY = re.compile(r"(?:(?:grand )?totals?|sum|mean|average):?(?:\t[-+\d.,%]*)+", re.IGNORECASE)
 
@@ -140,8 +138,8 @@ def refuse_duplicates(place: str, names: Iterable[str]) -> None:
 def check_size(name: str, rows: int, columns: int) -> None:
     if rows > limits.STIMULI:
         raise TaskError(f"{name} has more than {limits.STIMULI:,} rows, which is the limit. Split it or take a sample.")
-    if rows * columns > MOST_CELLS:
-        raise TaskError(f"{name} has more than {MOST_CELLS:,} cells, which is the limit. Remove unused columns.")
+    if rows * columns > limits.DATA_CELLS:
+        raise TaskError(f"{name} has more than {limits.DATA_CELLS:,} cells, which is the limit. Remove unused columns.")
 
 
 def check_bytes(name: str, size: int, state: str = "") -> None:

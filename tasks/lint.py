@@ -1,0 +1,92 @@
+"""What is allowed in a task but easy to overlook, and changes its numbers."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Hashable, Iterator, Sequence
+
+from .design import Design
+from .sources import name_key
+from .stimuli import Stimulus
+from .task import Task
+
+_CHANCE_TOLERANCE = 0.005
+_TOKEN_CHANGERS = {
+    "curly quotes or apostrophes, which are other tokens than straight ones": "[\u2018\u2019\u201c\u201d]",
+    "a non-breaking or other unusual space": r"[^\S \n]",
+    "two spaces in a row": "  ",
+    "a space at the start or end": r"\A\s|\s\Z",
+    "an invisible character": "[\u00ad\u200b\u200e\u200f\u2060\ufeff]",
+    "letters garbled by a wrong encoding": "\u00e2\u20ac|\u00c3[\u00a0-\u00bf]|\ufffd",
+    "NA or NaN, which is read as a word and not as an empty cell": r"\b(?:NA|NaN|nan)\b",
+}
+
+
+def lint(task: Task) -> list[str]:
+    """One sentence for each kind of doubt."""
+    return [*_characters(task), *_ties(task), *_repeated_items(task), *_hidden_columns(task), *_chances(task)]
+
+
+def _label(stimulus: Stimulus) -> str:
+    return f"item {stimulus.item} {'.'.join(stimulus.condition)}".rstrip()
+
+
+def _characters(task: Task) -> Iterator[str]:
+    tests: dict[str, Callable[[str], object]] = {what: re.compile(how).search for what, how in _TOKEN_CHANGERS.items()}
+    tests["a line break"] = lambda text: "\n" in text
+    tests["accents as separate characters (Unicode NFD)"] = lambda text: not unicodedata.is_normalized("NFC", text)
+    texts = {text for stimulus in task.stimuli for text in (stimulus.text, *(stimulus.context or ()))}
+    for what, test in tests.items():
+        if flawed := set(filter(test, texts)):
+            found = [s for s in task.stimuli if not flawed.isdisjoint((s.text, *(s.context or ())))]
+            yield f"{len(found):,} of the stimuli have {what}. The first is {_label(found[0])}."
+
+
+def _twins(stimuli: Sequence[Stimulus], seen: Callable[[Stimulus], Hashable]) -> list[tuple[Stimulus, Stimulus]]:
+    first: dict[Hashable, Stimulus] = {}
+    pairs = ((first.setdefault((stimulus.item, seen(stimulus)), stimulus), stimulus) for stimulus in stimuli)
+    return [(one, other) for one, other in pairs if one is not other]
+
+
+def _ties(task: Task) -> Iterator[str]:
+    def describe(pairs: list[tuple[Stimulus, Stimulus]], what: str) -> str:
+        one, other = pairs[0]
+        items = len({stimulus.item for stimulus, _ in pairs})
+        first = f"item {one.item}, {'.'.join(one.condition)} and {'.'.join(other.condition)}"
+        return f"In {items:,} of the items, two conditions {what}. The first is {first}."
+
+    if same := _twins(task.stimuli, lambda s: (s.context, s.text, *s.spans.values())):
+        yield describe(same, "have identical text, so they always tie")
+    if task.spec.score and (slot := name_key(task.spec.score.causal.slot or "")):
+        pairs = _twins(task.stimuli, lambda s: (s.text[: s.spans[slot][1]], s.spans[slot]))
+        if later := [(one, other) for one, other in pairs if one.text != other.text]:
+            yield describe(later, "differ only after the slot, so they always tie under a causal model")
+
+
+def _repeated_items(task: Task) -> Iterator[str]:
+    items: dict[tuple[str, str], list[Hashable]] = {}
+    for stimulus in task.stimuli:
+        items.setdefault((stimulus.item, stimulus.cluster), []).append((stimulus.context, stimulus.text))
+    first: dict[Hashable, tuple[str, str]] = {}
+    pairs = ((first.setdefault(frozenset(texts), name), name) for name, texts in items.items())
+    if repeats := [(one, other) for (one, cluster), (other, own) in pairs if own != cluster]:
+        yield (
+            f"{len(repeats):,} of the items repeat another's text but count as independent, which narrows the "
+            f"intervals. The first is item {repeats[0][1]}, which repeats item {repeats[0][0]}."
+        )
+
+
+def _hidden_columns(task: Task) -> Iterator[str]:
+    design = Design(task.spec)
+    for name in (*design.crossed, *design.regions):
+        if name in task.stimuli[0].row:
+            yield f"The task file defines '{name}', so the column of that name is not used."
+
+
+def _chances(task: Task) -> Iterator[str]:
+    equal = [{"score": 0.0}] * len(task.stimuli)
+    for name, metric in task.metrics.items():
+        stated = metric.spec.chance
+        if stated is not None and not metric.spec.measure and (metric.spec.top or metric.spec.compute == "mrr"):
+            guessing = metric.statistic(equal).value
+            if abs(guessing - stated) > _CHANCE_TOLERANCE:
+                yield f"'{name}' gives its chance as {stated:.3f}, but guessing earns {guessing:.3f}."
