@@ -1,5 +1,6 @@
 """Run a sweep's models, and parts of one model's items, as Ray tasks. Ray does the scheduling and the retries."""
 
+import logging
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -69,7 +70,7 @@ class OnRay:
             raise ModelError("--ray needs Ray. Run `pip install ray`.") from None
         local: dict[str, Any] = {"include_dashboard": False} if self.address == "local" else {}
         try:
-            ray.init(self.address, logging_level="ERROR", **local)
+            ray.init(self.address, logging_level=logging.ERROR, **local)
         except (ConnectionError, ValueError) as error:
             raise ModelError(f"Cannot reach Ray at '{self.address}': {first_line(error)}. Try --ray local.") from None
         return ray

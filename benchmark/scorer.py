@@ -5,6 +5,7 @@ import platform
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from functools import cached_property, partial
+from hashlib import sha256
 from importlib.metadata import version
 from typing import Any
 
@@ -48,9 +49,12 @@ class Scorer:
             self.checkpoint = find_checkpoint(str(model))
             self._load = partial(load_adapter, self.checkpoint, options)
         elif isinstance(model, CustomAdapter):
-            self.checkpoint = Checkpoint(model.name, weights_hash=getattr(model, "fingerprint", None))
+            own = getattr(model, "fingerprint", None)
+            self.checkpoint = Checkpoint(
+                model.name, weights_hash=own and sha256(f"{model.name} {own}".encode()).hexdigest()
+            )
             self._load = partial(Wrapped, model)
-            cache = cache and self.checkpoint.weights_hash is not None
+            cache = cache and bool(own)
         else:
             self.checkpoint = identify_model(model, tokenizer)
             self._load = partial(adopt_model, model, tokenizer, options)

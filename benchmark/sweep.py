@@ -17,7 +17,7 @@ from .progress import say
 from .scorer import Scorer
 from .selection import Selection
 
-_STEP = re.compile(r"(?:^|[/\\@])(?:checkpoint-|(?:[\w.]+[-_])*?step[-_]?)(\d+)[^/\\@]*$")
+_STEP = re.compile(r"(?<![a-zA-Z])(?:checkpoint|step)[-_]?(\d+)[^/\\@]*$")
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Point:
 
     @property
     def series(self) -> str:
-        return _STEP.sub("", self.model) or "."
+        return _STEP.sub("", self.model).rstrip("-_/\\@") or "."
 
 
 Pending = Iterator[tuple[str, Scorer]]

@@ -62,6 +62,7 @@ def _curve(rows: Sequence[dict[str, Any]]) -> Any:
     title = first["task"] + " (partial)" * first["partial"]
     base = alt.Chart({"values": rows}, width=480, title=alt.Title(title, subtitle="95% intervals; dashed: chance"))
     value = {"title": first["metric"], "scale": alt.Scale(zero=False)}
+    chance: Any
     if all(row["step"] is not None for row in rows):
         base = base.encode(alt.X("step:Q", title="training step"), color=alt.Color("series:N", title=None))
         layers = [

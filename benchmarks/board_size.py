@@ -37,12 +37,12 @@ def fill(board: Path, scratch: Path, entries: int) -> None:
         result = results[0] | {
             "model": results[0]["model"] | {"id": name, "commit": f"{number:040x}"},
             "tasks": {task: results[n]["tasks"][task] for n, task in parts},
-            "items_sha256": hashlib.sha256(b"".join(map(plain.get, parts))).hexdigest(),
+            "items_sha256": hashlib.sha256(b"".join(plain[part] for part in parts)).hexdigest(),
         }
         (board / name).mkdir(parents=True)
         (board / name / "result.json").write_text(json.dumps(result, indent=1))
         (board / name / "entry.json").write_text(json.dumps({"format_version": 1, "name": name, "trained_on": {}}))
-        (board / name / "items.jsonl.gz").write_bytes(b"".join(map(packed.get, parts)))
+        (board / name / "items.jsonl.gz").write_bytes(b"".join(packed[part] for part in parts))
     (board / "corrupt").mkdir()
 
 
@@ -51,7 +51,7 @@ def main(entries: int) -> None:
         board, site = Path(folder, "board"), Path(folder, "site")
         fill(board, Path(folder), entries)
         start = time.perf_counter()
-        command = [sys.executable, "-m", "rejoinder", "leaderboard", "build", "--board", board, "--out", site]
+        command = [sys.executable, "-m", "rejoinder", "leaderboard", "build", f"--board={board}", f"--out={site}"]
         subprocess.run(command, check=False)
         wall, used = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
         if (pages := len(list(site.glob("models/*.html")))) != entries:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import torch
@@ -36,7 +37,7 @@ def cpu_kernels(model: Any) -> Forwards:
     if any(p.device.type != "cpu" or p.dtype != torch.float32 for p in model.parameters()):
         return {}
     small = sum(parameter.numel() for parameter in model.parameters()) <= _MOST_PARAMETERS_TO_COPY
-    use_onednn = small and torch.backends.mkldnn.is_available()
+    use_onednn = small and _onednn_works()
     forwards: Forwards = {}
     for module in model.modules():
         if "forward" in vars(module):
@@ -48,6 +49,17 @@ def cpu_kernels(model: Any) -> Forwards:
         elif use_onednn and type(module) is Conv1D:
             forwards[module] = _onednn_linear(module.weight.T, module.bias)
     return forwards
+
+
+@cache
+def _onednn_works() -> bool:
+    """These operators are not public, and not every build of PyTorch has them."""
+    weight = torch.linspace(-1, 1, 64 * 48).reshape(64, 48).sin()
+    states, bias = weight[None, :5], weight[:, 0].clone()
+    try:
+        return torch.allclose(_onednn_linear(weight, bias)(states), states @ weight.T + bias, atol=1e-4)
+    except (AttributeError, RuntimeError):
+        return False
 
 
 def _onednn_linear(weight: Tensor, bias: Tensor | None) -> Callable[[Tensor], Any]:

@@ -49,7 +49,7 @@ class LanguageModel(ABC):
 
     def states(self, texts: Sequence[str]) -> list[tuple[Sequence[tuple[int, int]], Any]]:
         encoded = list(self.encoder.encode([Request(text, (0, len(text))) for text in texts]))
-        found = {}
+        found: dict[Target, Any] = {}
         by_length = sorted({entry.target for entry in encoded}, key=lambda target: -len(target.ids))
         for batch, states in self.batcher.run(
             by_length, lambda batch: self.network.states(self._inputs([Row(list(t.ids)) for t in batch])), same_length

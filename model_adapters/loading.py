@@ -60,6 +60,7 @@ def identify(model: Any, tokenizer: Any) -> Checkpoint:
                 digest.update(repr(getattr(module, setting, None)).encode())
     if hasattr(tokenizer, "backend_tokenizer"):
         digest.update(f"{tokenizer.backend_tokenizer.to_str()} {tokenizer.special_tokens_map}".encode())
+        digest.update(repr(tokenizer.chat_template).encode())
     return Checkpoint(model.name_or_path or type(model).__name__, weights_hash=digest.hexdigest())
 
 

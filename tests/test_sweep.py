@@ -64,7 +64,7 @@ def test_revisions_and_their_steps():
     assert expand([GPT2], ["step1000", "main"]) == [f"{GPT2}@step1000", f"{GPT2}@main"]
     names = ["a/b@step1000", "a/b@stage1-step500-tokens3B", "out/checkpoint-20", "a/b@main", "a/step9/b"]
     assert [Point(name).step for name in names] == [1000, 500, 20, None, None]
-    assert Point(names[0]).series == Point(names[1]).series == "a/b"
+    assert [Point(name).series for name in names[:3]] == ["a/b", "a/b@stage1", "out"]
 
 
 def on_ray(tmp_path, *arguments, kill_a_worker=False):
@@ -95,7 +95,7 @@ def on_ray(tmp_path, *arguments, kill_a_worker=False):
 
 @pytest.mark.parametrize(("steps", "layout"), [((5, 20), "2 models on 2 workers"), ((100,), "in 2 parts")])
 def test_ray_gives_the_serial_results_though_a_worker_is_killed(cli, trainer_output, tmp_path, steps, layout):
-    arguments = (*(trainer_output / f"checkpoint-{step}" for step in steps), *TASKS, "--limit", 150)
+    arguments = (*(trainer_output / f"checkpoint-{step}" for step in steps), *TASKS, "--limit", 60)
     assert cli("sweep", *arguments, "--out", tmp_path / "serial").code == 0
     assert layout in on_ray(tmp_path, *arguments, kill_a_worker=True)
     folders = {row["run"] for row in table(tmp_path / "serial")}

@@ -1,0 +1,1 @@
+from benchmark.crosscheck import *  # noqa: F403

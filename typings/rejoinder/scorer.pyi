@@ -1,0 +1,1 @@
+from benchmark.scorer import *  # noqa: F403

@@ -1,0 +1,1 @@
+from benchmark.scoring import *  # noqa: F403
