@@ -18,7 +18,7 @@ from .template import Field, Rendered, Template, Unrenderable
 CANDIDATE = "candidate"
 TRUE_CANDIDATE = "true"
 
-_SPREADSHEET_ERRORS = frozenset({"#NAME?", "#REF!", "#VALUE!", "#N/A", "#DIV/0!", "#NUM!", "#NULL!", "#ERROR!"})
+SPREADSHEET_ERRORS = frozenset({"#NAME?", "#REF!", "#VALUE!", "#N/A", "#DIV/0!", "#NUM!", "#NULL!", "#ERROR!"})
 
 T = TypeVar("T")
 
@@ -202,7 +202,7 @@ def _column(row: Row, field: Field) -> Rendered:
     text = cell_text(row, field.name)
     if not text and "optional" not in field.filters:
         raise Unrenderable(f"'{field.name}' is empty. Fill it in, or allow that with {{{{{field.name} | optional}}}}.")
-    if text in _SPREADSHEET_ERRORS:
+    if text in SPREADSHEET_ERRORS:
         raise Unrenderable(f"'{field.name}' holds the spreadsheet error {text}. Format the cell as Text and retype it.")
     return Rendered(text, {})
 

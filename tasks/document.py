@@ -52,6 +52,9 @@ def read_document(path: Path) -> Document:
     except UnicodeDecodeError as error:
         line = raw[: error.start].count(b"\n") + 1
         raise TaskError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+    if pasted := _PASTED_SPACE.search(text):
+        line = text.count("\n", 0, pasted.end()) + 1
+        raise TaskError(f"{path}, line {line}: a non-breaking space stands before or after the key. Retype the spaces.")
     try:
         return _Builder(path, text).document()
     except MarkedYAMLError as error:
@@ -60,6 +63,7 @@ def read_document(path: Path) -> Document:
         raise TaskError(f"{path} is not YAML: {str(error).splitlines()[0]}.") from None
 
 
+_PASTED_SPACE = re.compile(r"^ *(\w+:)?\xa0", re.MULTILINE)
 _QUOTE_TEMPLATES = "A value that starts with {{ needs quotes around it, as in '{{word}}'."
 
 
@@ -72,8 +76,6 @@ def _syntax_error(path: Path, lines: list[str], error: MarkedYAMLError) -> TaskE
     line = lines[number]
     if "\t" in line:
         advice = "YAML does not allow tabs here. Indent with spaces."
-    elif line.lstrip(" ").startswith("\N{NO-BREAK SPACE}"):
-        advice = "The line is indented with non-breaking spaces. Type ordinary ones."
     elif re.search("[:,] +[\u2018\u201c]", line):
         advice = "YAML's quotes are the straight ones, ' and \". Replace the curly ones."
     elif unclosed and unclosed[0] == "simple key":
@@ -166,8 +168,6 @@ class _Builder:
         for name in self._children():
             if not isinstance(name, events.ScalarEvent):
                 raise self._error(name, f"expected a key. {_QUOTE_TEMPLATES}")
-            if name.value.startswith("\N{NO-BREAK SPACE}"):
-                raise self._error(name, "the line is indented with non-breaking spaces. Type ordinary ones.")
             if name.value == "<<":
                 raise self._error(name, "merge keys (`<<`) are not supported. Share keys through `extends`.")
             if name.value in mapping:

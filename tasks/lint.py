@@ -15,7 +15,7 @@ _TOKEN_CHANGERS = {
     "a non-breaking or other unusual space": r"[^\S \n]",
     "two spaces in a row": "  ",
     "a space at the start or end": r"\A\s|\s\Z",
-    "an invisible character": "[\u00ad\u200b\u200e\u200f\u2060\ufeff]",
+    "an invisible character": "[\x00-\x08\x1b\u00ad\u200b\u200e\u200f\u2060\ufeff]",
     "letters garbled by a wrong encoding": "\u00e2\u20ac|\u00c3[\u00a0-\u00bf]|\ufffd",
     "NA or NaN, which is read as a word and not as an empty cell": r"\b(?:NA|NaN|nan)\b",
 }

@@ -33,7 +33,8 @@ def _number(value: Any) -> Any:
 # Rejoinder reads every scalar as text, but an editor that checks the schema sees YAML's numbers and booleans.
 Text = Annotated[str, WithJsonSchema({"type": ["string", "number", "boolean"]})]
 Texts = Annotated[list[Text], _shorthand(lambda value: [value] if isinstance(value, str) else value, Text | list[Text])]
-Number = Annotated[float, Field(allow_inf_nan=False), _shorthand(_number, float | str)]
+_Fraction = Annotated[str, Field(pattern=r"^-?\d+/\d+$")]
+Number = Annotated[float, Field(allow_inf_nan=False), _shorthand(_number, float | _Fraction)]
 Count = Annotated[int, Field(ge=1)]
 
 

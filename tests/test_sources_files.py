@@ -234,11 +234,9 @@ def test_parquet_numbers_read_as_written(read):
 @pytest.mark.parametrize(
     "name", ["clean.csv", "unescaped.txt", "list.json", "lines.jsonl", "book.xlsx", "table.parquet"]
 )
-@pytest.mark.parametrize(
-    ("owner", "limit", "value"), [(limits, "STIMULI", 2), (limits, "DATA_FILE_BYTES", 50), (limits, "DATA_CELLS", 8)]
-)
-def test_limits_hold_for_every_format(read, monkeypatch, name, owner, limit, value):
-    monkeypatch.setattr(owner, limit, value)
+@pytest.mark.parametrize(("limit", "value"), [("STIMULI", 2), ("DATA_FILE_BYTES", 50), ("DATA_CELLS", 8)])
+def test_limits_hold_for_every_format(read, monkeypatch, name, limit, value):
+    monkeypatch.setattr(limits, limit, value)
     with pytest.raises(TaskError, match="limit"):
         read(name, SAVINGS[name])
 
