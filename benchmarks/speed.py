@@ -7,6 +7,7 @@ best of several batch sizes, on texts sorted by length. Needs `pip install ".[be
 import argparse
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
@@ -90,7 +91,8 @@ def with_minicons(adapter: Any) -> Peer:
 
     def score(requests: Sequence[Request], size: int) -> list[float]:
         if requests[0].context is None:
-            return minicons_means(peer, [request.text for request in requests], batch_size=size)
+            means: list[float] = minicons_means(peer, [request.text for request in requests], batch_size=size)
+            return means
         return [
             value
             for batch in (requests[first : first + size] for first in range(0, len(requests), size))
@@ -155,8 +157,8 @@ def measure(name: str, case: Case, scale: float) -> list[list[str]]:
     rows = []
     for peer_name, peer in peers.items():
         peer(trial[:1], 1)
-        size = min(case.batch_sizes, key=lambda size: timed(lambda: peer(trial, size))[0])
-        peer_seconds, peer_scores = timed(lambda: peer(requests, size))  # noqa: B023
+        size = min(case.batch_sizes, key=lambda size: timed(partial(peer, trial, size))[0])
+        peer_seconds, peer_scores = timed(partial(peer, requests, size))
         difference = max(abs(a - b) for a, b in zip(scores, peer_scores, strict=True))
         if difference > 1e-3:
             raise SystemExit(

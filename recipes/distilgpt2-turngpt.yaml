@@ -1,10 +1,9 @@
 # The board's TurnGPT, within a budget for two CPU cores.
 recipe: turngpt
 base: distilbert/distilgpt2
-steps: 160
+steps: 80
 batch_size: 6
 window_tokens: 128
 learning_rate: 2e-4
-precision: bfloat16
-validate_every: 80
-validation_size: 36
+validate_every: 40
+validation_size: 24

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import chain, groupby
+from typing import NamedTuple
 
 from . import limits
 from .design import cell_text
@@ -22,10 +23,13 @@ def spoken(text: str) -> str:
     return " ".join("".join(c if c == "'" or unicodedata.category(c)[0] != "P" else " " for c in characters).split())
 
 
-def exchanges(
-    lines: Table, columns: tuple[str, str, str], context_turns: int, response_words: tuple[int, int], as_spoken: bool
-) -> Table:
-    """A row for each turn that has a full context. `columns` names the conversation, the speaker and the text."""
+class Turn(NamedTuple):
+    text: str
+    row: int
+
+
+def conversation_turns(lines: Table, columns: tuple[str, str, str], as_spoken: bool) -> dict[str, list[Turn]]:
+    """A speaker's consecutive lines are one turn. `columns` names the conversation, the speaker and the text."""
     conversation, speaker, text = columns
     conversations: dict[str, list[tuple[str, str, int]]] = {}
     for index, row in enumerate(lines.rows):
@@ -34,16 +38,27 @@ def exchanges(
         if words := spoken(cell_text(row, text)) if as_spoken else " ".join(cell_text(row, text).split()):
             name, person = (plain_label(cell_text(row, column)) for column in (conversation, speaker))
             conversations.setdefault(name, []).append((name_key(person), words, index))
+    turns = {}
+    for name, said in conversations.items():
+        runs = (list(run) for _, run in groupby(said, lambda line: line[0]))
+        turns[name] = [Turn(" ".join(words for _, words, _ in run), run[0][2]) for run in runs]
+    return turns
+
+
+def exchanges(
+    lines: Table, columns: tuple[str, str, str], context_turns: int, response_words: tuple[int, int], as_spoken: bool
+) -> Table:
+    """A row for each turn that has a full context."""
+    conversations = conversation_turns(lines, columns, as_spoken)
     if context_turns * sum(max(0, len(said) - context_turns) for said in conversations.values()) > limits.DATA_CELLS:
         raise Mistake(("dialogues", "context_turns"), f"the contexts come to over {limits.DATA_CELLS:,} turns.")
     rows: list[Row] = []
     numbers = []
-    for name, spoken_lines in conversations.items():
-        runs = [list(run) for _, run in groupby(spoken_lines, lambda line: line[0])]
-        turns = [" ".join(words for _, words, _ in run) for run in runs]
+    for name, said in conversations.items():
+        turns = [turn.text for turn in said]
         for turn in range(context_turns, len(turns)):
             if response_words[0] <= len(turns[turn].split()) <= response_words[1]:
-                index = runs[turn][0][2]
+                index = said[turn].row
                 context = tuple(turns[turn - context_turns : turn])
                 rows.append(lines.rows[index] | {"id": f"{name}_{turn}", "context": context, "response": turns[turn]})
                 numbers.append(lines.row_numbers[index])

@@ -2,12 +2,9 @@
 
 import re
 from dataclasses import dataclass
-from itertools import groupby
 from pathlib import Path
 
-from rejoinder.tasks import TaskError, shuffled
-from rejoinder.tasks.dialogues import spoken
-from rejoinder.tasks.sources import Table, load_named, read_file
+from rejoinder.tasks import Table, TaskError, conversation_turns, load_named, read_file, shuffled
 
 from .recipe import SWITCHBOARD, Recipe
 
@@ -62,9 +59,5 @@ def _switchboard(recipe: Recipe) -> Corpus:
 
 
 def _turns(lines: Table, recipe: Recipe) -> Conversations:
-    found: dict[str, list[tuple[str, str]]] = {}
-    for row in lines.rows:
-        if words := spoken(str(row["text"])) if recipe.spoken else " ".join(str(row["text"]).split()):
-            found.setdefault(str(row["conversation"]), []).append((str(row["speaker"]), words))
-    turns = {n: [" ".join(w for _, w in run) for _, run in groupby(own, lambda x: x[0])] for n, own in found.items()}
-    return {name: own for name, own in turns.items() if len(own) > 1}
+    conversations = conversation_turns(lines, _COLUMNS, recipe.spoken)
+    return {name: [turn.text for turn in turns] for name, turns in conversations.items() if len(turns) > 1}

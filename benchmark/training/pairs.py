@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from rejoinder.model_adapters import Request
-from rejoinder.tasks.seeded import draw
+from rejoinder.tasks import draw
 
 from .corpus import Conversations
 

@@ -7,9 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from rejoinder.tasks import TaskError, suggest
-from rejoinder.tasks.document import Document, read_document
-from rejoinder.tasks.spec import Section, validated
+from rejoinder.tasks import Document, Section, TaskError, read_document, suggest, validated
 
 Count = Annotated[int, Field(ge=1)]
 Rate = Annotated[float, Field(gt=0, lt=1)]

@@ -1,7 +1,7 @@
 extends: _rated.yaml
 version: 1
 description: >-
-  People rated seven candidates for the next turn of 1,000 telephone conversations: the real turn, three from later or
+  People rated seven candidates for the next turn at 1,000 points in telephone conversations: the real turn, three from later or
   earlier in the same call, and three from other calls. Does the model order them as people do?
 example: |-
   A: We drove down in March.
