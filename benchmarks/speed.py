@@ -82,6 +82,14 @@ def ours(adapter: Any, requests: Sequence[Request]) -> tuple[float, list[float],
     return seconds, scores, operations
 
 
+def profile(adapter: Any, requests: Sequence[Request]) -> str:
+    """The operators that take most of our time on a CPU."""
+    with torch.profiler.profile() as profiler:
+        seconds, _, _ = ours(adapter, requests)
+    slowest = sorted(profiler.key_averages(), key=lambda event: -event.self_cpu_time_total)[:5]
+    return ", ".join(f"{event.key} {event.self_cpu_time_total / 1e6 / seconds:.1%}" for event in slowest)
+
+
 def prompt(request: Request, tokenizer: Any) -> str:
     return str(tokenizer.bos_token) + "".join(f"{turn}\n" for turn in request.context or ())
 
@@ -138,7 +146,7 @@ def load(model: str) -> Any:
     )
 
 
-def measure(name: str, case: Case, scale: float) -> list[list[str]]:
+def measure(name: str, case: Case, scale: float, profiled: bool) -> list[list[str]]:
     adapter = load(case.model)
     tasks = [load_task(task).limited(max(1, round(case.items * scale))) for task in case.tasks]
     requests = all_requests(tasks, adapter.description)
@@ -147,6 +155,8 @@ def measure(name: str, case: Case, scale: float) -> list[list[str]]:
     requests.sort(key=lambda request: len(request.text) + sum(map(len, request.context or ())))
     seconds, scores, operations = min(ours(adapter, requests) for _ in range(2))
     share = operations / seconds / matrix_rate(adapter.model.device)
+    if profiled:
+        print(f"{name}: {profile(adapter, requests)}")
     peers = {"minicons": with_minicons(adapter)}
     if adapter.description.kind == "causal":
         peers["lm-evaluation-harness"] = with_lm_eval(adapter)
@@ -176,8 +186,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=usual, help=f"any of {', '.join(CASES)}")
     parser.add_argument("--scale", type=float, default=1, help="multiply the number of items")
+    parser.add_argument("--profile", action="store_true", help="also say where our time goes")
     arguments = parser.parse_args()
-    rows = [row for name in arguments.cases for row in measure(name, CASES[name], arguments.scale)]
+    rows = [row for name in arguments.cases for row in measure(name, CASES[name], arguments.scale, arguments.profile)]
     headers = ["Case", "Model", "Texts", "Ours, s", "Of matrix rate", "Peer (batch)", "Peer, s", "Ratio", "Difference"]
     print(f"{torch.get_num_threads()} threads\n{tabulate(rows, headers, tablefmt='github', disable_numparse=True)}")
 

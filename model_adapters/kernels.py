@@ -33,22 +33,34 @@ def replaced(forwards: Forwards) -> Iterator[None]:
 
 
 def cpu_kernels(model: Any) -> Forwards:
-    """oneDNN matrix products, which beat PyTorch's default on some processors, and GPT-2's GELU in one step."""
+    """oneDNN matrix products, which beat PyTorch's default on some processors, with GPT-2's GELU folded in."""
     if any(p.device.type != "cpu" or p.dtype != torch.float32 for p in model.parameters()):
         return {}
     small = sum(parameter.numel() for parameter in model.parameters()) <= _MOST_PARAMETERS_TO_COPY
     use_onednn = small and _onednn_works()
     forwards: Forwards = {}
     for module in model.modules():
-        if "forward" in vars(module):
+        if "forward" in vars(module) or module in forwards:
             continue
-        if type(module) is NewGELUActivation:
+        if use_onednn and _is_gpt2_mlp(module):
+            forwards[module.c_fc] = _onednn_linear(module.c_fc.weight.T, module.c_fc.bias, gelu=True)
+            forwards[module.act] = nn.Identity()
+        elif type(module) is NewGELUActivation:
             forwards[module] = nn.GELU(approximate="tanh")
         elif use_onednn and type(module) is nn.Linear:
             forwards[module] = _onednn_linear(module.weight, module.bias)
         elif use_onednn and type(module) is Conv1D:
             forwards[module] = _onednn_linear(module.weight.T, module.bias)
     return forwards
+
+
+def _is_gpt2_mlp(module: Any) -> bool:
+    """Untouched, so not one whose first layer an adapter or a hook has taken over."""
+    return (
+        type(module).__name__ == "GPT2MLP"
+        and (type(module.c_fc), type(module.act)) == (Conv1D, NewGELUActivation)
+        and not ("forward" in vars(module.c_fc) or module.c_fc._forward_hooks)
+    )
 
 
 @cache
@@ -62,6 +74,7 @@ def _onednn_works() -> bool:
         return False
 
 
-def _onednn_linear(weight: Tensor, bias: Tensor | None) -> Callable[[Tensor], Any]:
+def _onednn_linear(weight: Tensor, bias: Tensor | None, *, gelu: bool = False) -> Callable[[Tensor], Any]:
     laid_out = torch.ops.mkldnn._reorder_linear_weight(weight.detach().contiguous(), _TYPICAL_ROWS)
-    return lambda states: torch.ops.mkldnn._linear_pointwise(states, laid_out, bias, "none", [], "")
+    after, variant = ("gelu", "tanh") if gelu else ("none", "")
+    return lambda states: torch.ops.mkldnn._linear_pointwise(states, laid_out, bias, after, [], variant)

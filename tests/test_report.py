@@ -17,7 +17,6 @@ from rejoinder.leaderboard.reports.browser_data import _pieces
 from rejoinder.leaderboard.reports.disagreement import worst_first
 from rejoinder.leaderboard.reports.score_figures import _boxes, score_figures
 from rejoinder.leaderboard.reports.sections import sections
-from rejoinder.tasks import Task, load_task
 
 NAME = "<img src=x onerror=f>'\"&\a"
 SHOWN_NAME = NAME.replace("\a", r"\x07")
@@ -240,11 +239,7 @@ def test_incomplete_runs_still_give_a_report(cli, visit, folder, tmp_path):
     shutil.copy(folder / "replies.csv", tmp_path)
     (tmp_path / "gone.yaml").write_text(TASKS["rated"])
     bare = make_run(tmp_path / "bare", tasks=[folder / "claim.yaml", tmp_path / "gone.yaml"], limit=1)
-    with pytest.MonkeyPatch.context() as patch:
-        # A probe has no scoring method to look up.
-        method = load_task(folder / "claim.yaml").method("causal")
-        patch.setattr(Task, "method", lambda *_: method)
-        probed = make_run(tmp_path / "probed", tasks=[probe_task(folder), folder / "claim.yaml"])
+    probed = make_run(tmp_path / "probed", tasks=[probe_task(folder), folder / "claim.yaml"])
     for path in (bare / "tokens.jsonl", tmp_path / "gone.yaml"):
         path.unlink()
     done = cli("report", bare, probed, "--out", tmp_path / "new" / "report.html")
