@@ -10,7 +10,7 @@ from rejoinder.tasks import Stimulus, Task, TaskError
 Row = dict[str, Any]
 
 _OWN_COLUMNS = {
-    *("model", "task", "item", "cluster", "condition", "text", "context", "mean_rating"),
+    *("model", "checkpoint", "setting", "task", "item", "cluster", "condition", "text", "context", "mean_rating"),
     *("score", "tokens", "total", "mean", "max", "var", "relative", "relative_total"),
     *("unknown_tokens", "truncated_tokens", "tested_tokens", "probe_correct", "position_correct"),
     *("position", "token", "start", "end", "surprisal"),
@@ -28,15 +28,17 @@ def item_rows(run: Run) -> Iterator[Row]:
                 scores = {key: value for key, value in line.items() if key != "conditions"}
                 yield _ids(run, name, line["item"], line["conditions"]) | scores
             continue
+        columns = _sheet_columns(task)
         for stimulus, record in zip(task.stimuli, run.records(task), strict=True):
-            yield _described(run, task, stimulus) | dict(record) | _sheet(task, stimulus)
+            yield _described(run, task, stimulus) | dict(record) | _sheet(columns, stimulus)
 
 
 def token_rows(run: Run) -> Iterator[Row]:
     """A row for each scored token."""
     for task in map(run.task, run.result.tasks):
+        columns = _sheet_columns(task)
         for stimulus, tokens in zip(task.stimuli, run.tokens(task), strict=True):
-            ids, sheet = _ids(run, task.name, stimulus.item, task.conditions(stimulus)), _sheet(task, stimulus)
+            ids, sheet = _ids(run, task.name, stimulus.item, task.conditions(stimulus)), _sheet(columns, stimulus)
             for position, (logprob, (start, end)) in enumerate(
                 zip(tokens["logprobs"], tokens["offsets"], strict=True), 1
             ):
@@ -46,8 +48,11 @@ def token_rows(run: Run) -> Iterator[Row]:
 
 def _ids(run: Run, task: str, item: str, conditions: dict[str, str]) -> Row:
     levels = {f"factor_{name}" if name in _OWN_COLUMNS else name: level for name, level in conditions.items()}
+    model = run.result.model
     return {
-        "model": run.result.model.id,
+        "model": model.id,
+        "checkpoint": model.commit or model.weights_hash,
+        "setting": " ".join((model.kind, model.dtype, *(f"{name}={value}" for name, value in model.options.items()))),
         "task": task,
         "item": item,
         "condition": ".".join(conditions.values()),
@@ -63,6 +68,12 @@ def _described(run: Run, task: Task, stimulus: Stimulus) -> Row:
     return row | {"text": stimulus.text}
 
 
-def _sheet(task: Task, stimulus: Stimulus) -> Row:
+def _sheet_columns(task: Task) -> list[str]:
+    """A stimulus loses a column in which its raters differ, and a column with gaps would mislead."""
+    rows = [stimulus.row for stimulus in task.all_stimuli]
+    return [column for column in rows[0] if all(isinstance(row.get(column), str) for row in rows)]
+
+
+def _sheet(columns: list[str], stimulus: Stimulus) -> Row:
     """The data's own columns, under a prefix so that none can hide one of ours."""
-    return {f"data_{column}": cell for column, cell in stimulus.row.items() if isinstance(cell, str)}
+    return {f"data_{column}": stimulus.row[column] for column in columns}

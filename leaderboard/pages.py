@@ -50,3 +50,12 @@ def environment(templates: Path) -> Environment:
 
 def figure(value: float | None, decimals: int = 3) -> str:
     return "undefined" if value is None else f"{value:z.{decimals}f}"
+
+
+def interval(ci: tuple[float, float] | None) -> str:
+    return f"[{figure(ci[0])}, {figure(ci[1])}]" if ci else ""
+
+
+def printable(text: object) -> str:
+    """Control characters are spelt out: they would steer a terminal or a CI log, and are illegal in SVG."""
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in str(text))

@@ -51,10 +51,6 @@ class Jackknife:
     deviations: Mapping[Clusters, Floats]
     """For each sample of clusters, its pseudo-values minus their mean."""
 
-    def interval(self) -> tuple[float, float] | None:
-        """The 95% t interval of the value itself."""
-        return _tested(self).ci
-
 
 def jackknife(statistic: Statistic) -> Jackknife:
     """The only costly step: the statistic is computed once without each cluster."""

@@ -11,14 +11,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import jsonlines
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from rejoinder.tasks import Record, Task, atomic, load_task
 
-from .result import FORMAT_VERSION, Result, ResultError
+from .result import Result, ResultError
 
 RESULT, ITEMS, TOKENS = "result.json", "items.jsonl", "tokens.jsonl"
 PACKED_ITEMS = f"{ITEMS}.gz"
@@ -26,6 +26,7 @@ PACKED_ITEMS = f"{ITEMS}.gz"
 MOST_UNPACKED_BYTES = 32 * 2**20
 _IDENTITY = ("task", "item", "conditions")
 
+Checked = TypeVar("Checked", bound=BaseModel)
 Line = dict[str, Any]
 
 
@@ -82,17 +83,22 @@ def _set_aside(folder: Path, newer: Result) -> None:
     warnings.warn(f"{folder} held a different run, which is now in {kept}.", stacklevel=2)
 
 
-def read_result(path: Path) -> Result:
+def read_checked(path: Path, kind: type[Checked]) -> Checked:
+    """A JSON file that has a `format_version`, as its model."""
     try:
-        return Result.model_validate_json(path.read_bytes(), strict=True)
+        return kind.model_validate_json(path.read_bytes(), strict=True)
     except OSError as error:
         raise ResultError(f"Cannot read {path}: {error.strerror}. Give a folder that `rejoinder run` wrote.") from None
     except ValidationError as failure:
         errors = failure.errors()
     if any(error["loc"] == ("format_version",) and error["type"] == "literal_error" for error in errors):
-        raise ResultError(f"{path} is not in format {FORMAT_VERSION}. If a newer Rejoinder wrote it, upgrade.")
+        raise ResultError(f"{path} is not in a format that this Rejoinder knows. If a newer one wrote it, upgrade.")
     where = ".".join(map(str, errors[0]["loc"])) or "the file"
-    raise ResultError(f"{path} is not a valid result. At {where}: {errors[0]['msg']}.")
+    raise ResultError(f"{path} is not valid. At {where}: {errors[0]['msg'].removeprefix('Value error, ')}.")
+
+
+def read_result(path: Path) -> Result:
+    return read_checked(path, Result)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """A task's templates and factors: how one row becomes a text in each condition."""
 
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
@@ -18,7 +19,10 @@ from .template import Field, Rendered, Template, Unrenderable
 CANDIDATE = "candidate"
 TRUE_CANDIDATE = "true"
 
-SPREADSHEET_ERRORS = frozenset({"#NAME?", "#REF!", "#VALUE!", "#N/A", "#DIV/0!", "#NUM!", "#NULL!", "#ERROR!"})
+_SPREADSHEET_ERROR = re.compile(
+    "#[¡¿]?(NAME|NOM|NOMBRE|NOME|NAAM|REF|BEZUG|RIF|VERW|VALUE|WERT|VALEUR|VALOR|VALORE|WAARDE|DIV/0|NUM|ZAHL|NULL"
+    r"|ERROR|SPILL|CALC)[!?]|#N/[AD]|#NV|Err:5\d\d"
+)
 
 T = TypeVar("T")
 
@@ -176,10 +180,10 @@ class Cell:
             text = self.render(template).text
             if (characters := characters + len(text)) > limits.STIMULUS_CHARACTERS:
                 raise Unrenderable(f"`{template.key[0]}` is over {limits.STIMULUS_CHARACTERS:,} characters long.")
-            lines += map(str.strip, text.split("\n"))
-        for line in lines:
-            if line.startswith(("['", '["', "[]")) and parse_list(line) is not None:
+            own = [line.strip() for line in text.split("\n")]
+            if any(part.startswith(("['", '["', "[]")) and parse_list(part) is not None for part in (text, *own)):
                 raise Unrenderable("the cell holds a list. Read it as one with {{name | list}}.")
+            lines += own
         return [line for line in lines if line]
 
     def _look_up(self, field: Field) -> Rendered:
@@ -202,9 +206,16 @@ def _column(row: Row, field: Field) -> Rendered:
     text = cell_text(row, field.name)
     if not text and "optional" not in field.filters:
         raise Unrenderable(f"'{field.name}' is empty. Fill it in, or allow that with {{{{{field.name} | optional}}}}.")
-    if text in SPREADSHEET_ERRORS:
-        raise Unrenderable(f"'{field.name}' holds the spreadsheet error {text}. Format the cell as Text and retype it.")
+    if cause := spreadsheet_error(row, field.name):
+        raise Unrenderable(cause)
     return Rendered(text, {})
+
+
+def spreadsheet_error(row: Row, column: str) -> str | None:
+    """Excel takes a line such as "- yeah" for a formula, and saves its error in place of the text."""
+    if _SPREADSHEET_ERROR.fullmatch(text := cell_text(row, column)):
+        return f"'{column}' holds the spreadsheet error {text}. Format the cell as Text and retype it."
+    return None
 
 
 def _named(section: Mapping[str, T], key: Key) -> Iterator[tuple[str, Key, T]]:

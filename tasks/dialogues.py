@@ -8,7 +8,7 @@ from itertools import chain, groupby
 from typing import NamedTuple
 
 from . import limits
-from .design import cell_text
+from .design import cell_text, spreadsheet_error
 from .document import Mistake
 from .errors import TaskError
 from .seeded import draw
@@ -35,6 +35,8 @@ def conversation_turns(lines: Table, columns: tuple[str, str, str], as_spoken: b
     for index, row in enumerate(lines.rows):
         if blank := next((column for column in (conversation, speaker) if not row[column]), None):
             raise TaskError(f"{lines.place(index)}: '{blank}' is empty. Fill it in on every row.")
+        if cause := spreadsheet_error(row, text):
+            raise TaskError(f"{lines.place(index)}: {cause}")
         if words := spoken(cell_text(row, text)) if as_spoken else " ".join(cell_text(row, text).split()):
             name, person = (plain_label(cell_text(row, column)) for column in (conversation, speaker))
             conversations.setdefault(name, []).append((name_key(person), words, index))

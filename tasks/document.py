@@ -59,7 +59,7 @@ def read_document(path: Path) -> Document:
         return _Builder(path, text).document()
     except MarkedYAMLError as error:
         raise _syntax_error(path, text.split("\n"), error) from None
-    except YAMLError as error:
+    except (YAMLError, AssertionError, OverflowError) as error:  # The parser has the last two for rare input.
         raise TaskError(f"{path} is not YAML: {str(error).splitlines()[0]}.") from None
 
 
@@ -78,6 +78,8 @@ def _syntax_error(path: Path, lines: list[str], error: MarkedYAMLError) -> TaskE
         advice = "YAML does not allow tabs here. Indent with spaces."
     elif re.search("[:,] +[\u2018\u201c]", line):
         advice = "YAML's quotes are the straight ones, ' and \". Replace the curly ones."
+    elif "escape" in (error.problem or ""):
+        advice = "Inside double quotes a backslash starts an escape. Use single quotes, or / in a path."
     elif unclosed and unclosed[0] == "simple key":
         advice = "A key needs a colon and a space after it."
     elif unclosed:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from difflib import get_close_matches
 
 from .design import Design
 from .sources import name_key
@@ -17,13 +18,14 @@ _TOKEN_CHANGERS = {
     "a space at the start or end": r"\A\s|\s\Z",
     "an invisible character": "[\x00-\x08\x1b\u00ad\u200b\u200e\u200f\u2060\ufeff]",
     "letters garbled by a wrong encoding": "\u00e2\u20ac|\u00c3[\u00a0-\u00bf]|\ufffd",
-    "NA or NaN, which is read as a word and not as an empty cell": r"\b(?:NA|NaN|nan)\b",
+    "NA, NaN or null, which is read as a word and not as an empty cell": r"\b(?:NA|NaN|nan|null|NULL)\b",
 }
 
 
 def lint(task: Task) -> list[str]:
     """One sentence for each kind of doubt."""
-    return [*_characters(task), *_ties(task), *_repeated_items(task), *_hidden_columns(task), *_chances(task)]
+    checks = (_characters, _ties, _first_words, _repeated_items, _cluster_spellings, _hidden_columns, _references)
+    return [doubt for check in checks for doubt in check(task)]
 
 
 def _label(stimulus: Stimulus) -> str:
@@ -62,6 +64,26 @@ def _ties(task: Task) -> Iterator[str]:
             yield describe(later, "differ only after the slot, so they always tie under a causal model")
 
 
+def _first_words(task: Task) -> Iterator[str]:
+    if task.spec.score and task.spec.score.causal.measure in ("sentence_total", "sentence_mean"):
+        first: dict[str, str] = {}
+        words = ((stimulus.item, stimulus.text.split()[0]) for stimulus in task.stimuli)
+        if items := dict.fromkeys(item for item, word in words if first.setdefault(item, word) != word):
+            yield (
+                f"In {len(items):,} of the items the first word differs, and a causal model with no BOS, such as "
+                "GPT-2, does not score a sentence's first token. Score a `response` by `total` instead. "
+                f"The first is item {next(iter(items))}."
+            )
+
+
+def _cluster_spellings(task: Task) -> Iterator[str]:
+    first: dict[str, str] = {}
+    for name in dict.fromkeys(stimulus.cluster for stimulus in task.stimuli):
+        if (other := first.setdefault(name_key(name), name)) != name:
+            yield f"'{other}' and '{name}' differ only in case or spacing, but count as two items or clusters."
+            return
+
+
 def _repeated_items(task: Task) -> Iterator[str]:
     items: dict[tuple[str, str], list[Hashable]] = {}
     for stimulus in task.stimuli:
@@ -82,9 +104,12 @@ def _hidden_columns(task: Task) -> Iterator[str]:
             yield f"The task file defines '{name}', so the column of that name is not used."
 
 
-def _chances(task: Task) -> Iterator[str]:
+def _references(task: Task) -> Iterator[str]:
     equal = [{"score": 0.0}] * len(task.stimuli)
     for name, metric in task.metrics.items():
+        human = metric.spec.human or ""
+        if human not in task.metrics and (near := get_close_matches(human, task.metrics, 1, 0.85)):
+            yield f"'{name}' gives `human` as the words '{human}'. Did you mean the metric '{near[0]}'?"
         stated = metric.spec.chance
         if stated is not None and not metric.spec.measure and (metric.spec.top or metric.spec.compute == "mrr"):
             guessing = metric.statistic(equal).value

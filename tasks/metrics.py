@@ -31,7 +31,7 @@ class Metric:
         self.name, self.spec = name, task.metrics[name]
         self._task, self._factors, self._stimuli = task, factors, stimuli
         self._key: Key = ("metrics", name)
-        self._kind = self.spec.compute or next(key for key in ("holds", "mean", "top") if getattr(self.spec, key))
+        self._kind: str = self.spec.compute or next(key for key in ("holds", "mean", "top") if getattr(self.spec, key))
         self.is_baseline = self.spec.measure in BASELINE_MEASURES or self._kind in ("ceiling", "position_accuracy")
         self._whole = self
         self._check_needs()
@@ -107,6 +107,9 @@ class Metric:
                     + suggest((reordered or [cell])[0], known)
                     + " Put one with a hyphen or other sign in quotes." * bool(re.search(r"[^\w.]", "".join(known))),
                 )
+        unquoted = re.sub(r"""'[^']*'|"[^"]*\"""", "", (self.spec.holds or self.spec.mean or "").casefold())
+        if split := next((name for name in known if re.search(r"\w[-+*/]\w", name) and name in unquoted), None):
+            raise Mistake(key, f"{split} is a condition and a calculation. Write '{split}', or put spaces in it.")
         if clash := next((number for number in self._formula.numbers if number in known), None):
             number = clash + ("0" if "." in clash else ".0")
             raise Mistake(key, f"{clash} is a number and a condition. Write '{clash}' or, for the number, {number}.")

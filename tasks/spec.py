@@ -204,6 +204,8 @@ class MetricSpec(Section):
         for key, fits in (("per_item", correlates), ("raw", correlates and self.measure), ("measure", measured)):
             if getattr(self, key) and not fits:
                 raise problem(f"'{key}' has no meaning for this metric. Remove it.", key)
+        if self.chance is not None and not self.mean and not -1 <= self.chance <= 1:
+            raise problem("chance is a share, as in 0.5 or 1/3, and not a percentage.", "chance")
         return self
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from . import limits
-from .design import SPREADSHEET_ERRORS, TRUE_CANDIDATE, Cell, Design, cell_text
+from .design import TRUE_CANDIDATE, Cell, Design, cell_text, spreadsheet_error
 from .dialogues import sample_negatives
 from .document import Key, Mistake
 from .errors import TaskError
@@ -119,9 +119,11 @@ class _Builder:
     def _label(self, index: int, column: str | None) -> str:
         if column is None:
             return ""
-        label = cell_text(self._table.rows[index], name_key(column))
-        if not label or label in SPREADSHEET_ERRORS:
-            raise self._error(index, f"'{column}' is {label or 'empty'}. Fill it in on every row.")
+        row = self._table.rows[index]
+        if not (label := cell_text(row, name_key(column))):
+            raise self._error(index, f"'{column}' is empty. Fill it in on every row.")
+        if cause := spreadsheet_error(row, name_key(column)):
+            raise self._error(index, cause)
         return plain_label(label)
 
     def _candidates(self, index: int, item: str, cell: Cell) -> Iterator[Stimulus]:

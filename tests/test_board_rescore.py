@@ -44,7 +44,7 @@ def model_that_differs(entry, name, field, by, asked=None):
     ],
 )
 def test_noise_passes_and_a_larger_difference_does_not(entry, task, field, noise, forgery):
-    assert spot_check(entry, 7, model_that_differs(entry, task, field, noise)) == 14
+    assert spot_check(entry, 7, model_that_differs(entry, task, field, noise)).stimuli == 14
     with pytest.raises(ResultError, match=f"{task}, item .*'{field}' is .* but the model gives"):
         spot_check(entry, 7, model_that_differs(entry, task, field, forgery))
 
@@ -55,7 +55,28 @@ def test_no_seed_fixes_the_sample(entry):
         random.seed(0)
         np.random.seed(0)
         spot_check(entry, 7, model_that_differs(entry, HEADER, "score", 0, asked))
-    assert len(set(asked)) == 4
+    assert len(set(asked)) == len(asked) >= 4
+
+
+@pytest.mark.parametrize(("dtype", "nudge"), [("float32", 2e-4), ("bfloat16", 1e-2)])
+def test_close_calls_may_fall_either_way_but_not_all_for_the_submitter(tmp_path, dtype, nudge):
+    def scores(wins):
+        def records(task, rows):
+            signs = [1 if stimulus.condition == ("wait_no", "embedded") else 0 for stimulus in task.stimuli]
+            return [
+                {"score": -4 + sign * (nudge if wins(int(stimulus.item)) else -nudge), "tokens": 25}
+                for sign, stimulus in zip(signs, task.stimuli, strict=True)
+            ]
+
+        (run,) = check_path(make_run(tmp_path / str(id(wins)), tasks=[HEADER], records=records, dtype=dtype))
+        return run
+
+    ways = [lambda item: item % 2, lambda item: not item % 2, lambda item: True]
+    truth, rounded, nudged = map(scores, ways)
+    model = model_that_differs(truth, HEADER, "score", 0)
+    assert spot_check(rounded, 300, model).close_calls > 250
+    with pytest.raises(ResultError, match="close calls otherwise"):
+        spot_check(nudged, 100, model)
 
 
 def test_a_folder_that_a_submission_names_is_never_loaded(cli, tmp_path, monkeypatch):

@@ -110,6 +110,7 @@ EDITED_RESULTS = {
     "task hash": (lambda r: r["tasks"][HEADER].update(hash="0" * 64), "another definition or other data"),
     "data hash": (lambda r: r["tasks"][HEADER].update(data_hashes={}), "another definition or other data"),
     "hidden task": (lambda r: r["tasks"].pop(TARGET), "not among the result's tasks"),
+    "limit": (lambda r: r.update(limit=5), "used --limit"),
     "no task": (lambda r: r["tasks"].clear(), "holds no task"),
     "excuse": (lambda r: r.update(not_applicable={"ellipsis": "no"}), "a causal model can do it"),
     "unknown kind": (lambda r: r["model"].update(kind="oracle"), "no model kind 'oracle'"),
@@ -280,3 +281,15 @@ def test_a_misspelt_path_is_an_error(cli, tmp_path):
 def test_format_1_of_the_answers_stays_readable(cli, entry):
     (entry / "entry.json").write_text('{"format_version": 1, "name": "Old", "trained_on": {"Renamed since": "no"}}')
     assert cli("verify", entry).code == 0
+
+
+def test_one_relative_measure_cannot_be_edited_alone(cli, originals, tmp_path):
+    run = shutil.copytree(originals / "responses", tmp_path / "run")
+    edit_items(run, lambda lines: lines[0].update(relative=lines[0]["relative"] - 0.01))
+    assert_refused(cli("verify", run), "'relative' does not fit 'relative_total'")
+
+
+def test_a_run_that_never_finished_does_not_pass(cli, run):
+    (run / "result.json").unlink()
+    done = cli("verify", run)
+    assert done.code == 1 and "holds no result.json" in done.err

@@ -15,6 +15,10 @@ CONTEXT = np.repeat(np.arange(10), 10)
 SHARES = {"share": 0.0, "high_share": -0.8, "low_share": 0.8, "rare_share": 2.5}
 
 
+def interval(found):
+    return difference(found, weighted_sum([(0, found)])).ci
+
+
 def mean_over(values, clusters=None):
     clusters = range(len(values)) if clusters is None else clusters
     return Statistic.over(list(map(str, clusters)), statistics.mean(np.asarray(values, dtype=float)))
@@ -91,7 +95,7 @@ def test_sums_keep_the_covariance_of_shared_clusters_and_follow_welch_for_others
     x, y, z = random.normal(size=30), random.normal(size=30), random.normal(0, 3, 8)
     terms = zip((2, 1, -1), (jackknife(mean_over(values)) for values in (x, y, z)), strict=True)
     expected = stats.ttest_ind(2 * x + y + 5, z, equal_var=False).confidence_interval()
-    assert weighted_sum(terms, 5).interval() == pytest.approx(tuple(expected))
+    assert interval(weighted_sum(terms, 5)) == pytest.approx(tuple(expected))
 
 
 def test_all_pairs_at_once_agree_with_each_pair():
@@ -120,7 +124,7 @@ def test_a_statistic_that_rests_on_one_cluster_is_not_tested():
 def test_very_many_clusters_are_grouped_at_little_cost_to_the_interval():
     values = np.random.RandomState(0).normal(size=4500)
     expected = stats.ttest_1samp(values, 0).confidence_interval()
-    assert np.ptp(jackknife(mean_over(values)).interval()) == pytest.approx(np.ptp(expected), rel=0.05)
+    assert np.ptp(interval(jackknife(mean_over(values)))) == pytest.approx(np.ptp(expected), rel=0.05)
 
 
 def test_other_clusters_are_refused():

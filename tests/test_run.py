@@ -151,6 +151,7 @@ def test_exports_are_tidy_and_safe_in_a_spreadsheet(cli, tiny_causal, tmp_path):
         for per in ("item", "token")
     )
     assert [row["text"] for row in items] == ["'=1+1 he did", "'@he not", "he was", "'-he is"]
+    assert {(len(row["checkpoint"]), row["setting"]) for row in items + tokens} == {(64, "causal float32")}
     assert [row["data_score"] for row in items] == ["x", "x", "y", "y"]
     for row in items:
         own = [float(t["surprisal"]) for t in tokens if (t["item"], t["form"]) == (row["item"], row["form"])]

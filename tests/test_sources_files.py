@@ -195,6 +195,15 @@ def test_a_bad_option_is_explained(read, options, message):
         read("a.csv", SAVINGS["clean.csv"], **options)
 
 
+@pytest.mark.parametrize(("value", "style"), [(1000, "#,##0"), (0.5, "# ?/?"), (5, '0 "kg"')])
+def test_a_workbook_number_that_is_shown_otherwise_is_refused(read, value, style):
+    def edit(sheet):
+        sheet["B2"].number_format = style
+
+    with pytest.raises(TaskError, match="shown in the format"):
+        read("a.xlsx", as_xlsx([["item", "text"], ["x", value]], edit), expected=["item", "text"])
+
+
 def test_workbook_cells_read_as_shown(read):
     styled = [(3.0, "General"), (0.1 + 0.2, "General"), (7, "000"), (2.5, "0.00"), (2.567, "0.0"), (0.07, "0%")]
 

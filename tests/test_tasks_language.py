@@ -4,6 +4,7 @@ import csv
 import io
 import json
 
+import numpy as np
 import openpyxl
 import pytest
 
@@ -283,7 +284,7 @@ def test_the_hash_covers_which_candidate_is_correct(load):
         ("a\u200bb", "invisible"),
         ("Zoe\u0308", "separate characters"),
         ("Zo\u00c3\u00ab", "garbled"),
-        ("NA", "NA or NaN"),
+        ("NA", "NA, NaN or null"),
         ('"a\nb"', "line break"),
         ("Zoë's", "repeat another's text"),
     ],
@@ -298,6 +299,8 @@ def test_lint_names_the_doubt_and_the_item(load, cell, doubt):
     ("task", "doubt"),
     [
         (sentence("{{x}} {{aux}}").replace("[did, is]", "{did: '{{y}}', is: is}"), "identical text"),
+        (sentence("{{aux}} {{x}}", "sentence_total"), "the first word differs"),
+        (sentence("{{x}} {{aux}}").replace("m: {holds: did > is", "ceiling: {human: celing, holds: did > is"), "mean"),
         (sentence("So {{x}} {{aux}}", "{slot: x}"), "differ only after the slot"),
         (sentence("{{y}} {{x}} {{aux}}", more="regions: {y: So}"), "column of that name is not used"),
         (sentence("{{x}} {{aux}}", more="correct: {aux: is}").replace("holds: did > is", "top: 1, chance: 0.1"), "0.5"),
@@ -306,3 +309,47 @@ def test_lint_names_the_doubt_and_the_item(load, cell, doubt):
 def test_lint_of_the_design(load, task, doubt):
     (found,) = lint(load(task, "x,y\nhe,is\n"))
     assert doubt in found
+
+
+def test_lint_names_clusters_that_differ_only_in_case(load):
+    (found,) = lint(load(sentence("{{x}} {{aux}}", more="cluster: verb"), "x,verb\nhe,Give\nshe,give\n"))
+    assert "'Give' and 'give'" in found
+
+
+RESPONSE = """
+data: items.csv
+context: '{{context | list}}'
+response: '{{reply}}'
+score: total
+negatives: {given: [Blue.]}
+metrics: {m: {top: 1}}
+"""
+
+
+def test_a_list_as_numpy_writes_it_keeps_its_members(load):
+    turns = ("Hi there.", "It's 'late' now.", 'Say "when"', "How are you, after all these very many years away?")
+    sheet = io.StringIO()
+    csv.writer(sheet).writerows([("context", "reply"), (np.array(turns, dtype=object), "Fine.")])
+    assert load(RESPONSE, sheet.getvalue()).stimuli[0].context == turns
+    with pytest.raises(TaskError, match="holds a list"):
+        load(RESPONSE.replace(" | list", ""), sheet.getvalue())
+
+
+def test_a_contrast_in_the_first_word_can_be_a_response_to_nothing(load):
+    task = load(RESPONSE.replace("'{{context | list}}'", "''"), "reply\nThese dogs bark.\n")
+    assert queries(task.stimuli[0], task.method("causal"))[0] == ("These dogs bark.", None, ())
+
+
+@pytest.mark.parametrize("error", ["#NAME?", "#WERT!", "Err:510"])
+def test_a_spreadsheet_error_in_a_transcript_is_refused(load, error):
+    task = RESPONSE.replace(" | list", "").replace("reply", "response") + "dialogues: {context_turns: 1}"
+    with pytest.raises(TaskError, match=r"row 3.*spreadsheet error"):
+        load(task, f"conversation,speaker,text\n1,A,Well\n1,A,{error}\n1,B,Yes\n")
+
+
+def test_a_condition_that_reads_as_a_calculation_needs_quotes(load):
+    task = sentence("{{x}} {{aux}}").replace("[did, is]", "[did, is, did-is]")
+    with pytest.raises(TaskError, match="a condition and a calculation"):
+        load(task.replace("did > is", "did-is > is"), "x\nhe\n")
+    for formula, share in (("\"'did-is' > is\"", 1), ("did - is > is", 0)):
+        assert load(task.replace("did > is", formula), "x\nhe\n").summarize(scores(1, 2, 3))["m"]["value"] == share

@@ -36,6 +36,8 @@ def refusal(tmp_path):
 
 MISTAKES = [
     ("conditions:", "conditons:", 4, "unknown key 'conditons'. Did you mean 'conditions'?"),
+    ("chance: 0.5", "chance: 50", 11, "not a percentage"),
+    ("items.csv", '"C:\\Users\\items.csv"', 1, "backslash"),
     ("holds:", "hold:", 10, "Did you mean 'holds'?"),
     ("items.csv", "item.csv", 1, "Did you mean 'items.csv'?"),
     ("items.csv", "~$items.csv", 1, "Did you mean 'items.csv'?"),

@@ -145,7 +145,8 @@ def _rescored(entry: "Verified", count: int | None, folder: Path | None) -> str:
 
     from ..rescoring import rescorer
 
-    return f" ({spot_check(entry, count, rescorer(entry.result.model, folder))} stimuli rescored)"
+    rescored = spot_check(entry, count, rescorer(entry.result.model, folder))
+    return f" ({rescored.stimuli} stimuli rescored, and {rescored.close_calls} close calls)"
 
 
 def _refusal(refused: "Refused") -> str:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from .cells import printable
+from ..pages import printable
 from .entry import Answer
 from .folder import Refused, accepted_board, check_path
 from .ranking import Standings, standings

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rejoinder.tasks import Task
 
-from ..pages import figure
+from ..pages import figure, interval
 from ..result import Estimate
 from .builtin import can_do
 from .ranking import Place, chance, people
@@ -26,7 +26,7 @@ class Cell(NamedTuple):
 
     @property
     def interval(self) -> str:
-        return f"[{figure(self.ci[0])}, {figure(self.ci[1])}]" if self.ci else ""
+        return interval(self.ci)
 
 
 def estimate_cell(estimate: Estimate | None, *, trained: bool = False) -> Cell:
@@ -56,8 +56,3 @@ def level_ranks(slug: str, places: Mapping[str, Place], *, brief: bool = True) -
     if brief and len(spans) > _MOST_RANGES:
         return f"{len(others)} among {ranks[0]}-{ranks[-1]}"
     return ", ".join(f"{span[0]}-{span[-1]}" if len(span) > 1 else str(span[0]) for span in spans) or "none"
-
-
-def printable(text: object) -> str:
-    """A submitter's text cannot move the cursor, or start a line that a CI log would take for a command."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(text))

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict
 
 from ..result import Result, ResultError
-from ..run_files import ITEMS, MOST_UNPACKED_BYTES, PACKED_ITEMS, RESULT, Run, read_run
+from ..run_files import ITEMS, MOST_UNPACKED_BYTES, PACKED_ITEMS, RESULT, Run, read_checked, read_run
 
 ENTRY = "entry.json"
 LONGEST_NAME = 80
@@ -74,14 +74,7 @@ def read_entry(folder: Path) -> Submission:
 
 
 def read_answers(folder: Path) -> Answers:
-    try:
-        return Answers.model_validate_json((folder / ENTRY).read_bytes(), strict=True)
-    except ValidationError as failure:
-        errors = failure.errors()
-    if any(error["loc"] == ("format_version",) and error["type"] == "literal_error" for error in errors):
-        raise ResultError(f"{ENTRY} is not in format 1. If a newer Rejoinder wrote it, upgrade.")
-    where = ".".join(map(str, errors[0]["loc"])) or "the file"
-    raise ResultError(f"{ENTRY} is not valid. At {where}: {errors[0]['msg'].removeprefix('Value error, ')}.")
+    return read_checked(folder / ENTRY, Answers)
 
 
 def write_entry(folder: Path, run: Run, answers: Answers) -> None:

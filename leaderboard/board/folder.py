@@ -72,8 +72,11 @@ def _collector_paused() -> Iterator[None]:
 def check_path(path: Path) -> Iterator[Verified | Refused]:
     """Verify a run, an entry or a whole board in full."""
     if not is_submission(path):
-        if not path.exists() and path != accepted_board():
-            raise ResultError(f"There is no {path}. Give the folder of a run, an entry or a board.")
+        if path != accepted_board():
+            if not path.exists():
+                raise ResultError(f"There is no {path}. Give the folder of a run, an entry or a board.")
+            if not entry_folders(path):
+                raise ResultError(f"{path} holds no {RESULT} and no entries. If its run was stopped, run it again.")
         yield from check_board(path, every_metric=True)
         return
     try:

@@ -123,4 +123,8 @@ def _rules(task: Task, kind: str, columns: Columns) -> Iterator[tuple[str, NDArr
     yield "a surprisal is negative", np.minimum(mean, var) >= -slack
     yield "'max' is not between 'mean' and 'total'", (mean - slack <= peak) & (peak <= total + slack)
     yield "'var' is too large for 'max'", var <= (peak + slack) ** 2 + slack
-    yield "the surprisal without context is negative", (relative <= mean + slack) & (relative_total <= total + slack)
+    mean_alone, total_alone = mean - relative, total - relative_total
+    yield "the surprisal without context is negative", np.minimum(mean_alone, total_alone) >= -slack
+    # Without its context a response may be split into other tokens, but still into a whole number of them.
+    tokens_alone = np.maximum(1, np.round(total_alone / np.maximum(mean_alone, _SLACK)))
+    yield "'relative' does not fit 'relative_total'", np.abs(total_alone - mean_alone * tokens_alone) <= 2 * slack

@@ -3,6 +3,7 @@
 import math
 import secrets
 from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
 
 from rejoinder.tasks import Record, Stimulus, Task
 
@@ -11,6 +12,7 @@ from .builtin import builtin_task
 from .records import place
 from .verification import Verified
 
+T = TypeVar("T")
 Rescore = Callable[[Task, Sequence[Stimulus]], Sequence[Record]]
 
 # Batches and hardware change the order of sums. This is the share of a score's size, plus one, that they may move it.
@@ -19,39 +21,88 @@ NOISE = {"float32": 1e-3, "float16": 1e-2, "bfloat16": 5e-2}
 
 # A difference of two surprisals is as noisy as they are, however small it is.
 _SIZED_BY = {"relative": "mean", "relative_total": "total"}
+_SHAKES = 12
+_TOO_LUCKY = 0.002
+
+# Any seed would tell a submitter which scores have to be real.
+_RANDOM = secrets.SystemRandom()
 
 
-def spot_check(entry: Verified, count: int, rescore: Rescore) -> int:
-    """Rescore `count` stimuli of each task, and return how many that was. A probe has no scores of single stimuli."""
-    model, rescored = entry.result.model, 0
-    noise = NOISE.get(model.dtype, NOISE["float32"])
-    for name, records in entry.records.items():
-        task = builtin_task(name)
-        if task.spec.probe:
-            continue
-        # Any seed would tell a submitter which scores have to be real.
-        sample = secrets.SystemRandom().sample(range(len(records)), min(count, len(records)))
-        measure = task.method(model.kind).measure
-        for index, found in zip(sample, rescore(task, [task.stimuli[index] for index in sample]), strict=True):
-            if field := _differing_field(records[index], found, measure, noise):
-                raise ResultError(
-                    f"{place(task, index)}: '{field}' is {records[index].get(field, 0):.7g}, but the model gives "
-                    f"{found.get(field, 0):.7g}. Run it again with --no-cache, and submit that."
-                )
-        rescored += len(sample)
-    return rescored
+class Rescored(NamedTuple):
+    stimuli: int
+    close_calls: int
 
 
-def _differing_field(claimed: Record, found: Record, measure: str | None, noise: float) -> str | None:
-    for field in {**found, **claimed}:
-        defined_as = measure if field == "score" and measure in found else field
-        size = 1 + max(abs(found.get(name, 0)) for name in (field, _SIZED_BY.get(str(defined_as), field)))
+def spot_check(entry: Verified, count: int, rescore: Rescore) -> Rescored:
+    """Rescore `count` stimuli of each task, and as many of its close calls. A probe has no scores of single stimuli."""
+    stimuli, gains = 0, []
+    for task in map(builtin_task, entry.records):
+        if not task.spec.probe:
+            check = _TaskCheck(entry, task, rescore)
+            stimuli += len(check.rescored(_some(range(len(task.stimuli)), count)))
+            gains += check.gains_on_close_calls(count)
+    # Scores nudged within the tolerance pass one by one, but rounding decides close calls either way.
+    won, lost = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
+    if sum(math.comb(won + lost, fewer) for fewer in range(lost + 1)) / 2 ** (won + lost) < _TOO_LUCKY:
+        raise ResultError(
+            f"The model decides {won + lost} close calls otherwise, and the submitted scores win {won} of those, which "
+            "rounding would not do. Run it again with --no-cache, and submit that."
+        )
+    return Rescored(stimuli, len(gains))
+
+
+def _some(members: Sequence[T], count: int) -> list[T]:
+    return _RANDOM.sample(members, min(count, len(members)))
+
+
+class _TaskCheck:
+    def __init__(self, entry: Verified, task: Task, rescore: Rescore) -> None:
+        model = entry.result.model
+        self._task, self._claimed, self._rescore = task, entry.records[task.name], rescore
+        self._measure, self._noise = task.method(model.kind).measure, NOISE.get(model.dtype, NOISE["float32"])
+
+    def rescored(self, indices: Sequence[int]) -> dict[int, Record]:
+        """The model's own records. It is an error if one is not within rounding of the submitted one."""
+        records = dict(zip(indices, self._rescore(self._task, [self._task.stimuli[i] for i in indices]), strict=True))
+        for index, found in records.items():
+            claimed = self._claimed[index]
+            for field in {**found, **claimed}:
+                if not abs(claimed.get(field, 0) - found.get(field, 0)) <= self._tolerance(found, field):
+                    raise ResultError(
+                        f"{place(self._task, index)}: '{field}' is {claimed.get(field, 0):.7g}, but the model gives "
+                        f"{found.get(field, 0):.7g}. Run it again with --no-cache, and submit that."
+                    )
+        return records
+
+    def gains_on_close_calls(self, count: int) -> list[float]:
+        """For some items whose credit the tolerance could change: the submitted credit, minus the model's."""
+        metric = self._task.metrics[self._task.headline]
+        if not (self._task.spec.ranked and (metric.spec.holds or metric.spec.top)):
+            return []
+
+        def credit(records: Sequence[Record]) -> dict[str, float]:
+            return metric.item_values(records, metric.indices)[0]
+
+        claimed, margins = credit(self._claimed), [self._tolerance(record, "score") for record in self._claimed]
+        close = set()
+        for _ in range(_SHAKES):
+            shifts = (_RANDOM.choice((-margin, margin)) for margin in margins)
+            shaken = credit([{"score": row["score"] + by} for row, by in zip(self._claimed, shifts, strict=True)])
+            close |= {item for item in claimed if shaken[item] != claimed[item]}
+        if not (items := _some(sorted(close), count)):
+            return []
+        found = self.rescored([index for index in metric.indices if self._task.stimuli[index].item in items])
+        own = credit([found.get(index, record) for index, record in enumerate(self._claimed)])
+        return [claimed[item] - own[item] for item in items]
+
+    def _tolerance(self, record: Record, field: str) -> float:
+        if field.endswith("tokens"):
+            return 0
+        defined_as = self._measure if field == "score" and self._measure in record else field
+        size = 1 + max(abs(record.get(name, 0)) for name in (field, _SIZED_BY.get(str(defined_as), field)))
         if field == "var":
-            size = max(size, 1 + found.get("max", 0) ** 2)
-        if measure == "sentence_mean":
+            size = max(size, 1 + record.get("max", 0) ** 2)
+        if self._measure == "sentence_mean":
             # The tokens' errors average out, and a looser bound would leave room to flip close pairs.
-            size /= math.sqrt(found["tokens"])
-        allowed = 0 if field.endswith("tokens") else noise * size
-        if not abs(claimed.get(field, 0) - found.get(field, 0)) <= allowed:
-            return field
-    return None
+            size /= math.sqrt(record["tokens"])
+        return self._noise * size

@@ -6,8 +6,9 @@ from typing import Any, Literal
 
 from tabulate import tabulate
 
+from ..pages import printable
 from .builtin import builtin_task, standard_names
-from .cells import TRAINED, Cell, chance_cell, estimate_cell, headline_cell, level_ranks, people_cell, printable
+from .cells import TRAINED, Cell, chance_cell, estimate_cell, headline_cell, level_ranks, people_cell
 from .ranking import Standings, why_unranked
 
 Style = Literal["text", "markdown", "latex"]

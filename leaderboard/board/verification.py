@@ -24,6 +24,7 @@ TOLERANCE = 1e-9
 _HUB_ID = re.compile(r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 _SHA256 = re.compile(r"[0-9a-f]{64}")
+_LIMITED = "This run used --limit, so it holds only a sample of the items. Run it without --limit."
 _AS_WRITTEN = "Submit the files as `rejoinder run` wrote them."
 
 
@@ -104,7 +105,7 @@ def _check_model(model: ModelRecord, answers: Answers | None) -> None:
 
 def _check_tasks(result: Result) -> None:
     if result.partial or any(task.partial for task in result.tasks.values()):
-        raise ResultError("This run used --limit, so it holds only a sample of the items. Run it without --limit.")
+        raise ResultError(_LIMITED)
     if not result.tasks:
         raise ResultError("This run holds no task. Run the model on a task that it can do.")
     kind = result.model.kind
@@ -115,6 +116,8 @@ def _check_tasks(result: Result) -> None:
             raise ResultError(f"{name} was run at version {recorded.version}, and is at {task.spec.version}. {again}")
         if recorded.hash != task.hash or recorded.data_hashes != task.data_hashes:
             raise ResultError(f"{name} was run with another definition or other data than the built-in task. {again}")
+        if task.limited(result.limit).is_partial:
+            raise ResultError(_LIMITED)
         if not can_do(kind, name):
             raise ResultError(f"A {kind} model cannot do {name}. {_AS_WRITTEN}")
     for name in result.not_applicable:

@@ -7,10 +7,10 @@ from typing import Any, Literal
 
 from rejoinder.tasks import Statistic, Task, TaskError
 
+from ..pages import printable
 from ..paired import ALPHA, FEWEST_CLUSTERS, difference, holm, jackknife
 from ..result import ResultError
 from ..run_files import Run
-from .wording import printable
 
 Verdict = Literal["A higher", "B higher", "only before correction", "no difference found", "not tested"]
 

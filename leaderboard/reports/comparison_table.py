@@ -2,9 +2,8 @@
 
 from tabulate import tabulate
 
-from ..pages import figure
+from ..pages import figure, interval, printable
 from .comparison import Comparison
-from .wording import interval, printable
 
 HEADERS = ("Task", "Metric", "A", "B", "A - B", "95% interval", "Clusters", "p", "Holm p", "Verdict")
 

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 from rejoinder.tasks import atomic
 
-from ..pages import environment
+from ..pages import environment, interval, printable
 from ..result import ResultError
 from ..run_files import Run
 from .browser_data import packed_items
 from .comparison import Comparison, compare
 from .comparison_table import HEADERS, comparison_notes, comparison_rows
 from .sections import Section, sections
-from .wording import interval, printable, reference, run_labels
+from .wording import reference, run_labels
 
 _TEMPLATES = Path(__file__).parent / "templates"
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from ..pages import figure
+from ..pages import figure, interval, printable
 from ..result import Estimate
 from ..run_files import Run
 
@@ -12,11 +12,6 @@ _LONGEST_LABEL = 28
 _JAVASCRIPT_MEMBER = re.compile(
     r"__\w+__|constructor|hasOwnProperty|isPrototypeOf|propertyIsEnumerable|to(Locale)?String|valueOf"
 )
-
-
-def printable(text: str) -> str:
-    """Control characters would steer a terminal and are illegal in SVG, so they are spelt out."""
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
 
 
 def drawable(text: str) -> str:
@@ -32,10 +27,6 @@ def run_labels(runs: Sequence[Run]) -> list[str]:
     if max(Counter(names).values()) == 1:
         return names
     return [f"{number}: {name}" for number, name in enumerate(names, 1)]
-
-
-def interval(ci: tuple[float, float] | None) -> str:
-    return f"[{figure(ci[0])}, {figure(ci[1])}]" if ci else ""
 
 
 def with_interval(estimate: Estimate) -> str:

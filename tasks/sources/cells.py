@@ -14,6 +14,7 @@ _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none"})
 _NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]00?", re.ASCII)
+_STRING_AND_GAP = re.compile(r"""(?<!\\)('(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+")(\s+(?=['"]))?""")
 _LONGEST_LITERAL = 10 * limits.STIMULUS_CHARACTERS
 """Python's parser needs a few hundred bytes for each character of a list."""
 
@@ -49,9 +50,11 @@ def scalar_text(value: object) -> str:
 def _python_list(text: str) -> tuple[str, ...] | None:
     if len(text) > _LONGEST_LITERAL:
         return None
+    # NumPy writes no commas between strings, and Python would join them into one.
+    separated = _STRING_AND_GAP.sub(lambda string: string[1] + "," * bool(string[2]), text)
     try:
         with warnings.catch_warnings(action="ignore"):
-            node = ast.parse(text, mode="eval").body
+            node = ast.parse(separated, mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
     if not isinstance(node, ast.List):

@@ -32,6 +32,8 @@ _FORMULA = re.compile(rb"<(?:\w+:)?f[\s>/]")
 _NEVER_CALCULATED = re.compile(rb"""fullCalcOnLoad=["'](?:1|true)""")
 _PADDED = re.compile(r"(0+)(?:\.(0+))?")
 _CURRENCY = re.compile(r"(?<!\[)\$|\[\$[^-]|[€£¥]")
+_DRESSED = re.compile(r'[?#0]/[?#\d]|"[^"]*\w[^"]*"|\\\w')
+"""A fraction, or a number with a unit."""
 _AS_TEXT = "Format the column as Text and type the value again."
 
 
@@ -162,6 +164,8 @@ def _number_shown(value: float, style: str) -> str:
         return f"{value * 100:.15g}%"
     if _CURRENCY.search(style):
         return Doubtful(text, f"the cell is stored as the number {text}, without its currency sign. {_AS_TEXT}")
+    if _DRESSED.search(style.partition(";")[0]) or ("#,#" in style and abs(value) >= 1000):
+        return Doubtful(text, f"the cell is stored as the number {text}, but shown in the format {style}. {_AS_TEXT}")
     if padded := _PADDED.fullmatch(style):
         shown = f"{value:0{len(style) + (value < 0)}.{len(padded[2] or '')}f}"
         return shown if float(shown) == float(text) else text
