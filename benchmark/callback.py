@@ -1,6 +1,7 @@
 """Log the headlines while transformers' Trainer trains."""
 
 import random
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -18,7 +19,7 @@ from .selection import Tasks, select
 
 
 class HeadlineCallback(TrainerCallback):
-    """Logs `rejoinder/TASK` through `trainer` every `every` steps, and after the last step.
+    """Logs `rejoinder/TASK` through `trainer` every `every` steps, and at the last planned step.
 
     The other arguments are as for `evaluate`. The tokenizer is the trainer's `processing_class` unless one is given.
     """
@@ -50,10 +51,14 @@ class HeadlineCallback(TrainerCallback):
         due = state.global_step % self._every == 0 or state.global_step >= state.max_steps
         if not (due and state.is_world_process_zero):
             return
-        with _random_state_kept():
-            scorer = Scorer(self._trainer.model, self._tokenizer, self._options, cache=False)
-            tasks = run(scorer, self._selection, progress=False).result.tasks
-        values = {f"rejoinder/{name}": task.metrics[task.headline].value for name, task in tasks.items()}
+        try:
+            with _random_state_kept():
+                scorer = Scorer(self._trainer.model, self._tokenizer, self._options, cache=False)
+                tasks = run(scorer, self._selection, progress=False).result.tasks
+        except ModelError as error:  # A measurement is not worth a training job.
+            warnings.warn(f"No headlines at step {state.global_step}. {error}", stacklevel=2)
+            return
+        values = {f"rejoinder/{name}": task.headline_value for name, task in tasks.items()}
         # Logging clears this flag, which would swallow the Trainer's own log of this step.
         should_log = control.should_log
         self._trainer.log({name: value for name, value in values.items() if value is not None})

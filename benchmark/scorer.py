@@ -39,8 +39,8 @@ Watcher = Callable[[Plan], Iterable[Step]]
 
 class Scorer:
     def __init__(self, model: Any, tokenizer: Any, options: Options, *, cache: bool) -> None:
-        if isinstance(model, str):
-            model = registered_adapter(model) or model
+        name = model if isinstance(model, str) else None
+        model = (name and registered_adapter(name)) or model
         on_disk = isinstance(model, str | os.PathLike)
         if (tokenizer is None) != (on_disk or isinstance(model, CustomAdapter)):
             raise ModelError("Pass a Hub id, a folder or an adapter by itself, or a loaded model with its tokenizer.")
@@ -51,16 +51,18 @@ class Scorer:
         elif isinstance(model, CustomAdapter):
             own = getattr(model, "fingerprint", None)
             self.checkpoint = Checkpoint(
-                model.name, weights_hash=own and sha256(f"{model.name} {own}".encode()).hexdigest()
+                name or model.name, weights_hash=own and sha256(f"{model.name} {own}".encode()).hexdigest()
             )
             self._load = partial(Wrapped, model)
             cache = cache and bool(own)
         else:
             self.checkpoint = identify_model(model, tokenizer)
             self._load = partial(adopt_model, model, tokenizer, options)
+            # Hooks and patched methods change a model's scores, and no hash shows them.
+            cache = False
         self.versions = {library: version(library) for library in SCORING_LIBRARIES}
         self.identity = (SCORING_REVISION, self.checkpoint.fingerprint, self.versions)
-        self._use_cache = cache
+        self.uses_cache = cache
         self._accepted: dict[Request, Score] = {}
         self._descriptions = Cache(self.identity, enabled=cache and on_disk)
         # What `--device auto` comes to depends on where it is asked.
@@ -91,7 +93,7 @@ class Scorer:
 
     def cache(self) -> Cache:
         how = self.description
-        return Cache((self.identity, how.kind, how.dtype, how.device, how.options), enabled=self._use_cache)
+        return Cache((self.identity, how.kind, how.dtype, how.device, how.options), enabled=self.uses_cache)
 
     def score(self, requests: Iterable[Request], watch: Watcher | None = None) -> dict[Request, Score]:
         """`watch` sees the plan for what is not cached, and passes its steps on."""

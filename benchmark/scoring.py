@@ -23,6 +23,8 @@ def why_not_applicable(task: Task, model: Description) -> str | None:
             return f"its headline needs token surprisals, and a {model.kind} model gives one score for a pair"
     elif not model.scores_sentences:
         return f"it needs a sentence's tokens, and a {model.kind} model scores only a response in context"
+    elif task.spec.probe and model.engine == "custom":
+        return "it needs token states, which an adapter of your own does not give"
     return None
 
 

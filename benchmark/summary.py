@@ -23,14 +23,17 @@ def summary(result: Result, selection: Selection, *, every_metric: bool) -> str:
                 rows.append((label, *row))
                 label = ""
     rows += [(name, "not applicable") for name in result.not_applicable]
-    notes = [*result.notes]
-    if controls:
-        notes.append("For a control, chance is unbiased and higher is not better.")
-    if result.partial:
-        notes.append(f"PARTIAL: a sample of up to {result.limit} items a task (--limit), which cannot be submitted.")
-    notes += [f"Not applicable: {reason}." for reason in dict.fromkeys(result.not_applicable.values())]
     table = tabulate([row + ("",) * (len(_HEADERS) - len(row)) for row in rows], _HEADERS, disable_numparse=True)
-    return "\n".join([f"{model.id} ({model.kind}, {model.dtype}, {model.device})", table, *notes])
+    return "\n".join([f"{model.id} ({model.kind}, {model.dtype}, {model.device})", table, *notes(result, selection)])
+
+
+def notes(result: Result, selection: Selection) -> Iterator[str]:
+    yield from result.notes
+    if controls := [task.name for task in selection.tasks if not task.spec.ranked]:
+        yield f"For a control ({', '.join(controls)}), chance is unbiased and higher is not better."
+    if result.partial:
+        yield f"PARTIAL: a sample of up to {result.limit} items a task (--limit), which cannot be submitted."
+    yield from (f"Not applicable: {reason}." for reason in dict.fromkeys(result.not_applicable.values()))
 
 
 def _rows(name: str, metric: MetricResult, breakdowns: bool) -> Iterator[tuple[str, ...]]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rejoinder.leaderboard import Result, ResultError, read_run
-from rejoinder.model_adapters import ModelError, Options
+from rejoinder.model_adapters import ModelError, Options, local_path
 
 from .errors import explain
 from .evaluation import Outcome, run
@@ -17,7 +17,8 @@ from .progress import say
 from .scorer import Scorer
 from .selection import Selection
 
-_STEP = re.compile(r"(?<![a-zA-Z])(?:checkpoint|step)[-_]?(\d+)[^/\\@]*$")
+_STEP = re.compile(r"(?<![a-zA-Z])(?:checkpoint|step)[-_]?(\d+)([kKM]?)(?![a-zA-Z\d.])[^/\\@]*[/\\]?$")
+_MULTIPLES = {"": 1, "k": 1000, "K": 1000, "M": 1_000_000}
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Point:
     @property
     def step(self) -> int | None:
         """The training step, if the checkpoint's or the revision's name gives it."""
-        return int(found[1]) if (found := _STEP.search(self.model)) else None
+        return int(found[1]) * _MULTIPLES[found[2]] if (found := _STEP.search(self.model)) else None
 
     @property
     def series(self) -> str:
@@ -67,7 +68,7 @@ def expand(models: Sequence[str], revisions: Sequence[str] = ()) -> list[str]:
     """A Trainer's output folder stands for its checkpoints, and a Hub id for each of `revisions`."""
     expanded = []
     for model in models:
-        folder = Path(model).expanduser()
+        folder = local_path(model)
         if revisions and (folder.is_dir() or "@" in model):
             raise ModelError(f"--revisions goes with plain Hub ids, which '{model}' is not.")
         checkpoints = [Point(str(path)) for path in folder.glob("checkpoint-[0-9]*") if path.is_dir()]
@@ -105,7 +106,7 @@ def run_sweep(sweep: Sweep, models: Sequence[str], runner: Runner = serially) ->
                 fail(model, error)
                 continue
             folder = sweep.run_folder(scorer)
-            points[model] = Point(model, folder, _finished(folder) if sweep.cache else None)
+            points[model] = Point(model, folder, _finished(folder) if scorer.uses_cache else None)
             if points[model].result:
                 say(f"{model} is done already.")
             else:

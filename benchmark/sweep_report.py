@@ -9,6 +9,8 @@ from tabulate import tabulate
 from rejoinder.tasks import atomic
 
 from .csv_output import write_csv
+from .selection import Selection
+from .summary import notes
 from .sweep import Point
 
 
@@ -29,16 +31,17 @@ def tidy_rows(points: Sequence[Point]) -> Iterator[dict[str, Any]]:
             yield ids | {"task": task, "note": f"not applicable: {reason}"}
 
 
-def headline_table(points: Sequence[Point]) -> str:
+def headline_table(points: Sequence[Point], selection: Selection) -> str:
     rows = []
     for point in points:
         row = {"Model": point.model}
         if result := point.result:
-            values = {name: task.metrics[task.headline].value for name, task in result.tasks.items()}
+            values = {name: task.headline_value for name, task in result.tasks.items()}
             row |= {name: "undefined" if value is None else f"{value:.3f}" for name, value in values.items()}
             row |= dict.fromkeys(result.not_applicable, "n/a")
         rows.append(row)
-    return tabulate(rows, "keys", missingval="failed", disable_numparse=True)
+    caveats = dict.fromkeys(note for point in points if point.result for note in notes(point.result, selection))
+    return "\n".join([tabulate(rows, "keys", missingval="failed", disable_numparse=True), *caveats])
 
 
 def write_report(points: Sequence[Point], folder: Path) -> None:

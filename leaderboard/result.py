@@ -55,6 +55,10 @@ class TaskResult(_Part):
     unknown_tokens: Count
     metrics: dict[str, MetricResult]
 
+    @property
+    def headline_value(self) -> float | None:
+        return self.metrics[self.headline].value
+
 
 class ModelRecord(_Part):
     id: str

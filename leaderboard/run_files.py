@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import io
 import json
+import secrets
 import warnings
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
@@ -63,7 +64,7 @@ def write_run(folder: Path, result: Result, items: bytes, tokens: bytes) -> None
         new_result.write_bytes(text.encode())
         new_items.write_bytes(items)
         new_tokens.write_bytes(tokens)
-        if (folder / RESULT).exists():
+        if any((folder / name).exists() for name in (RESULT, ITEMS, TOKENS)):
             _set_aside(folder, result)
 
 
@@ -71,7 +72,7 @@ def _set_aside(folder: Path, newer: Result) -> None:
     try:
         older = run_id(read_result(folder / RESULT))
     except ResultError:
-        older = hashlib.sha256((folder / RESULT).read_bytes()).hexdigest()[:8]
+        older = secrets.token_hex(4)  # A run that was cut off, or a user's own files of these names.
     if older == run_id(newer):
         (folder / RESULT).unlink(missing_ok=True)
         return
@@ -80,7 +81,7 @@ def _set_aside(folder: Path, newer: Result) -> None:
     for name in (RESULT, ITEMS, TOKENS):
         if (folder / name).exists():
             (folder / name).replace(kept / name)
-    warnings.warn(f"{folder} held a different run, which is now in {kept}.", stacklevel=2)
+    warnings.warn(f"{folder} held another run, or files with a run's names, now in {kept}.", stacklevel=2)
 
 
 def read_checked(path: Path, kind: type[Checked]) -> Checked:

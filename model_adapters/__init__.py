@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .checkpoint import TRAINING_RECORD, Checkpoint, find_checkpoint, first_line
+from .checkpoint import TRAINING_RECORD, Checkpoint, find_checkpoint, first_line, local_path
 from .custom import CustomAdapter, Wrapped, register_adapter, registered_adapter
 from .interface import Adapter, Description, HasStates, ModelError, Options, Plan, Request, RequestError, Score, Step
 
@@ -26,6 +26,7 @@ __all__ = [
     "first_line",
     "identify_model",
     "load_adapter",
+    "local_path",
     "register_adapter",
     "registered_adapter",
 ]

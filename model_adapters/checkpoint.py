@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +14,7 @@ ADAPTER_CONFIG = "adapter_config.json"
 TRAINING_RECORD = "training.json"
 _CONFIGS = ("config.json", ADAPTER_CONFIG)
 _DECISIVE_SUFFIXES = {".safetensors", ".bin", ".json", ".txt", ".model", ".codes", ".jinja", ".py"}
-_TRAINER_FILES = {"trainer_state.json", "training_args.bin", "optimizer.bin", "scheduler.bin"}
+_NOT_THE_MODEL = re.compile(r"trainer_state\.json|(training_args|optimizer|scheduler)\.bin|(result|\w+_results)\.json")
 
 
 @dataclass(frozen=True)
@@ -33,15 +35,20 @@ class Checkpoint:
         return f"{own}+{self.base.fingerprint}" if self.base else own
 
 
+def local_path(name: str) -> Path:
+    return Path(os.path.expanduser(name))  # noqa: PTH111 (Path's own raises on an unknown user)
+
+
 def find_checkpoint(name: str) -> Checkpoint:
     """`name` is a folder, a Hub id, or `id@revision`."""
-    folder = Path(name).expanduser()
+    folder = local_path(name)
     if not folder.is_dir():
         if folder.exists() or name.startswith((".", "/", "~")):
             raise ModelError(f"'{name}' is not a folder. Give the folder that holds config.json, or a Hub id.")
         repository, _, revision = name.partition("@")
         config = _hub_config(repository, revision or None)
         commit = config.parent.name
+        config = checkpoint_file(Checkpoint(repository, commit), ADAPTER_CONFIG, if_at_hand=True) or config
         return Checkpoint(repository, commit=commit, base=_base(config), training=_training(config, repository, commit))
     for config in (folder / file for file in reversed(_CONFIGS)):
         if config.is_file():
@@ -94,17 +101,25 @@ def _training(config: Path, repository: str | None = None, commit: str | None = 
         raise ModelError(f"{config.parent / TRAINING_RECORD} is damaged. Restore it, or remove it.") from None
 
 
-def checkpoint_file(checkpoint: Checkpoint, name: str) -> Path | None:
+def checkpoint_file(checkpoint: Checkpoint, name: str, *, if_at_hand: bool = False) -> Path | None:
+    """None if there is no such file. With `if_at_hand`, also if only the Hub could tell and it is out of reach."""
     if not checkpoint.commit:
         return path if (path := Path(checkpoint.id, name)).is_file() else None
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import EntryNotFoundError
+    from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 
     # The cache also remembers which files a commit does not have.
     if known := try_to_load_from_cache(checkpoint.id, name, revision=checkpoint.commit):
         return Path(known) if isinstance(known, str) else None
     try:
         return Path(hf_hub_download(checkpoint.id, name, revision=checkpoint.commit))
+    except LocalEntryNotFoundError:
+        if if_at_hand:
+            return None
+        raise ModelError(
+            f"The scores of '{checkpoint.id}' depend on its {name}, if it has one, and the Hub is out of reach. "
+            "Run it once with a network, or give a folder."
+        ) from None
     except EntryNotFoundError:
         return None
 
@@ -112,7 +127,7 @@ def checkpoint_file(checkpoint: Checkpoint, name: str) -> Path | None:
 def _folder_hash(folder: Path) -> str:
     digest = hashlib.sha256()
     for path in sorted([*folder.iterdir(), *folder.glob("*_Pooling/config.json")]):
-        if path.suffix in _DECISIVE_SUFFIXES and path.name not in _TRAINER_FILES and path.is_file():
+        if path.suffix in _DECISIVE_SUFFIXES and not _NOT_THE_MODEL.fullmatch(path.name) and path.is_file():
             with path.open("rb") as file:
                 digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()

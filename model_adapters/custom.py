@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from importlib.metadata import entry_points
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, SupportsFloat, runtime_checkable
 
 from .interface import TOKEN_KINDS, Description, ModelError, Plan, Request, RequestError, Score, Step, require_finite
 
@@ -61,11 +61,11 @@ class Wrapped:
             yield Step(sum(map(_words, batch)), dict(zip(batch, map(self._checked, batch, answers), strict=True)))
 
     def _checked(self, request: Request, answer: Any) -> Score:
-        if isinstance(answer, Score) != self.description.scores_tokens:
+        if not isinstance(answer, Score if self.description.scores_tokens else SupportsFloat):
             expected = "a Score" if self.description.scores_tokens else "a number"
             raise RequestError(request, f"a {self._custom.kind} adapter must answer with {expected}")
         if not isinstance(answer, Score):
-            require_finite(request, [answer])
+            require_finite(request, [float(answer)])
             return Score((), (), value=float(answer))
         logprobs = list(map(float, answer.logprobs))
         require_finite(request, logprobs)

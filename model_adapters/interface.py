@@ -77,7 +77,7 @@ class Options:
         if self.device_map and self.device != "auto":
             raise ModelError("Give a device or a device map, not both.")
         for name, allowed in (("dtype", DTYPES), ("kind", KINDS), ("pll", PLL_VARIANTS)):
-            if (value := getattr(self, name)) not in (*allowed, None):
+            if (value := getattr(self, name)) not in allowed and (name, value) != ("kind", None):
                 raise ModelError(f"Unknown {name} '{value}'. Choose from: {', '.join(allowed)}.")
 
 

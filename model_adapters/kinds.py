@@ -35,7 +35,9 @@ def kind_of_checkpoint(checkpoint: Checkpoint, config: Any) -> str:
         return _classifier_kind(config)
     if "ForNextSentencePrediction" in architecture:
         return "next_sentence"
-    if architecture.endswith("Model") and "LMHead" not in architecture and checkpoint_file(checkpoint, "modules.json"):
+    # Some sentence-transformers checkpoints keep the architecture's name of the masked model that they began as.
+    encodes = architecture.endswith(("Model", "ForMaskedLM")) and "LMHead" not in architecture
+    if encodes and checkpoint_file(checkpoint, "modules.json", if_at_hand=True):
         return "embedding"
     decodes = getattr(config, "is_decoder", False) or getattr(config, "causal", False)
     for kind in ("seq2seq",) if config.is_encoder_decoder else ("causal",) if decodes else ("masked", "causal"):

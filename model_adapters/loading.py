@@ -26,6 +26,8 @@ def load(checkpoint: Checkpoint, options: Options) -> Adapter:
         if not options.device_map:
             model.to(device)
         if marked_as(model.config) == "pair" and options.kind != "embedding":
+            if options.kind:
+                raise ModelError(f"'{checkpoint.id}' is a trained pair scorer, which is no {options.kind} model.")
             _check_options("trained pair", options)
             if not (head := checkpoint_file(checkpoint, HEAD_FILE)):
                 raise ModelError(f"'{checkpoint.id}' lacks {HEAD_FILE}. Copy the whole folder that training wrote.")
@@ -42,8 +44,18 @@ def adopt(model: Any, tokenizer: Any, options: Options) -> Adapter:
     device = None if options.device == "auto" else _device(options.device)
     with reading(type(model).__name__):
         if model.dtype != dtype or device not in (None, model.device):
-            model = copy.deepcopy(model).to(device=device, dtype=dtype)
+            model = _converted(model, device, dtype)
         return _adapter(model, tokenizer, kind, options, {})
+
+
+def _converted(model: Any, device: torch.device | None, dtype: torch.dtype) -> Any:
+    """Rotary frequencies stay in float32, as they do in a model that is loaded in half precision."""
+    twin = copy.deepcopy(model).to(device=device, dtype=dtype)
+    for name, buffer in model.named_buffers():
+        owner, _, own_name = name.rpartition(".")
+        if own_name.endswith("inv_freq"):
+            setattr(twin.get_submodule(owner), own_name, buffer.to(device, torch.float32, copy=True))
+    return twin
 
 
 def identify(model: Any, tokenizer: Any) -> Checkpoint:

@@ -84,6 +84,8 @@ class Classifier(PairScorer):
                 f"A cross-encoder has one or two labels, and this classifier has {model.config.num_labels}."
             )
         super().__init__(model, PairEncoder(tokenizer, length_limit(model, tokenizer)), describe(model, kind, "padded"))
+        if model.config.pad_token_id is None:
+            self.batcher.tokens = 1  # Such a model finds a row's end only if the row is alone.
 
     def _inputs(self, request: Request) -> tuple[Input, ...]:
         return (self.encoder.joint(request),)

@@ -14,13 +14,15 @@ from .network import describe, input_device, on_device, scoring_mode
 from .pair_inputs import PairEncoder
 
 _LOGITS_AT_ONCE = 16_000_000
+_IGNORED = -100
 
 
 class _Labels(NamedTuple):
-    """A response with the special tokens that the tokenizer puts before it, but no end token."""
+    """A response with all its special tokens, since mBART starts decoding from the last. Only its own are scored."""
 
     ids: tuple[int, ...]
-    scored: int
+    start: int
+    stop: int
 
 
 class Seq2SeqLM:
@@ -36,7 +38,7 @@ class Seq2SeqLM:
             framed, scored = self._encoder.response_alone(request).ids, self._encoder.ids(request.text)
             end = next(i for i in range(len(scored), len(framed) + 1) if framed[i - len(scored) : i] == scored)
             responses = contexts.setdefault(self._encoder.context_alone(request).ids, {})
-            responses.setdefault(_Labels(framed[:end], len(scored)), []).append(request)
+            responses.setdefault(_Labels(framed, end - len(scored), end), []).append(request)
         tokens = sum(len(ids) + sum(len(labels.ids) for labels in responses) for ids, responses in contexts.items())
         return Plan(tokens, (step for ids, responses in contexts.items() for step in self._steps(ids, responses)))
 
@@ -46,23 +48,23 @@ class Seq2SeqLM:
         yield Step(len(context), {})
 
         def read(batch: list[_Labels]) -> list[list[float]]:
-            labels = right_padded([labels.ids for labels in batch]).to(self._device)
+            labels = right_padded([labels.ids for labels in batch], _IGNORED).to(self._device)
             with scoring_mode(self.model), replaced(self._kernels):
                 logits = self.model(
                     encoder_outputs=BaseModelOutput(states.expand(len(batch), -1, -1)), labels=labels, use_cache=False
                 ).logits
             values: list[list[float]] = (
-                torch.log_softmax(logits.float(), -1).gather(-1, labels[..., None])[..., 0].tolist()
+                torch.log_softmax(logits.float(), -1).gather(-1, labels.clamp(0)[..., None])[..., 0].tolist()
             )
             return values
 
         longest_first = sorted(responses, key=lambda labels: -len(labels.ids))
-        most = _LOGITS_AT_ONCE // self.model.config.vocab_size
+        most = _LOGITS_AT_ONCE // len(self.model.get_output_embeddings().weight)
         for batch, values in self.batcher.run(
             longest_first, read, lambda first, other: 2 * len(other.ids) >= len(first.ids), most
         ):
             scores = {
-                request: self._score(request, row[len(labels.ids) - labels.scored : len(labels.ids)])
+                request: self._score(request, row[labels.start : labels.stop])
                 for labels, row in zip(batch, values, strict=True)
                 for request in responses[labels]
             }

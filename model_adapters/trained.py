@@ -22,7 +22,6 @@ __all__ = [
     "END_OF_TURN",
     "SPEAKERS",
     "TURN_SHIFT",
-    "Input",
     "PairFormat",
     "PairModel",
     "PairSettings",

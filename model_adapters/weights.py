@@ -50,7 +50,7 @@ def read_model(checkpoint: Checkpoint, options: Options) -> tuple[Any, Any, str]
 
 def _tokenizer(checkpoint: Checkpoint, options: Options) -> Any:
     """None if the checkpoint has none: transformers would make an empty one from the config."""
-    if not any(checkpoint_file(checkpoint, name) for name in _TOKENIZER_FILES):
+    if not any(checkpoint_file(checkpoint, name, if_at_hand=True) for name in _TOKENIZER_FILES):
         return None
     tokenizer = transformers.AutoTokenizer.from_pretrained(
         checkpoint.id, revision=checkpoint.commit, trust_remote_code=options.trust_remote_code
@@ -60,7 +60,7 @@ def _tokenizer(checkpoint: Checkpoint, options: Options) -> Any:
 
 def _with_peft(model: Any, vocabulary: int, checkpoint: Checkpoint) -> Any:
     try:
-        from peft import PeftModel, load_peft_weights
+        from peft import PeftModel, load_peft_weights, set_peft_model_state_dict
     except ImportError as error:
         raise ModelError(f"'{checkpoint.id}' is a PEFT adapter. Run `pip install peft`.") from error
     embeddings = next(name for name, module in model.named_modules() if module is model.get_input_embeddings())
@@ -71,7 +71,16 @@ def _with_peft(model: Any, vocabulary: int, checkpoint: Checkpoint) -> Any:
         raise ModelError(f"'{checkpoint.id}' adds tokens without their embeddings. Save it with save_embedding_layers.")
     if sizes and max(sizes) != size:
         model.resize_token_embeddings(max(sizes), mean_resizing=False)
-    return without_peft_wrapper(PeftModel.from_pretrained(model, checkpoint.id, revision=checkpoint.commit))
+    wrapped = PeftModel.from_pretrained(model, checkpoint.id, revision=checkpoint.commit)
+    adapted = without_peft_wrapper(wrapped)
+    # peft passes over weights that fit no module, and the base model would be scored under the adapter's name.
+    report: Any = set_peft_model_state_dict(wrapped, saved)
+    if unused := report.unexpected_keys:
+        raise ModelError(
+            f"'{checkpoint.id}' has weights that a {type(adapted).__name__} has no place for ({unused[0]}). "
+            "Load it as it was trained, and save the result of merge_and_unload()."
+        )
+    return adapted
 
 
 def without_peft_wrapper(model: Any) -> Any:

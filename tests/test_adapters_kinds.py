@@ -6,11 +6,26 @@ import json
 import pytest
 import torch
 import transformers
-from tiny_models import BERT, GPT2, MINILM, causal_logprobs, real, scores, small_tokenizer, tiny, tokenizer_of
+from tiny_models import (
+    BERT,
+    GPT2,
+    MINILM,
+    ROBERTA,
+    causal_logprobs,
+    real,
+    save_tiny,
+    scores,
+    small_tokenizer,
+    tiny,
+    tokenizer_of,
+)
 
 import rejoinder
-from rejoinder.model_adapters import ModelError, Options, Request, Score, find_checkpoint, load_adapter
+from rejoinder.model_adapters import Checkpoint, ModelError, Options, Request, Score, find_checkpoint, load_adapter
 from rejoinder.model_adapters.causal import CausalLM
+from rejoinder.model_adapters.kinds import embedding_settings
+from rejoinder.model_adapters.pairs import Classifier
+from rejoinder.model_adapters.seq2seq import Seq2SeqLM
 
 T5, CHAT, CROSS = "google/flan-t5-small", "HuggingFaceTB/SmolLM2-135M-Instruct", "cross-encoder/ms-marco-MiniLM-L6-v2"
 CONTEXT = ("Do you have a garden?", "Just a few pots.", "What do you grow?")
@@ -38,6 +53,18 @@ def test_seq2seq_gives_the_models_own_loss():
         loss = model(**tokenizer(" ".join(request.context), return_tensors="pt"), labels=labels).loss
         assert len(score.logprobs) == labels.numel()
         assert -sum(score.logprobs) / labels.numel() == pytest.approx(loss.item(), abs=1e-4)
+
+
+@pytest.mark.parametrize("architecture", ["bart", "mbart"])
+def test_a_decoder_starts_as_it_does_on_the_models_own_labels(architecture):
+    tokenizer = small_tokenizer(ROBERTA)
+    sizes = {"decoder_layers": 1, "decoder_attention_heads": 4, "encoder_ffn_dim": 32, "decoder_ffn_dim": 32}
+    model = tiny(architecture, tokenizer, transformers.AutoModelForSeq2SeqLM, init_std=0.3, **sizes)
+    for request, score in zip(REQUESTS, scores(Seq2SeqLM(model, tokenizer), REQUESTS), strict=True):
+        labels = tokenizer(request.text, return_tensors="pt").input_ids
+        logits = model(**tokenizer(" ".join(request.context), return_tensors="pt"), labels=labels).logits
+        expected = logits.log_softmax(-1).gather(-1, labels[..., None])[0, 1:-1, 0]
+        assert score.logprobs == pytest.approx(expected.tolist(), abs=1e-4)
 
 
 def test_chat_goes_through_the_models_own_template():
@@ -79,6 +106,33 @@ def test_lora_on_a_real_checkpoint_equals_its_merged_weights(tmp_path):
     merged = causal_logprobs(model.merge_and_unload(), tokenizer_of(GPT2)(request.text).input_ids)
     assert score.logprobs == pytest.approx(merged, abs=1e-3)
     assert score.logprobs != pytest.approx(scores(real(GPT2), [request])[0].logprobs, abs=1e-2)
+
+
+@pytest.mark.filterwarnings("ignore:Found missing adapter keys")
+@pytest.mark.parametrize(
+    ("auto_class", "task"), [("AutoModel", None), ("AutoModelForSequenceClassification", "SEQ_CLS")]
+)
+def test_an_adapter_whose_weights_would_be_dropped_is_refused(tmp_path, auto_class, task):
+    from peft import LoraConfig, get_peft_model
+
+    base = independent(auto_class, save_tiny(tmp_path / "base", masked=True))
+    get_peft_model(base, LoraConfig(r=2, task_type=task)).save_pretrained(tmp_path / "adapter")
+    with pytest.raises(ModelError, match="has no place for"):
+        load_adapter(find_checkpoint(str(tmp_path / "adapter")), Options())
+
+
+def test_a_classifier_without_a_padding_token_reads_a_row_at_a_time():
+    tokenizer = small_tokenizer(GPT2)
+    model = tiny("gpt2", tokenizer, transformers.AutoModelForSequenceClassification, num_labels=1, pad_token_id=None)
+    adapter = Classifier(model, tokenizer, "cross_encoder")
+    expected = [model(torch.tensor([adapter.encoder.joint(request).ids])).logits.item() for request in REQUESTS]
+    assert [score.value for score in scores(adapter, REQUESTS)] == pytest.approx(expected, abs=1e-4)
+
+
+def test_pooling_is_not_guessed_when_the_hub_is_out_of_reach(monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with pytest.raises(ModelError, match="out of reach"):
+        embedding_settings(Checkpoint("lab/model", "c" * 40))
 
 
 def test_a_cross_encoder_gives_its_logit():
@@ -163,17 +217,40 @@ class Brevity:
 
 def test_an_adapter_of_ones_own_is_passed_or_registered():
     rejoinder.register_adapter("short", lambda argument: Brevity())
-    for model in (Brevity(), "short:any"):
+    for model, name in ((Brevity(), "brevity"), ("short:any", "short:any")):
         result = rejoinder.evaluate(model, tasks="bundled_response_selection", limit=30)
         metrics = result["tasks"]["bundled_response_selection"]["metrics"]
-        assert result["model"]["id"] == "brevity"
+        assert result["model"]["id"] == name
         assert metrics["r10_at_1"]["value"] == metrics["length_baseline"]["value"]
+
+
+def test_adapters_without_a_fingerprint_share_no_results(cli, tmp_path):
+    class Signed(Brevity):
+        def __init__(self, sign):
+            self.sign = int(sign) * flip
+
+        def score(self, requests):
+            return [self.sign * value for value in super().score(requests)]
+
+    rejoinder.register_adapter("signed", Signed)
+    found = []
+    for flip in (1, -1):  # noqa: B007 (the adapter reads it)
+        done = cli("run", "signed:1", "signed:-1", "--tasks", "bundled_response_selection", "--out", tmp_path, "--json")
+        found.append([result["items_sha256"] for result in json.loads(done.out)])
+    assert found[0] == found[1][::-1] != found[1]
+
+
+def test_a_probe_is_not_applicable_to_an_adapter_of_ones_own(published_data):
+    adapter = Brevity()
+    adapter.kind = "causal"
+    assert "token states" in rejoinder.evaluate(adapter, tasks="clause_probe")["not_applicable"]["clause_probe"]
 
 
 @pytest.mark.parametrize(
     ("kind", "answers", "cause"),
     [
         ("pair", lambda n: [1.0], "1 answers to"),
+        ("pair", lambda n: [None] * n, "must answer with a number"),
         ("pair", lambda n: [float("nan")] * n, "not finite"),
         ("causal", lambda n: [1.0] * n, "must answer with a Score"),
         ("causal", lambda n: [Score([2.5], [(0, 1)])] * n, "none above 0"),

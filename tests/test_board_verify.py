@@ -187,6 +187,8 @@ def test_a_limited_run_is_refused_even_if_it_denies_it(cli, tmp_path):
     run = make_run(tmp_path, tasks=[HEADER], limit=20)
     assert_refused(cli("verify", run), "--limit")
     edit_json(run / "result.json", lambda r: [r.update(partial=False), r["tasks"][HEADER].update(partial=False)])
+    assert_refused(cli("verify", run), "--limit")
+    edit_json(run / "result.json", lambda r: r.update(limit=None))
     assert_refused(cli("verify", run), "is missing")
 
 
@@ -225,7 +227,7 @@ def answer(**fields):
 BAD_ENTRIES = {
     "cut short": (lambda e: (e / "items.jsonl.gz").write_bytes((e / "items.jsonl.gz").read_bytes()[:99]), "damaged"),
     "too large": (lambda e: (e / "items.jsonl.gz").write_bytes(gzip.compress(b"\n" * 2**26, 1)), "over 32 MiB"),
-    "not json": (lambda e: (e / "result.json").write_bytes(b"\xff{"), "not a valid result"),
+    "not json": (lambda e: (e / "result.json").write_bytes(b"\xff{"), "result.json is not valid"),
     "no answers": (lambda e: (e / "entry.json").unlink(), "entry.json is missing"),
     "code": (lambda e: (e / "model.py").touch(), "Remove model.py"),
     "link": (link_result, "not a plain file"),

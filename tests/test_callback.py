@@ -43,3 +43,9 @@ def test_headlines_are_logged_and_training_is_unchanged(tmp_path, bf16):
     results = [rejoinder.evaluate(model, tokenizer, cache=False, **SETTINGS) for model in (fresh, watched.model)]
     assert results[0]["items_sha256"] == results[1]["items_sha256"]
     assert logged[5] == results[0]["tasks"]["bundled_target_preference"]["metrics"]["at_issue_no"]["value"]
+
+
+def test_training_goes_on_if_the_model_cannot_be_scored(tmp_path, monkeypatch):
+    monkeypatch.setattr("rejoinder.model_adapters.causal.length_limit", lambda *_: 4)
+    with pytest.warns(UserWarning, match="No headlines at step"):
+        assert trained(tmp_path, False, True)[0].state.global_step == 5

@@ -75,6 +75,35 @@ def test_the_cache_tells_dtypes_options_and_changed_weights_apart(tmp_path):
     assert rejoinder.evaluate(model, tokenizer, **settings)["items_sha256"] != before["items_sha256"]
 
 
+def test_a_hook_on_a_loaded_model_changes_its_result():
+    tokenizer = small_tokenizer(GPT2)
+    model = tiny("gpt2", tokenizer, max_position_embeddings=256)
+    settings = {"tasks": "bundled_target_preference", "limit": 2}
+    before = rejoinder.evaluate(model, tokenizer, **settings)
+    model.transformer.h[0].mlp.register_forward_hook(lambda _, __, output: output * 0)
+    assert rejoinder.evaluate(model, tokenizer, **settings)["items_sha256"] != before["items_sha256"]
+
+
+def test_a_loaded_model_in_half_precision_scores_like_its_checkpoint(tmp_path):
+    tokenizer = small_tokenizer(GPT2)
+    model = tiny("llama", tokenizer, max_position_embeddings=256)
+    for part in (model, tokenizer):
+        part.save_pretrained(tmp_path)
+    settings = {"tasks": "bundled_target_preference", "limit": 2, "dtype": "bfloat16"}
+    loaded, saved = rejoinder.evaluate(model, tokenizer, **settings), rejoinder.evaluate(tmp_path, **settings)
+    assert loaded["items_sha256"] == saved["items_sha256"]
+
+
+def test_a_run_keeps_a_users_files_and_may_go_beside_the_model(cli, tmp_path):
+    model = save_tiny(tmp_path)
+    before = find_checkpoint(str(model))
+    (tmp_path / "items.jsonl").write_text("my stimuli")
+    done = cli("run", model, *QUICK, "--out", tmp_path)
+    (kept,) = tmp_path.glob("earlier-*/items.jsonl")
+    assert kept.read_text() == "my stimuli" and kept.parent.name in done.err
+    assert find_checkpoint(str(model)) == before
+
+
 def test_a_cached_run_and_help_do_not_import_torch(cli, tiny_causal, tmp_path):
     arguments = ["run", str(tiny_causal), *map(str, QUICK), "--out", str(tmp_path)]
     cli(*arguments)
@@ -115,6 +144,7 @@ def test_a_bad_model_gets_a_message(cli, tiny_causal, tmp_path, monkeypatch):
     (broken / "model.safetensors").write_bytes(b"cut off")
     for model, words in (
         ("./nowhere", "not a folder"),
+        ("~nobody-here/model", "not a folder"),
         ("parent", "Did you mean parent/broken"),
         (broken, "Cannot load"),
     ):

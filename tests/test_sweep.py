@@ -55,6 +55,7 @@ def test_a_sweep_skips_what_is_done_and_outlives_a_failure(cli, trainer_output, 
     monkeypatch.setenv("REJOINDER_CACHE_DIR", str(tmp_path / "another cache"))
     again = cli("sweep", trainer_output, *TASKS, "--limit", 3, "--out", tmp_path / "out")
     assert again.code == 0 and again.err.count("done already") == 3 and len(loaded) == 3
+    assert "PARTIAL" in again.out
     assert [row["value"] for row in table(tmp_path / "out")] == [row["value"] for row in rows[2:]]
     for task in TASKS[1].split(","):
         assert "training step" in (tmp_path / "out" / "curves" / f"{task}.svg").read_text()
@@ -64,6 +65,8 @@ def test_revisions_and_their_steps():
     assert expand([GPT2], ["step1000", "main"]) == [f"{GPT2}@step1000", f"{GPT2}@main"]
     names = ["a/b@step1000", "a/b@stage1-step500-tokens3B", "out/checkpoint-20", "a/b@main", "a/step9/b"]
     assert [Point(name).step for name in names] == [1000, 500, 20, None, None]
+    others = ["a@step1M", "a@step500k", "a-step-50K-105b", "out/checkpoint-500/", "a@step25B", "a@step1.5M"]
+    assert [Point(name).step for name in others] == [1_000_000, 500_000, 50_000, 500, None, None]
     assert [Point(name).series for name in names[:3]] == ["a/b", "a/b@stage1", "out"]
 
 

@@ -120,7 +120,7 @@ def test_a_changed_task_cannot_take_a_built_in_name(refusal):
     [
         ("3,cat,,here", "'plural' is empty"),
         (",cat,cats,here", "'id' is empty"),
-        ("#REF!,cat,cats,here", "'id' is #REF!"),
+        ("#REF!,cat,cats,here", "'id' holds the spreadsheet error #REF!"),
         ("3,cat,cats,#NAME?", "spreadsheet error"),
         ("1.0,cat,cats,here", "is also on row 2"),
     ],

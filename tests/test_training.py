@@ -180,3 +180,8 @@ def test_a_bad_recipe_gets_a_message(train, tmp_path, recipe, settings, words):
 
 def test_training_never_overwrites_a_folder(train, tiny_bert):
     assert "is not empty" in train("bert-fp", tiny_bert, base=tiny_bert).err
+
+
+def test_a_failed_start_does_not_block_its_folder(train, tiny_bert, tmp_path):
+    assert "starts from a GPT-2" in train("turngpt", tmp_path, base=tiny_bert).err
+    assert train("bert-fp", tmp_path, base=tiny_bert).code == 0

@@ -115,7 +115,8 @@ def sweep(
     check_writable(out)
     points = run_sweep(plan, names, OnRay(ray, worker_cores, worker_gpus) if ray else serially)
     write_report(points, out)
-    typer.echo(f"{headline_table(points)}\nAll metrics are in {out / 'sweep.csv'}, and plots in {out / 'curves'}.")
+    typer.echo(headline_table(points, plan.selection))
+    typer.echo(f"All metrics are in {out / 'sweep.csv'}, and plots in {out / 'curves'}.")
     _exit_if_any_failed(points)
 
 

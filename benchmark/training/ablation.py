@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from scipy.stats import spearmanr
 from tabulate import tabulate
 
-from rejoinder.leaderboard import Result
 from rejoinder.model_adapters import Options
 
 from ..evaluation import run
@@ -50,14 +49,14 @@ def variants(grid: Ablation) -> Iterator[Variant]:
                 {"pooling": "cls", "separator": True} if encoder == "bert" else {"pooling": "mean", "separator": False}
             )
             settings = shared | _ROWS[row] | reading | {"base": getattr(grid, encoder), "head": head, "frozen": frozen}
-            yield Variant(encoder, row, BertFP(recipe="bert-fp", **settings))
+            yield Variant(encoder, row, BertFP.model_validate({"recipe": "bert-fp", **settings}))
 
 
 def run_ablation(grid: Ablation, corpus: Corpus, selection: Selection, folder: Path, device: str) -> str:
     def evaluated(model: str, name: str, kind: str | None = None) -> tuple[float | None, float | None]:
         outcome = run(Scorer(model, None, Options(device=device, kind=kind), cache=True), selection, progress=True)
         outcome.save(folder / "runs" / name)
-        return _headline(outcome.result, TASKS[0]), _headline(outcome.result, TASKS[1])
+        return outcome.result.tasks[TASKS[0]].headline_value, outcome.result.tasks[TASKS[1]].headline_value
 
     figures: dict[tuple[str, str], list[tuple[float | None, float | None]]] = {}
     for variant in variants(grid):
@@ -82,10 +81,6 @@ def run_ablation(grid: Ablation, corpus: Corpus, selection: Selection, folder: P
     if selection.limit:
         parts.append(f"PARTIAL: evaluated on up to {selection.limit} items a task.")
     return "\n\n".join(parts)
-
-
-def _headline(result: Result, task: str) -> float | None:
-    return result.tasks[task].metrics[result.tasks[task].headline].value
 
 
 def _cell(figures: tuple[float | None, float | None]) -> str:

@@ -57,6 +57,8 @@ def fit(
         disable_tqdm=True,
         report_to="none",
     )
+    # The Trainer would multiply the recipe's batch by the number of GPUs.
+    arguments._n_gpu = min(1, arguments.n_gpu)
     groups: dict[float, list[torch.nn.Parameter]] = {}
     for name, parameter in model.named_parameters():
         if parameter.requires_grad:

@@ -17,7 +17,7 @@ from .corpus import Corpus
 from .recipe import BertFP, TurnGPT
 from .turngpt import train_turngpt
 
-_WORK = "checkpoints"
+_WORK = "unfinished-training"
 
 
 def train(recipe: TurnGPT | BertFP, corpus: Corpus, folder: Path, device: str) -> None:
@@ -55,13 +55,16 @@ def train(recipe: TurnGPT | BertFP, corpus: Corpus, folder: Path, device: str) -
 
 
 def _check_folder(folder: Path, record: dict[str, Any]) -> None:
-    earlier = [path for path in (folder / TRAINING_RECORD, folder / _WORK / TRAINING_RECORD) if path.exists()]
-    if not earlier:
-        if folder.exists() and any(path.name != _WORK or any(path.glob("[!.]*")) for path in folder.iterdir()):
-            raise TaskError(f"{folder} is not empty. Give --out a new folder.")
+    """Training that failed before its first checkpoint leaves nothing to keep."""
+    begun = any((folder / _WORK).glob("*/checkpoint-*"))
+    try:
+        found = json.loads((folder / (_WORK if begun else "") / TRAINING_RECORD).read_bytes())
+        differences = [key for key, value in record.items() if found[key] != value]
+    except (FileNotFoundError, ValueError, LookupError, TypeError):
+        if begun or any(path.name != _WORK for path in folder.glob("*")):
+            raise TaskError(f"{folder} is not empty. Give --out a new folder.") from None
         return
-    found = json.loads(earlier[0].read_bytes())
-    if differences := [key for key, value in record.items() if found.get(key) != value]:
+    if differences:
         raise TaskError(f"{folder} holds training with another {differences[0]}. Give --out a new folder.")
 
 
