@@ -33,7 +33,7 @@ figcaption { max-width: 50rem; }
 
 
 def environment(templates: Path) -> Environment:
-    """Templates get `base_css`, and the filter `figure`. A misspelt name is an error, not an empty cell."""
+    """Templates get `base_css`, and two filters. A misspelt name is an error, not an empty cell."""
     pages = Environment(
         loader=FileSystemLoader(templates),
         autoescape=True,
@@ -44,7 +44,7 @@ def environment(templates: Path) -> Environment:
         auto_reload=False,
     )
     pages.globals["base_css"] = Markup(BASE_CSS)
-    pages.filters["figure"] = figure
+    pages.filters |= {"figure": figure, "printable": printable}
     return pages
 
 

@@ -1,9 +1,10 @@
 # The board's TurnGPT, within a budget for two CPU cores.
 recipe: turngpt
 base: distilbert/distilgpt2
-steps: 80
+steps: 160
 batch_size: 6
 window_tokens: 128
 learning_rate: 2e-4
-validate_every: 40
-validation_size: 24
+precision: bfloat16  # float32 is faster on a CPU without bfloat16 instructions
+validate_every: 80
+validation_size: 36
