@@ -5,6 +5,7 @@ best of several batch sizes, on texts sorted by length. Needs `pip install ".[be
 """
 
 import argparse
+import logging
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -90,8 +91,8 @@ def profile(adapter: Any, requests: Sequence[Request]) -> str:
     return ", ".join(f"{event.key} {event.self_cpu_time_total / 1e6 / seconds:.1%}" for event in slowest)
 
 
-def prompt(request: Request, tokenizer: Any) -> str:
-    return str(tokenizer.bos_token) + "".join(f"{turn}\n" for turn in request.context or ())
+def prompt(request: Request) -> str:
+    return "".join(f"{turn}\n" for turn in request.context or ())
 
 
 def with_minicons(adapter: Any) -> Peer:
@@ -105,9 +106,10 @@ def with_minicons(adapter: Any) -> Peer:
             value
             for batch in (requests[first : first + size] for first in range(0, len(requests), size))
             for value in peer.conditional_score(
-                [prompt(request, adapter.tokenizer) for request in batch],
+                [prompt(request) for request in batch],
                 [request.text for request in batch],
                 separator="",
+                bos_token=True,
             )
         ]
 
@@ -117,11 +119,13 @@ def with_minicons(adapter: Any) -> Peer:
 def with_lm_eval(adapter: Any) -> Peer:
     from lm_eval.models.huggingface import HFLM
 
+    logging.getLogger("lm_eval").setLevel(logging.ERROR)
+
     def score(requests: Sequence[Request], size: int) -> list[float]:
         # Its token interface, because the text one would score the newline that ends a context.
         questions = []
         for request in requests:
-            before = "" if request.context is None else prompt(request, adapter.tokenizer)
+            before = "" if request.context is None else adapter.tokenizer.bos_token + prompt(request)
             ids, split = (
                 adapter.tokenizer(before + request.text).input_ids,
                 len(adapter.tokenizer(before).input_ids) or 1,
