@@ -16,6 +16,7 @@ from tabulate import tabulate
 
 from rejoinder.crosscheck import minicons_means, minicons_scorer
 from rejoinder.model_adapters import Options, Request, adopt_model, find_checkpoint, load_adapter
+from rejoinder.model_adapters.kernels import cpu_kernels, replaced
 from rejoinder.scoring import all_requests
 from rejoinder.tasks import load_task
 
@@ -150,7 +151,7 @@ def load(model: str) -> Any:
     )
 
 
-def measure(name: str, case: Case, scale: float, profiled: bool) -> list[list[str]]:
+def measure(name: str, case: Case, *, scale: float, profiled: bool, same_kernels: bool) -> list[list[str]]:
     adapter = load(case.model)
     tasks = [load_task(task).limited(max(1, round(case.items * scale))) for task in case.tasks]
     requests = all_requests(tasks, adapter.description)
@@ -170,9 +171,10 @@ def measure(name: str, case: Case, scale: float, profiled: bool) -> list[list[st
     ]
     rows = []
     for peer_name, peer in peers.items():
-        peer(trial[:1], 1)
-        size = min(case.batch_sizes, key=lambda size: timed(partial(peer, trial, size))[0])
-        peer_seconds, peer_scores = timed(partial(peer, requests, size))
+        with replaced(cpu_kernels(adapter.model) if same_kernels else {}):
+            peer(trial[:1], 1)
+            size = min(case.batch_sizes, key=lambda size: timed(partial(peer, trial, size))[0])
+            peer_seconds, peer_scores = timed(partial(peer, requests, size))
         difference = max(abs(a - b) for a, b in zip(scores, peer_scores, strict=True))
         if difference > 1e-3:
             raise SystemExit(
@@ -191,10 +193,12 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", default=usual, help=f"any of {', '.join(CASES)}")
     parser.add_argument("--scale", type=float, default=1, help="multiply the number of items")
     parser.add_argument("--profile", action="store_true", help="also say where our time goes")
+    parser.add_argument("--same-kernels", action="store_true", help="lend the peers our matrix products")
     arguments = parser.parse_args()
-    rows = [row for name in arguments.cases for row in measure(name, CASES[name], arguments.scale, arguments.profile)]
+    settings = {"scale": arguments.scale, "profiled": arguments.profile, "same_kernels": arguments.same_kernels}
+    rows = [row for name in arguments.cases for row in measure(name, CASES[name], **settings)]
     headers = ["Case", "Model", "Texts", "Ours, s", "Of matrix rate", "Peer (batch)", "Peer, s", "Ratio", "Difference"]
-    print(f"{torch.get_num_threads()} threads\n{tabulate(rows, headers, tablefmt='github', disable_numparse=True)}")
+    print(f"Threads: {torch.get_num_threads()}\n{tabulate(rows, headers, tablefmt='github', disable_numparse=True)}")
 
 
 if __name__ == "__main__":
