@@ -50,12 +50,12 @@ def test_noise_passes_and_a_larger_difference_does_not(entry, task, field, noise
 
 
 def test_no_seed_fixes_the_sample(entry):
-    asked = []
-    for _ in range(2):
+    first, second = [], []
+    for asked in (first, second):
         random.seed(0)
         np.random.seed(0)
         spot_check(entry, 7, model_that_differs(entry, HEADER, "score", 0, asked))
-    assert len(set(asked)) == len(asked) >= 4
+    assert set(first[0]) != set(second[0])
 
 
 @pytest.mark.parametrize(("dtype", "nudge"), [("float32", 2e-4), ("bfloat16", 1e-2)])

@@ -12,6 +12,7 @@ MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 _SIZES = {
     "hidden_size": 32,
+    "embedding_size": 32,
     "intermediate_size": 48,
     "num_hidden_layers": 2,
     "num_attention_heads": 4,
