@@ -23,6 +23,7 @@ from rejoinder.leaderboard import (
 from rejoinder.model_adapters import Options, Plan, Step
 from rejoinder.tasks import Reference, Task
 
+from .finished import Finished, recall_or_finish
 from .probe import probe
 from .progress import say, with_progress
 from .scorer import Scorer
@@ -84,7 +85,26 @@ def applicable(selection: Selection, scorer: Scorer) -> tuple[list[Task], dict[s
 
 def run(scorer: Scorer, selection: Selection, *, progress: bool) -> Outcome:
     tasks, not_applicable = applicable(selection, scorer)
+    finished = recall_or_finish(tasks, scorer, lambda: _finish(tasks, scorer, progress=progress))
+    items = finished.items.encode()
+    result = Result(
+        format_version=FORMAT_VERSION,
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        model=_model_record(scorer),
+        suite=selection.suite,
+        limit=selection.limit,
+        partial=any(task.is_partial for task in tasks),
+        tasks=finished.tasks,
+        not_applicable=not_applicable,
+        notes=selection.notes,
+        libraries={**_own_versions(tasks), **scorer.versions},
+        items_sha256=hashlib.sha256(items).hexdigest(),
+    )
+    _warn_of_flaws(result)
+    return Outcome(result, items, finished.tokens.encode())
 
+
+def _finish(tasks: Sequence[Task], scorer: Scorer, *, progress: bool) -> Finished:
     def watch(plan: Plan) -> Iterator[Step]:
         if scorer.description.kind == "masked" and plan.tokens > _TOKENS_WORTH_A_WARNING:
             say(
@@ -102,23 +122,10 @@ def run(scorer: Scorer, selection: Selection, *, progress: bool) -> Outcome:
             for task in tasks
         ]
     scored = list(zip(tasks, tables, strict=True))
-    items = as_jsonl(line for task, table in scored for line in stimulus_lines(task, table.records))
-    result = Result(
-        format_version=FORMAT_VERSION,
-        created=datetime.now(UTC).isoformat(timespec="seconds"),
-        model=_model_record(scorer),
-        suite=selection.suite,
-        limit=selection.limit,
-        partial=any(task.is_partial for task in tasks),
+    return Finished(
         tasks={task.name: task_result(task, table.records) for task, table in scored},
-        not_applicable=not_applicable,
-        notes=selection.notes,
-        libraries={**_own_versions(tasks), **scorer.versions},
-        items_sha256=hashlib.sha256(items).hexdigest(),
-    )
-    _warn_of_flaws(result)
-    return Outcome(
-        result, items, as_jsonl(line for task, table in scored for line in stimulus_lines(task, table.tokens))
+        items=as_jsonl(line for task, table in scored for line in stimulus_lines(task, table.records)).decode(),
+        tokens=as_jsonl(line for task, table in scored for line in stimulus_lines(task, table.tokens)).decode(),
     )
 
 

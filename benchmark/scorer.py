@@ -91,9 +91,9 @@ class Scorer:
         self.description = description
         self._accepted |= scores
 
-    def cache(self) -> Cache:
+    def cache(self, *scope: object) -> Cache:
         how = self.description
-        return Cache((self.identity, how.kind, how.dtype, how.device, how.options), enabled=self.uses_cache)
+        return Cache((self.identity, how.kind, how.dtype, how.device, how.options, *scope), enabled=self.uses_cache)
 
     def score(self, requests: Iterable[Request], watch: Watcher | None = None) -> dict[Request, Score]:
         """`watch` sees the plan for what is not cached, and passes its steps on."""

@@ -65,11 +65,11 @@ def test_no_cache_neither_reads_nor_writes(clean, fresh_cache):
 @pytest.mark.parametrize("seed", range(5))
 def test_a_damaged_cache_costs_only_the_damaged_scores(clean, fresh_cache, seed):
     items_of(Counting())
-    (file,) = fresh_cache.rglob("*.log")
-    content, chance = bytearray(file.read_bytes()), random.Random(seed)
-    for position in chance.sample(range(len(content)), 20):
-        content[position] = chance.choice(b"0123456789\n\x00\xff")
-    file.write_bytes(content[:-7])
+    for file in fresh_cache.rglob("*.log"):
+        content, chance = bytearray(file.read_bytes()), random.Random(seed)
+        for position in chance.sample(range(len(content)), 20):
+            content[position] = chance.choice(b"0123456789\n\x00\xff")
+        file.write_bytes(content[:-7])
     assert items_of(model := Counting()) == clean
     assert 0 < len(model.asked) <= 41
 

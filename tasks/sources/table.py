@@ -3,11 +3,13 @@
 import re
 import unicodedata
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 Cell = str | tuple[str, ...]
 Row = dict[str, Cell]
 
 
+@lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """The form in which column, factor and level names are compared: case and spacing do not count."""
     return re.sub(r"[\s_]+", "_", unicodedata.normalize("NFC", name).strip().casefold())
