@@ -1,5 +1,7 @@
 """A repeated run recalls its figures, but only if nothing that they depend on has changed."""
 
+from itertools import count
+
 import pytest
 from test_failures import Counting
 
@@ -23,9 +25,10 @@ metrics:
 def run(tmp_path, fresh_cache):
     for name, content in FILES.items():
         (tmp_path / name).write_text(content)
+    folders = (tmp_path / f"run{number}" for number in count())
 
     def files_and_result(model=None, **settings):
-        out = tmp_path / "run"
+        out = next(folders)
         result = rejoinder.evaluate(model or Counting(), tasks=tmp_path / "study.yaml", out=out, **settings)
         return (out / "items.jsonl").read_bytes(), (out / "tokens.jsonl").read_bytes(), result | {"created": None}
 
