@@ -115,8 +115,9 @@ def sweep(
     check_writable(out)
     points = run_sweep(plan, names, OnRay(ray, worker_cores, worker_gpus) if ray else serially)
     write_report(points, out)
-    typer.echo(headline_table(points, plan.selection))
-    typer.echo(f"All metrics are in {out / 'sweep.csv'}, and plots in {out / 'curves'}.")
+    if any(point.result for point in points):
+        typer.echo(headline_table(points, plan.selection))
+        typer.echo(f"All metrics are in {out / 'sweep.csv'}, and plots in {out / 'curves'}.")
     _exit_if_any_failed(points)
 
 
