@@ -4,10 +4,9 @@ import logging
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from rejoinder.model_adapters import Description, ModelError, Request, Score, first_line
+from rejoinder.model_adapters import Description, ModelError, Request, Score, first_line, local_path
 from rejoinder.tasks import shuffled
 
 from .errors import explain
@@ -108,7 +107,8 @@ def _pinned(model: str, scorer: Scorer) -> str:
     """A name that means the same on every worker."""
     if commit := scorer.checkpoint.commit:
         return f"{scorer.checkpoint.id}@{commit}"
-    return str(Path(model).expanduser().resolve()) if Path(model).expanduser().is_dir() else model
+    folder = local_path(model)
+    return str(folder.resolve()) if folder.is_dir() else model
 
 
 def _score_part(sweep: Sweep, job: _Job, part: int, parts: int) -> _Part:
