@@ -29,6 +29,7 @@ def test_a_run_prints_its_headlines_and_writes_its_files(cli, tiny_causal, tmp_p
     assert result["model"]["weights_hash"] == find_checkpoint(str(tiny_causal)).weights_hash
     assert [result["model"][key] for key in ("kind", "dtype")] == ["causal", "float32"]
     assert {"rejoinder", "torch", "transformers"} <= result["libraries"].keys()
+    assert cli("--version") == (0, f"rejoinder {result['libraries']['rejoinder']}\n", "")
     run = read_run(tmp_path)
     for name, recorded in result["tasks"].items():
         metric, task = recorded["metrics"][recorded["headline"]], run.task(name)
