@@ -1,0 +1,117 @@
+"""What users wrote or stored with a release keeps working. The files in `released/` are never edited."""
+
+import csv
+import inspect
+import io
+import json
+from pathlib import Path
+
+import pytest
+import torch
+import typer
+from ruamel.yaml import YAML
+from safetensors.torch import save_file
+from tiny_models import BERT, GPT2, causal_logprobs, scores, small_tokenizer, tiny
+from transformers import AutoModel, AutoTokenizer
+
+import rejoinder
+from rejoinder.cli import app
+from rejoinder.leaderboard import read_run, task_result
+from rejoinder.model_adapters import Options, Request, find_checkpoint, load_adapter
+
+RELEASES = sorted(Path(__file__).with_name("released").glob("*.*.*"))
+REPLY = Request("no", context=("did he call",))
+
+
+@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+def release(request, monkeypatch):
+    # The stored run names its task files relative to this folder.
+    monkeypatch.chdir(request.param)
+    return request.param
+
+
+@pytest.fixture
+def interface(release):
+    return YAML(typ="safe").load(release / "interface.yaml")
+
+
+def test_commands_keep_their_arguments_and_flags(interface):
+    for path, words in interface["commands"].items():
+        command = typer.main.get_command(app)
+        for name in path.split():
+            command = command.commands[name]
+        arguments = [word for word in words.split() if not word.startswith("-")]
+        names = [name for parameter in command.params for name in parameter.opts]
+        assert [name for name in names if not name.startswith("-")][: len(arguments)] == arguments, path
+        assert set(words.split()) <= set(names), path
+
+
+def test_functions_keep_their_parameters(interface):
+    assert set(interface["names"].split()) <= {name for name in rejoinder.__all__ if getattr(rejoinder, name)}
+    assert set(interface["options"].split()) <= inspect.signature(Options).parameters.keys()
+    for name, words in interface["parameters"].items():
+        in_order, by_name = (part.split() for part in words.split("*"))
+        signature = inspect.signature(getattr(rejoinder, name))
+        bound = signature.bind(*in_order, **{word: word for word in by_name})
+        assert bound.arguments == {word: word for word in in_order + by_name}, name
+
+
+def test_a_stored_run_opens_whole(cli, release, tmp_path):
+    run = read_run(release / "run")
+    assert run.result.as_dict() == json.loads((release / "run" / "result.json").read_bytes())
+    for per, rows in (("item", 18), ("token", sum(line["tokens"] for lines in run.lines.values() for line in lines))):
+        done = cli("export", "run", "--per", per)
+        assert (done.code, done.err, len(list(csv.DictReader(io.StringIO(done.out))))) == (0, "", rows)
+    done = cli("report", "run", "--out", tmp_path / "report.html")
+    assert (done.code, "Warning" in done.err) == (0, False)
+    assert "Is the fitting reply the most expected?" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_stored_task_files_keep_their_hashes_and_figures(cli, release):
+    assert cli("tasks", "check", "study.yaml").code == 0
+    run = read_run(release / "run")
+    for name, recorded in run.result.tasks.items():
+        task = run.task(name)
+        for metric, found in task_result(task, run.records(task)).metrics.items():
+            stored = recorded.metrics[metric]
+            assert (found.value, *found.ci, found.n) == pytest.approx((stored.value, *stored.ci, stored.n)), metric
+
+
+def save_as_format_1(folder, base, added_tokens, note, **model):
+    """Weights are never committed, so a trained scorer's layout is spelled out here."""
+    small_tokenizer(base).save_pretrained(folder)
+    tokenizer = AutoTokenizer.from_pretrained(folder)
+    tokenizer.add_tokens(added_tokens, special_tokens=True)
+    tokenizer.save_pretrained(folder)
+    network = tiny(tokenizer=tokenizer, rejoinder={"format_version": 1, **note}, **model)
+    network.save_pretrained(folder)
+    (folder / "training.json").write_text('{"corpus": "Switchboard"}')
+    return network, tokenizer
+
+
+def scored(folder):
+    checkpoint = find_checkpoint(str(folder))
+    assert checkpoint.training == {"corpus": "Switchboard"}
+    return scores(load_adapter(checkpoint, Options()), [REPLY])[0]
+
+
+def test_a_pair_scorer_of_format_1_scores_the_same(tmp_path):
+    settings = {"encoding": "cross", "turn_token": True, "separator": True, "head": "mlp", "pooling": "cls"}
+    note = {"model": "pair", "settings": settings | {"context_turns": 3, "context_tokens": 48}}
+    encoder, tokenizer = save_as_format_1(tmp_path, BERT, ["[eos]"], note, model_type="bert", auto_class=AutoModel)
+    state, head = encoder(**tokenizer("did he call [eos]", "no", return_tensors="pt")).last_hidden_state[0, 0], {}
+    for layer, width in ((0, 32), (3, 32), (6, 1)):
+        head[f"{layer}.weight"], head[f"{layer}.bias"] = weight, bias = torch.randn(width, 32) / 6, torch.randn(width)
+        state = weight @ (state.relu() if layer else state) + bias
+    save_file(head, tmp_path / "head.safetensors")
+    assert scored(tmp_path).value == pytest.approx(state.item(), abs=1e-4)
+
+
+def test_a_turngpt_of_format_1_scores_the_same(tmp_path):
+    added, note = ["<ts>", "<speaker1>", "<speaker2>"], {"model": "turngpt", "settings": {}}
+    model, tokenizer = save_as_format_1(tmp_path, GPT2, added, note, model_type="gpt2")
+    context, reply = [tokenizer.bos_token_id, *tokenizer(" did he call<ts>").input_ids], tokenizer(" no").input_ids
+    first, second = tokenizer.convert_tokens_to_ids(added[1:])
+    speakers = torch.tensor([[first] * len(context) + [second] * len(reply)])
+    expected = causal_logprobs(model, context + reply, token_type_ids=speakers)[-len(reply) :]
+    assert scored(tmp_path).logprobs == pytest.approx(expected, abs=1e-4)
