@@ -13,15 +13,22 @@ from transformers import TrainerCallback
 from rejoinder.model_adapters import ModelError, Options
 from rejoinder.tasks import Reference
 
+from .engine.cached_model import CachedModel
+from .engine.selection import Tasks, select
 from .evaluation import run
-from .scorer import Scorer
-from .selection import Tasks, select
 
 
 class HeadlineCallback(TrainerCallback):
-    """Logs `rejoinder/TASK` through `trainer` every `every` steps, and at the last planned step.
+    """Log each task's headline as `rejoinder/TASK` while a model trains.
 
-    The other arguments are as for `evaluate`. The tokenizer is the trainer's `processing_class` unless one is given.
+    Args:
+        trainer: The transformers Trainer whose model is scored, and through which the headlines are logged.
+        every: The number of steps between two evaluations. There is also one at the last planned step.
+        tasks: As for `evaluate`.
+        suite: As for `evaluate`.
+        limit: As for `evaluate`.
+        tokenizer: By default, the trainer's `processing_class`.
+        **options: As for `evaluate`.
     """
 
     def __init__(
@@ -53,8 +60,8 @@ class HeadlineCallback(TrainerCallback):
             return
         try:
             with _random_state_kept():
-                scorer = Scorer(self._trainer.model, self._tokenizer, self._options, cache=False)
-                tasks = run(scorer, self._selection, progress=False).result.tasks
+                cached = CachedModel(self._trainer.model, self._tokenizer, self._options, cache=False)
+                tasks = run(cached, self._selection, progress=False).result.tasks
         except ModelError as error:  # A measurement is not worth a training job.
             warnings.warn(f"No headlines at step {state.global_step}. {error}", stacklevel=2)
             return

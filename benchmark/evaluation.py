@@ -16,30 +16,33 @@ from rejoinder.leaderboard import (
     ModelRecord,
     Result,
     as_jsonl,
+    file_of,
+    overall_result,
     stimulus_lines,
     task_result,
     write_run,
 )
 from rejoinder.model_adapters import Options, Plan, Step
-from rejoinder.tasks import Reference, Task
+from rejoinder.tasks import ProbeTask, Reference, ScoredTask, Task
 
-from .finished import Finished, recall_or_finish
-from .probe import probe
-from .progress import say, with_progress
-from .scorer import Scorer
-from .scoring import all_requests, naming_the_item, tabulate_scores, why_not_applicable
-from .selection import Selection, Tasks, select
+from .engine.cached_model import CachedModel
+from .engine.finished import RunContent, recall_or_make, run_key
+from .engine.probe import probe
+from .engine.progress import say, with_progress
+from .engine.score_table import ScoreTable, all_requests, naming_the_item, tabulate_scores
+from .engine.selection import Selection, Tasks, select
 
 _TOKENS_WORTH_A_WARNING = 200_000
 
 
-class Outcome(NamedTuple):
+class UnsavedRun(NamedTuple):
     result: Result
     items: bytes
     tokens: bytes
 
-    def save(self, folder: Path) -> None:
-        write_run(folder, *self)
+    def save(self, folder: Path) -> Result:
+        """Returns the result as it was written."""
+        return write_run(folder, self.result, self.items, self.tokens)
 
 
 def evaluate(
@@ -54,21 +57,34 @@ def evaluate(
     progress: bool = True,
     **options: Any,
 ) -> dict[str, Any]:
-    """Evaluate a model and return what `result.json` holds.
+    """Evaluate a model on some tasks.
 
-    `model` is a Hub id, `id@revision`, a folder, a loaded model with its `tokenizer`, or an adapter of your own.
-    `tasks` are names or task files, as a list or joined by commas; with no `tasks` or `suite`, the standard suite runs.
-    The run's files are written only if `out` names a folder. `options` are the command line's: `device`, `dtype`,
-    `kind`, `pll`, `chat`, `device_map` and `trust_remote_code`. Bad input raises `TaskError` or `ModelError`.
+    Args:
+        model: A Hub id, `id@revision`, a folder, a loaded transformers model, or an adapter of your own.
+        tokenizer: The tokenizer of a loaded model. Leave it out for any other.
+        tasks: Names of built-in tasks and paths of task files, as a list or joined by commas.
+        suite: A built-in suite's name or a suite file. With no `tasks` and no `suite`, the standard suite runs.
+        limit: Score only a seeded sample of so many items of each task.
+        out: The folder to write the run's files into. Without it, nothing is written.
+        cache: Whether to read and write cached scores.
+        progress: Whether to show progress on standard error.
+        **options: How the model is loaded and scored, as on the command line: `device`, `dtype`, `kind`, `pll`,
+            `chat`, `device_map` and `trust_remote_code`.
+
+    Returns:
+        What `result.json` holds.
+
+    Raises:
+        TaskError: A task or its data cannot be used.
+        ModelError: The model cannot be used as asked.
     """
     chosen = Options(**options)
     selection = select(tasks, suite, limit)
     if out is not None:
         check_writable(Path(out))
-    outcome = run(Scorer(model, tokenizer, chosen, cache=cache), selection, progress=progress)
-    if out is not None:
-        outcome.save(Path(out))
-    return outcome.result.as_dict()
+    made = run(CachedModel(model, tokenizer, chosen, cache=cache), selection, progress=progress)
+    result = made.result if out is None else made.save(Path(out))
+    return result.as_dict()
 
 
 def check_writable(folder: Path) -> None:
@@ -77,72 +93,80 @@ def check_writable(folder: Path) -> None:
     tempfile.TemporaryFile(dir=folder).close()
 
 
-def applicable(selection: Selection, scorer: Scorer) -> tuple[list[Task], dict[str, str]]:
-    """The tasks that the model can do, and why it cannot do the others."""
-    reasons = {task.name: why for task in selection.tasks if (why := why_not_applicable(task, scorer.description))}
-    return [task for task in selection.tasks if task.name not in reasons], reasons
-
-
-def run(scorer: Scorer, selection: Selection, *, progress: bool) -> Outcome:
-    tasks, not_applicable = applicable(selection, scorer)
-    finished = recall_or_finish(tasks, scorer, lambda: _finish(tasks, scorer, progress=progress))
-    items = finished.items.encode()
+def run(model: CachedModel, selection: Selection, *, progress: bool) -> UnsavedRun:
+    tasks, not_applicable = selection.applicable(model.abilities)
+    key = run_key(selection, model)
+    content = recall_or_make(key, model, lambda: _content(tasks, selection.overall, model, progress=progress))
+    items = content.items.encode()
     result = Result(
         format_version=FORMAT_VERSION,
         created=datetime.now(UTC).isoformat(timespec="seconds"),
-        model=_model_record(scorer),
+        model=_model_record(model),
         suite=selection.suite,
         limit=selection.limit,
         partial=any(task.is_partial for task in tasks),
-        tasks=finished.tasks,
+        # The cached content may date from before the study's folder was moved.
+        tasks={task.name: content.tasks[task.name].model_copy(update={"file": file_of(task)}) for task in tasks},
+        overall=content.overall,
         not_applicable=not_applicable,
         notes=selection.notes,
-        libraries={**_own_versions(tasks), **scorer.versions},
+        libraries={**_own_versions(tasks), **model.versions},
         items_sha256=hashlib.sha256(items).hexdigest(),
+        key=key,
     )
     _warn_of_flaws(result)
-    return Outcome(result, items, finished.tokens.encode())
+    return UnsavedRun(result, items, content.tokens.encode())
 
 
-def _finish(tasks: Sequence[Task], scorer: Scorer, *, progress: bool) -> Finished:
+def _content(tasks: Sequence[Task], weights: dict[str, float], model: CachedModel, *, progress: bool) -> RunContent:
+    tables = _score_tables(tasks, model, progress=progress)
+    records = {name: table.records for name, table in tables.items()}
+    overall = None
+    if weights and weights.keys() <= records.keys():
+        overall = overall_result(weights, {task.name: task for task in tasks}, records)
+    return RunContent(
+        tasks={task.name: task_result(task, records[task.name], model.abilities) for task in tasks},
+        overall=overall,
+        items=as_jsonl(line for task in tasks for line in stimulus_lines(task, records[task.name])).decode(),
+        tokens=as_jsonl(line for task in tasks for line in stimulus_lines(task, tables[task.name].tokens)).decode(),
+    )
+
+
+def _score_tables(tasks: Sequence[Task], model: CachedModel, *, progress: bool) -> dict[str, ScoreTable]:
     def watch(plan: Plan) -> Iterator[Step]:
-        if scorer.description.kind == "masked" and plan.tokens > _TOKENS_WORTH_A_WARNING:
+        if model.abilities.is_masked and plan.tokens > _TOKENS_WORTH_A_WARNING:
             say(
                 "A masked model reads a text once for each token scored (pseudo-log-likelihood), so this takes many "
                 "times as long as for a causal model. For a quick look, use --limit 20. A stopped run resumes."
             )
         return with_progress(plan)
 
-    with naming_the_item(tasks, scorer):
-        scores = scorer.score(all_requests(tasks, scorer.description), watch if progress else None)
-        tables = [
-            probe(task, task.spec.probe, scorer)
-            if task.spec.probe
-            else tabulate_scores(task, task.stimuli, scorer.description, scores)
-            for task in tasks
-        ]
-    scored = list(zip(tasks, tables, strict=True))
-    return Finished(
-        tasks={task.name: task_result(task, table.records) for task, table in scored},
-        items=as_jsonl(line for task, table in scored for line in stimulus_lines(task, table.records)).decode(),
-        tokens=as_jsonl(line for task, table in scored for line in stimulus_lines(task, table.tokens)).decode(),
-    )
+    tables = {}
+    with naming_the_item(tasks, model):
+        scores = model.score(all_requests(tasks, model.abilities), watch if progress else None)
+        for task in tasks:
+            match task.kind:
+                case ScoredTask():
+                    tables[task.name] = tabulate_scores(task.kind, task.stimuli, model.abilities, scores)
+                case ProbeTask():
+                    tables[task.name] = probe(task, task.kind.settings, model)
+    return tables
 
 
-def _model_record(scorer: Scorer) -> ModelRecord:
-    checkpoint = scorer.checkpoint
+def _model_record(model: CachedModel) -> ModelRecord:
+    checkpoint = model.checkpoint
     return ModelRecord(
         id=checkpoint.id,
         commit=checkpoint.commit,
         weights_hash=checkpoint.weights_hash,
         base=checkpoint.base.fingerprint if checkpoint.base else None,
-        **asdict(scorer.description),
+        **asdict(model.description),
         training=checkpoint.training,
     )
 
 
 def _own_versions(tasks: Sequence[Task]) -> dict[str, str]:
-    probing = ["scikit-learn"] if any(task.spec.probe for task in tasks) else []
+    probing = ["scikit-learn"] if any(isinstance(task.kind, ProbeTask) for task in tasks) else []
     return {library: version(library) for library in ("rejoinder", "numpy", *probing)}
 
 

@@ -1,10 +1,25 @@
 """Users' own adapters: passed as an object, or registered and named as `prefix:argument`."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from hashlib import sha256
 from importlib.metadata import entry_points
 from typing import Any, Protocol, SupportsFloat, runtime_checkable
 
-from .interface import TOKEN_KINDS, Description, ModelError, Plan, Request, RequestError, Score, Step, require_finite
+from .checkpoint import Checkpoint
+from .interface import (
+    TOKEN_KINDS,
+    Description,
+    ModelError,
+    Options,
+    Plan,
+    Request,
+    RequestError,
+    Score,
+    Step,
+    require_finite,
+)
+from .provider import FoundModel
 
 ENTRY_POINTS = "rejoinder.adapters"
 _REQUESTS_AT_ONCE = 64
@@ -26,16 +41,44 @@ _registered: dict[str, Callable[[str], CustomAdapter]] = {}
 
 
 def register_adapter(prefix: str, make: Callable[[str], CustomAdapter]) -> None:
-    """Let the model name `prefix:argument` stand for `make(argument)`."""
+    """Give your adapters names that work wherever a model's does.
+
+    Args:
+        prefix: With `mine`, the model name `mine:ARGUMENT` stands for your adapter.
+        make: Is called with the text after the colon, and returns the adapter.
+    """
     _registered[prefix] = make
 
 
-def registered_adapter(name: str) -> CustomAdapter | None:
+def find_custom_model(model: Any, tokenizer: Any, options: Options) -> FoundModel | None:
+    """An adapter object, or the name of a registered one."""
+    if tokenizer is not None:
+        return None
+    adapter = _registered_adapter(model) if isinstance(model, str) else model
+    if not isinstance(adapter, CustomAdapter):
+        return None
+    name = model if isinstance(model, str) else adapter.name
+    fingerprint = getattr(adapter, "fingerprint", None)
+    weights_hash = sha256(f"{adapter.name} {fingerprint}".encode()).hexdigest() if fingerprint else None
+    return FoundModel(
+        Checkpoint(name, weights_hash=weights_hash),
+        partial(Wrapped, adapter),
+        libraries=(),
+        is_cacheable=bool(fingerprint),
+        is_slow_to_load=False,
+    )
+
+
+def _registered_adapter(name: str) -> CustomAdapter | None:
     prefix, colon, argument = name.partition(":")
     if not colon:
         return None
-    make = _registered.get(prefix) or next((e.load() for e in entry_points(group=ENTRY_POINTS, name=prefix)), None)
-    return make(argument) if make else None
+    if prefix in _registered:
+        return _registered[prefix](argument)
+    for entry_point in entry_points(group=ENTRY_POINTS, name=prefix):
+        adapter: CustomAdapter = entry_point.load()(argument)
+        return adapter
+    return None
 
 
 class Wrapped:
@@ -45,7 +88,17 @@ class Wrapped:
         if custom.kind not in (*TOKEN_KINDS, "pair"):
             raise ModelError(f"An adapter's kind is {', '.join(TOKEN_KINDS)} or pair, not '{custom.kind}'.")
         self._custom = custom
-        self.description = Description(custom.kind, type(custom).__name__, 0, "unknown", "unknown", "custom", {})
+        self._scores_tokens = custom.kind in TOKEN_KINDS
+        self.description = Description(
+            kind=custom.kind,
+            architecture=type(custom).__name__,
+            parameters=0,
+            dtype="unknown",
+            device="unknown",
+            engine="custom",
+            options={},
+            lacks=["token_states"],
+        )
 
     def plan(self, requests: Sequence[Request]) -> Plan:
         return Plan(sum(map(_words, requests)), self._steps(requests))
@@ -61,8 +114,8 @@ class Wrapped:
             yield Step(sum(map(_words, batch)), dict(zip(batch, map(self._checked, batch, answers), strict=True)))
 
     def _checked(self, request: Request, answer: Any) -> Score:
-        if not isinstance(answer, Score if self.description.scores_tokens else SupportsFloat):
-            expected = "a Score" if self.description.scores_tokens else "a number"
+        if not isinstance(answer, Score if self._scores_tokens else SupportsFloat):
+            expected = "a Score" if self._scores_tokens else "a number"
             raise RequestError(request, f"a {self._custom.kind} adapter must answer with {expected}")
         if not isinstance(answer, Score):
             require_finite(request, [float(answer)])

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 DTYPES = ("float32", "bfloat16", "float16")
@@ -92,14 +92,8 @@ class Description:
     device: str
     engine: str
     options: dict[str, str]
-
-    @property
-    def scores_tokens(self) -> bool:
-        return self.kind in TOKEN_KINDS
-
-    @property
-    def scores_sentences(self) -> bool:
-        return self.kind in ("causal", "masked")
+    lacks: list[str] = field(default_factory=list)
+    """What a model of this kind usually gives, and this one does not. The names are those of `tasks.Ability`."""
 
 
 class Adapter(Protocol):

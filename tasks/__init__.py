@@ -1,5 +1,6 @@
-"""Task files, their data, their stimuli and their metrics. Nothing here knows a model."""
+"""Task files, their data, their stimuli and their metrics. Nothing here runs a model."""
 
+from .abilities import CAUSAL, MODEL_KINDS, Ability, ModelKind, why_not_applicable
 from .catalog import (
     BUILTIN,
     STARTER,
@@ -12,34 +13,50 @@ from .catalog import (
     load_suite,
     read_task,
 )
-from .dialogues import conversation_turns
-from .document import Document, read_document
+from .definition.document import Document, read_document
+from .definition.schema import json_schema
+from .definition.spec import Probe, Section, TaskSpec, Weight, validated
 from .errors import TaskError, suggest
-from .files import atomic, cache_folder, spreadsheet_safe
+from .files import atomic, beside, cache_folder, spreadsheet_safe
+from .kinds import FLAWS, Columns, ProbeTask, Query, ScoredTask
 from .lint import lint
-from .loading import load_task
-from .measures import DECIMALS, Query, queries, record
-from .metrics import Metric, Record
-from .schema import json_schema
+from .loading import build_task, check_task, load_task
+from .metrics.intervals import INTERVAL_METHOD, INTERVAL_METHODS, Term
+from .metrics.measures import Record
+from .metrics.metric import Finding, ItemMean, Metric, estimate
+from .metrics.registry import computed_kinds
+from .metrics.statistics import Scale, Statistic, resamples
+from .overall import check_counts_overall, overall_estimate, overall_terms
 from .seeded import draw, shuffled
 from .sources import NAMED, Table, fetch, generate_items, load_named, name_key, read_file
-from .spec import Probe, Section, TaskSpec, validated
-from .statistics import Statistic, resamples
-from .stimuli import Stimulus
-from .task import Task
+from .stimuli.building import Stimulus, by_item
+from .stimuli.dialogues import conversation_turns
+from .task import Task, needs_of
 
 __all__ = [
     "BUILTIN",
-    "DECIMALS",
+    "CAUSAL",
+    "FLAWS",
+    "INTERVAL_METHOD",
+    "INTERVAL_METHODS",
+    "MODEL_KINDS",
     "NAMED",
     "STARTER",
     "SUITES",
+    "Ability",
+    "Columns",
     "Document",
+    "Finding",
+    "ItemMean",
     "Metric",
+    "ModelKind",
     "Probe",
+    "ProbeTask",
     "Query",
     "Record",
     "Reference",
+    "Scale",
+    "ScoredTask",
     "Section",
     "Statistic",
     "Stimulus",
@@ -48,11 +65,20 @@ __all__ = [
     "Task",
     "TaskError",
     "TaskSpec",
+    "Term",
+    "Weight",
     "atomic",
+    "beside",
+    "build_task",
     "builtin_tasks",
+    "by_item",
     "cache_folder",
+    "check_counts_overall",
+    "check_task",
+    "computed_kinds",
     "conversation_turns",
     "draw",
+    "estimate",
     "fetch",
     "find_task",
     "generate_items",
@@ -63,14 +89,16 @@ __all__ = [
     "load_suite",
     "load_task",
     "name_key",
-    "queries",
+    "needs_of",
+    "overall_estimate",
+    "overall_terms",
     "read_document",
     "read_file",
     "read_task",
-    "record",
     "resamples",
     "shuffled",
     "spreadsheet_safe",
     "suggest",
     "validated",
+    "why_not_applicable",
 ]

@@ -1,21 +1,22 @@
 """Find tasks and suites, built in or in users' files, and resolve what they extend."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from . import limits
-from .document import Document, read_document
+from .definition.document import Document, read_document
+from .definition.spec import MERGED_BY_NAME, SuiteSpec, TaskSpec, validated
 from .errors import TaskError, suggest
 from .files import beside
-from .spec import SuiteSpec, TaskSpec, validated
 
 BUILTIN = Path(__file__).resolve().parent / "builtin"
 STARTER = BUILTIN.with_name("starter")
 SUITES = ("standard", "bundled", "extended")
 
-MERGED_BY_NAME = ("conditions", "regions", "metrics")
 _NOT_INHERITED = ("name", "version", "extends")
 
 Reference = str | PathLike[str]
@@ -27,6 +28,8 @@ class Suite:
     description: str
     note: str
     tasks: tuple[Path, ...]
+    overall: dict[str, float]
+    """The weight of each task in the overall score, by its name. Empty if the suite states none."""
 
 
 def builtin_tasks() -> list[str]:
@@ -73,19 +76,40 @@ def load_suite(reference: Reference) -> Suite:
             tasks.append(find_task(task, path.parent))
         except TaskError as error:
             raise document.error(("tasks", index), error) from None
-    return Suite(name if name in SUITES else path.stem, spec.description, spec.note, tuple(dict.fromkeys(tasks)))
+    tasks = list(dict.fromkeys(tasks))
+    overall = _overall_weights(spec, document, tasks)
+    return Suite(name if name in SUITES else path.stem, spec.description, spec.note, tuple(tasks), overall)
 
 
-def read_task(reference: Reference) -> tuple[TaskSpec, Document]:
-    """A task's definition, without touching its data."""
-    document = _with_bases(find_task(reference), ())
+def _overall_weights(suite: SuiteSpec, document: Document, tasks: list[Path]) -> dict[str, float]:
+    """`overall` may give a task by its name, or by its file as `tasks` does."""
+    if not suite.overall:
+        return {}
+    name_of = {path: str(read_task(path)[0].name) for path in tasks}
+    weights = {}
+    for written, weight in suite.overall.items():
+        name = name_of.get(beside(document.path.parent, written), written)
+        if name not in name_of.values():
+            cause = f"'{written}' is not among the suite's tasks. {suggest(written, name_of.values())}"
+            raise document.error(("overall", written), cause)
+        if name in weights:
+            raise document.error(("overall", written), f"'{name}' is in `overall` twice. Keep one.")
+        weights[name] = weight
+    if not any(weights.values()):
+        raise document.error(("overall",), "every weight is 0. Give a task a weight above that.")
+    return {name: weight for name, weight in weights.items() if weight}
+
+
+def read_task(reference: Reference, bases: Mapping[str, dict[str, Any]] | None = None) -> tuple[TaskSpec, Document]:
+    """A task's definition, without touching its data. `bases` stand in for the built-in tasks that it extends."""
+    document = _with_bases(find_task(reference), (), bases or {})
     if "tasks" in document.content:
         raise document.error(("tasks",), f"this is a suite, not a task. Use --suite {document.path}.")
     document.content.setdefault("name", re.sub(r"[^\w.-]+", "_", document.path.stem).strip(".-")[:100] or "task")
     return validated(TaskSpec, document), document
 
 
-def _with_bases(path: Path, descendants: tuple[Path, ...]) -> Document:
+def _with_bases(path: Path, descendants: tuple[Path, ...], bases: Mapping[str, dict[str, Any]]) -> Document:
     document = read_document(path)
     base = document.content.get("extends")
     if not isinstance(base, str):
@@ -97,7 +121,10 @@ def _with_bases(path: Path, descendants: tuple[Path, ...]) -> Document:
     lineage = (*descendants, path.resolve())
     if base_path.resolve() in lineage or len(lineage) > limits.BASE_FILES:
         raise document.error(("extends",), f"`extends` goes in a circle, or through over {limits.BASE_FILES} files.")
-    inherited = _with_bases(base_path, lineage)
+    if base in bases:
+        inherited = Document(base_path, bases[base])
+    else:
+        inherited = _with_bases(base_path, lineage, bases)
     content = {key: value for key, value in inherited.content.items() if key not in _NOT_INHERITED}
     for key, value in document.content.items():
         if key in MERGED_BY_NAME and isinstance(value, dict) and isinstance(content.get(key), dict):

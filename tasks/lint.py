@@ -5,9 +5,10 @@ import unicodedata
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from difflib import get_close_matches
 
-from .design import Design
+from .metrics.kinds.selection import RankingCredit
 from .sources import name_key
-from .stimuli import Stimulus
+from .stimuli.building import Stimulus
+from .stimuli.design import Design
 from .task import Task
 
 _CHANCE_TOLERANCE = 0.005
@@ -24,7 +25,16 @@ _TOKEN_CHANGERS = {
 
 def lint(task: Task) -> list[str]:
     """One sentence for each kind of doubt."""
-    checks = (_characters, _ties, _first_words, _repeated_items, _cluster_spellings, _hidden_columns, _references)
+    checks = (
+        _characters,
+        _ties,
+        _first_words,
+        _repeated_items,
+        _cluster_spellings,
+        _hidden_columns,
+        _draws_by_row,
+        _references,
+    )
     return [doubt for check in checks for doubt in check(task)]
 
 
@@ -104,6 +114,13 @@ def _hidden_columns(task: Task) -> Iterator[str]:
             yield f"The task file defines '{name}', so the column of that name is not used."
 
 
+def _draws_by_row(task: Task) -> Iterator[str]:
+    spec = task.spec
+    draws = spec.sample or (spec.negatives and spec.negatives.sample) or (spec.probe and not spec.cluster)
+    if draws and spec.items_are_row_numbers:
+        yield "The seeded draws go by row number, so sorting the sheet changes them. Name an id column with `item`."
+
+
 def _references(task: Task) -> Iterator[str]:
     equal = [{"score": 0.0}] * len(task.stimuli)
     for name, metric in task.metrics.items():
@@ -111,7 +128,7 @@ def _references(task: Task) -> Iterator[str]:
         if human not in task.metrics and (near := get_close_matches(human, task.metrics, 1, 0.85)):
             yield f"'{name}' gives `human` as the words '{human}'. Did you mean the metric '{near[0]}'?"
         stated = metric.spec.chance
-        if stated is not None and not metric.spec.measure and (metric.spec.top or metric.spec.compute == "mrr"):
+        if stated is not None and not metric.spec.measure and isinstance(metric, RankingCredit):
             guessing = metric.statistic(equal).value
             if abs(guessing - stated) > _CHANCE_TOLERANCE:
                 yield f"'{name}' gives its chance as {stated:.3f}, but guessing earns {guessing:.3f}."

@@ -4,73 +4,71 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .catalog import BUILTIN, Reference, builtin_tasks, read_task
-from .design import Design, unknown_name
-from .dialogues import exchanges
-from .document import Document, Key, Mistake
+from .definition.document import Document, Key, Mistake
+from .definition.spec import Data, TaskSpec
 from .errors import suggest
 from .files import beside
-from .metrics import Metric
+from .kinds import TaskKind, kind_of_task
+from .metrics.registry import build_metrics, check_metrics
 from .sources import NAMED, Table, load_named, name_key, read_file, read_hub
-from .spec import SENTENCE_SCORES, SURPRISAL_MEASURES, Data, TaskSpec
-from .stimuli import build_stimuli, check_count, marked_names
+from .stimuli.building import build_stimuli, check_count
+from .stimuli.design import Design, unknown_name
+from .stimuli.dialogues import exchanges
+from .stimuli.template import Template
 from .task import Task
-from .template import Template
 
 
 def load_task(reference: Reference) -> Task:
     """Load a built-in task by its name, or a task file by its path."""
     spec, document = read_task(reference)
-    name = str(spec.name)
-    try:
-        data = _check_definition(spec)
-        design = Design(spec)
-        check_count(design.cells_per_row, ("conditions",))
-        table = _read_table(spec, data, design, document)
-        design.check_braces(table.columns)
-        design.check_use()
-        stimuli = build_stimuli(spec, design, table)
-        metrics = {metric: Metric(metric, spec, design.factors, stimuli) for metric in spec.metrics}
-    except Mistake as mistake:
-        raise document.error(mistake.key, mistake) from None
-    task = Task(name, document.path.resolve(), spec, design.factors, stimuli, table.hashes, metrics)
-    if name in builtin_tasks() and task.path.parent != BUILTIN and task.hash != load_task(name).hash:
-        raise document.error(("name",), f"'{name}' is a built-in task, and this one differs. Give it its own `name`.")
+    task = build_task(spec, document)
+    if task.name in builtin_tasks() and task.path.parent != BUILTIN and task.hash != load_task(task.name).hash:
+        cause = f"'{task.name}' is a built-in task, and this one differs. Give it its own `name`."
+        raise document.error(("name",), cause)
     return task
 
 
-def _check_definition(spec: TaskSpec) -> Data:
+def check_task(spec: TaskSpec, document: Document) -> None:
+    """Refuse what is wrong with a definition before any data is read."""
+    try:
+        _check_definition(spec)
+    except Mistake as mistake:
+        raise document.error(mistake.key, mistake) from None
+
+
+def build_task(spec: TaskSpec, document: Document) -> Task:
+    """`document` says where the data is, and on which line each mistake stands."""
+    try:
+        data, kind = _check_definition(spec)
+        design = Design(spec)
+        check_count(design.cells_per_row, ("conditions",))
+        table = _read_table(spec, data, list(_columns(spec, kind, design)), design, document)
+        design.check_braces(table.columns)
+        design.check_use()
+        stimuli = build_stimuli(spec, design, table, kind.marked_names())
+        metrics = build_metrics(spec, design.factors, stimuli)
+    except Mistake as mistake:
+        raise document.error(mistake.key, mistake) from None
+    return Task(str(spec.name), document.path.resolve(), spec, kind, design.factors, stimuli, table.hashes, metrics)
+
+
+def _check_definition(spec: TaskSpec) -> tuple[Data, TaskKind]:
     if not spec.data:
         raise Mistake((), "`data` is missing. Name the file that holds the stimuli, as in `data: stimuli.csv`.")
-    if bool(spec.text) == bool(spec.response):
-        raise Mistake(("response",), "give either `text`, for a sentence, or `context` and `response`, for a dialogue.")
-    if bool(spec.context) != bool(spec.response) or (spec.context_turns and not spec.context):
-        key = "response" if spec.response else "context" if spec.context else "context_turns"
-        raise Mistake((key,), "`context` and `response` go together, in place of `text`.")
-    scores = ", ".join(SURPRISAL_MEASURES if spec.response else (*SENTENCE_SCORES, "{slot: NAME}"))
-    if bool(spec.score) == bool(spec.probe):
-        raise Mistake(("probe",), f"give either `score` (one of {scores}) or `probe`.")
-    for kind, method in spec.score or ():
-        if (method.measure in SURPRISAL_MEASURES) != bool(spec.response):
-            raise Mistake(("score", kind), f"a {'response' if spec.response else 'text'} is scored by one of {scores}.")
-    if spec.probe and spec.response:
-        raise Mistake(("probe",), "a probe needs `text`.")
-    if spec.negatives and (spec.ratings or spec.correct or marked_names(spec)):
+    kind = kind_of_task(spec)
+    if spec.negatives and (spec.ratings or spec.correct or kind.marked_names()):
         raise Mistake(("negatives",), "`negatives` cannot go with `ratings`, `correct` or a slot. Use `conditions`.")
     if spec.ratings and spec.ratings.rater and not spec.item:
         raise Mistake(("ratings", "rater"), "with a row for each rater, `item` must name the column of the items.")
     if spec.ratings and any(isinstance(levels, dict) for levels in spec.conditions.values()):
         raise Mistake(("ratings",), "a rating belongs to one text, so each condition needs a row of its own.")
-    if not spec.metrics:
-        raise Mistake(("metrics",), "`metrics` is missing. Add one, as in `effect: {holds: good > bad}`.")
-    headlines = [name for name, metric in spec.metrics.items() if metric.headline]
-    if len(headlines) > 1:
-        raise Mistake(("metrics", headlines[1], "headline"), f"'{headlines[0]}' is the headline already. Keep one.")
-    return spec.data
+    check_metrics(spec)
+    return spec.data, kind
 
 
-def _read_table(spec: TaskSpec, data: Data, design: Design, document: Document) -> Table:
-    needed = list(_columns(spec, design))
-    if not (dialogues := spec.dialogues):
+def _read_table(spec: TaskSpec, data: Data, needed: list[tuple[str, Key]], design: Design, document: Document) -> Table:
+    dialogues = spec.dialogues
+    if not dialogues:
         return _with_columns(_read_data(data, needed, document), needed, design)
     roles = [(name_key(getattr(dialogues, role)), ("dialogues", role)) for role in ("conversation", "speaker", "text")]
     lines = _with_columns(_read_data(data, [*roles], document), [*roles], design)
@@ -91,7 +89,8 @@ def _read_data(data: Data, needed: list[tuple[str, Key]], document: Document) ->
         dataset = str(path) if path.is_dir() else source
         return read_hub(dataset, config=data.config, split=data.split, revision=data.revision, expected=expected)
     if source in NAMED:
-        if options := sorted(data.model_fields_set - {"source"}):
+        options = sorted(data.model_fields_set - {"source"})
+        if options:
             raise Mistake(("data", options[0]), f"'{options[0]}' does not apply to the built-in source {source}.")
         return load_named(source)
     if path.is_dir():
@@ -115,10 +114,10 @@ def _with_columns(table: Table, needed: list[tuple[str, Key]], design: Design) -
     return table
 
 
-def _columns(spec: TaskSpec, design: Design) -> Iterator[tuple[str, Key]]:
+def _columns(spec: TaskSpec, kind: TaskKind, design: Design) -> Iterator[tuple[str, Key]]:
     """Every column that the task reads, with the key that names it."""
     yield from design.columns()
-    yield from ((name, key) for name, key in marked_names(spec).items() if name not in design.names())
+    yield from ((name, key) for name, key in kind.marked_names().items() if name not in design.names())
     named: list[tuple[str | None, Key]] = [(spec.item, ("item",)), (spec.cluster, ("cluster",))]
     if spec.ratings:
         named += [(column, ("ratings", "columns")) for column in spec.ratings.columns]

@@ -1,24 +1,29 @@
 """A task with its stimuli built and its metrics checked."""
 
-import hashlib
-import json
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from .metrics import Metric, Record
-from .sources import NAMED
-from .spec import Method, TaskSpec
-from .stimuli import Stimulus, sampled_items
+from .abilities import CAUSAL, Ability, ModelKind, why_not_applicable
+from .definition.document import Mistake
+from .definition.spec import TaskSpec
+from .errors import TaskError
+from .identity import figures_hash, scoring_hash
+from .kinds import TaskKind, kind_of_task
+from .metrics.intervals import INTERVAL_METHOD
+from .metrics.measures import Record
+from .metrics.metric import Metric
+from .metrics.registry import build_metrics, check_metrics, kind_of_metric
+from .stimuli.building import Stimulus, sampled_items
 
-# Rewording these, or moving the data file, changes no number.
-_NOT_HASHED: dict[str, Any] = {
-    **dict.fromkeys(("extends", "name", "description", "example", "citation", "licence", "corpus", "data"), True),
-    "metrics": {"__all__": {"description", "human"}},
-}
+
+def needs_of(spec: TaskSpec) -> tuple[Ability, ...]:
+    """What a model must give to get the task's headline. This reads no data."""
+    headline = kind_of_metric(spec.headline, spec)
+    return (*kind_of_task(spec).needs, *headline.needs(spec.metrics[spec.headline]))
 
 
 @dataclass(frozen=True)
@@ -26,59 +31,103 @@ class Task:
     name: str
     path: Path
     spec: TaskSpec
+    kind: TaskKind
     factors: tuple[str, ...]
     all_stimuli: list[Stimulus]
     data_hashes: dict[str, str]
     metrics: dict[str, Metric]
-    limit: int | None = None
+    sample: frozenset[str] | None = None
+    """The items that a limited run scores."""
 
     @cached_property
     def stimuli(self) -> list[Stimulus]:
-        """All the stimuli or, under a `limit`, those of a seeded sample of whole items."""
-        if self.limit is None:
+        """All the stimuli, or those of the `sample`."""
+        if self.sample is None:
             return self.all_stimuli
-        chosen = sampled_items([stimulus.item for stimulus in self.all_stimuli], self.limit, "limit")
-        return [stimulus for stimulus in self.all_stimuli if stimulus.item in chosen]
+        return [stimulus for stimulus in self.all_stimuli if stimulus.item in self.sample]
 
     @property
     def is_partial(self) -> bool:
         return len(self.stimuli) < len(self.all_stimuli)
 
     @property
+    def item_count(self) -> int:
+        return len({stimulus.item for stimulus in self.stimuli})
+
+    @property
     def headline(self) -> str:
-        return next((name for name, metric in self.spec.metrics.items() if metric.headline), next(iter(self.metrics)))
+        return self.spec.headline
+
+    @cached_property
+    def scoring_hash(self) -> str:
+        """The identity of what is scored: every stimulus, and the way of scoring it."""
+        return scoring_hash(self.spec, self.factors, self.all_stimuli)
 
     @cached_property
     def hash(self) -> str:
-        """Covers the definition and every stimulus, so equal hashes mean comparable numbers."""
-        digest = hashlib.sha256(json.dumps(self.spec.model_dump(exclude=_NOT_HASHED, exclude_defaults=True)).encode())
-        for s in self.all_stimuli:
-            digest.update(json.dumps([s.item, s.condition, s.cluster, s.context, s.text, s.spans, s.ratings]).encode())
-        if self.spec.data and self.spec.data.source not in NAMED:
-            # Editing a column that only `where`, `correct` or `by` reads changes numbers too. Named data is fixed.
-            digest.update(json.dumps([metric.selection for metric in self.metrics.values()]).encode())
-        return digest.hexdigest()
+        """The identity of the figures: what is scored, and the metrics, ratings, clusters and groups."""
+        return figures_hash(self.scoring_hash, self.spec, self.all_stimuli, self.metrics)
 
     def limited(self, items: int | None) -> "Task":
-        sample = replace(self, limit=items)
+        """The task on a seeded sample of so many whole items, or on all of them for None."""
+        if items is None:
+            return self.on_items(None)
+        return self.on_items(sampled_items([stimulus.item for stimulus in self.all_stimuli], items, "limit"))
+
+    def on_items(self, items: Collection[str] | None) -> "Task":
+        sample = replace(self, sample=None if items is None else frozenset(items))
         if not sample.is_partial and not self.is_partial:
             return self
-        return replace(sample, metrics={name: m.narrowed(sample.stimuli) for name, m in self.metrics.items()})
+        return replace(sample, metrics={name: metric.narrowed(sample.stimuli) for name, metric in self.metrics.items()})
 
-    def method(self, kind: str) -> Method:
-        """How a kind of model scores this task. Whatever is not masked reads left to right."""
-        method: Method = getattr(self.spec.score, "masked" if kind == "masked" else "causal")
-        return method
+    def with_metrics_of(self, other: TaskSpec) -> "Task":
+        """These stimuli under the metrics of another definition, such as the one that an earlier result holds."""
+        changes: dict[str, Any] = {"metrics": other.metrics, "correct": other.correct}
+        if self.spec.ratings and other.ratings:
+            changes["ratings"] = other.ratings
+        spec = self.spec.model_copy(update=changes)
+        if spec == self.spec:
+            return self
+        try:
+            check_metrics(spec)
+            metrics = build_metrics(spec, self.factors, self.all_stimuli)
+        except Mistake as mistake:
+            raise TaskError(f"{self.name}: {mistake}") from None
+        return replace(self, spec=spec, metrics=metrics, sample=None).on_items(self.sample)
 
     def conditions(self, stimulus: Stimulus) -> dict[str, str]:
         return dict(zip(self.factors, stimulus.condition, strict=True))
 
-    def summarize(self, records: Sequence[Record]) -> dict[str, dict[str, Any]]:
-        """Every metric, from a row of scores for each of `stimuli`."""
-        summaries = {name: m.summary(records) for name, m in self.metrics.items() if m.applies_to(records)}
+    @cached_property
+    def stimulus_ids(self) -> list[dict[str, Any]]:
+        """What names each of `stimuli` in a run's files, without its text."""
+        all_ids = []
+        for stimulus in self.stimuli:
+            ids = {"task": self.name, "item": stimulus.item, "conditions": self.conditions(stimulus)}
+            if self.spec.items_are_row_numbers:
+                ids["key"] = stimulus.item_key
+            all_ids.append(ids)
+        return all_ids
+
+    def metrics_for(self, model: ModelKind) -> dict[str, Metric]:
+        """Those that a model of this kind has the scores for."""
+        return {
+            name: metric
+            for name, metric in self.metrics.items()
+            if why_not_applicable(metric.needs(metric.spec), model) is None
+        }
+
+    def summarize(
+        self, records: Sequence[Record], model: ModelKind = CAUSAL, interval_method: str = INTERVAL_METHOD
+    ) -> dict[str, dict[str, Any]]:
+        """Every metric as `result.json` holds it. `records` has one for each of `stimuli`, from a `model`."""
+        summaries = {name: metric.summary(records, interval_method) for name, metric in self.metrics_for(model).items()}
         for name, summary in summaries.items():
-            if human := self.spec.metrics[name].human:
-                summary["human"] = summaries[human]["value"] if human in summaries else _number_or_text(human)
+            human = self.spec.metrics[name].human
+            if human in summaries:
+                summary["human"] = summaries[human]["value"]
+            elif human:
+                summary["human"] = _number_or_text(human)
         return summaries
 
 

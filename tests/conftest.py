@@ -10,6 +10,7 @@ from hypothesis import settings
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 DATA = Path(os.environ.get("REJOINDER_DATA_DIR") or SHARED / "data")
+REFERENCE = Path(os.environ.get("REJOINDER_REFERENCE_DIR") or SHARED / "reference")
 
 Finished = namedtuple("Finished", "code out err")
 
@@ -21,6 +22,22 @@ def require(available, reason):
     """Skip what this machine cannot test, except in CI, where nothing may be skipped."""
     if not available:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker("slow")
+        if "tiny_causal" in item.fixturenames or item.path.name == "test_released.py":
+            item.add_marker("downloads")
+
+
+@pytest.fixture(autouse=True)
+def no_hub_unless_marked(request, monkeypatch):
+    """A test that lacks its `downloads` marker fails, even where the model is in the Hub's cache."""
+    if not request.node.get_closest_marker("downloads"):
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", os.environ["REJOINDER_CACHE_DIR"])
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -41,8 +58,8 @@ def published_data():
 
 @pytest.fixture(scope="session")
 def reference(published_data):
-    require((SHARED / "reference").is_dir(), "needs the reference scores in ../shared/reference")
-    return SHARED / "reference"
+    require(REFERENCE.is_dir(), "needs the reference scores: set REJOINDER_REFERENCE_DIR (see CONTRIBUTING.md)")
+    return REFERENCE
 
 
 @pytest.fixture(scope="session")

@@ -30,12 +30,14 @@ jobs:
           fetch-depth: 2
           persist-credentials: false
       - name: Verify every entry
-        run: rejoinder verify .submission/leaderboard/results
+        run: rejoinder verify .submission/leaderboard/results --board leaderboard/results
       - name: Rescore the entries that changed
         shell: bash
         run: |
           git -C .submission diff --name-only --no-renames -z HEAD^ HEAD -- leaderboard/results |
             cut -z -d/ -f1-3 | sort -zu |
             while IFS= read -r -d '' entry; do
-              if [ -d ".submission/$entry" ]; then rejoinder verify --rescore 20 ".submission/$entry" < /dev/null; fi
+              if [ -d ".submission/$entry" ]; then
+                rejoinder verify --rescore 20 ".submission/$entry" --board leaderboard/results < /dev/null
+              fi
             done

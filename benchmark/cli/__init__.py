@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from . import board, data, report, run, score, tasks, train
+from . import board, crosscheck, data, export, report, run, score, tasks, train
 
 app = typer.Typer(
     help="Does a language model expect the next turn of a conversation the way people do?",
@@ -20,6 +20,8 @@ app = typer.Typer(
 )
 app.add_typer(run.app)
 app.add_typer(score.app)
+app.add_typer(export.app)
+app.add_typer(crosscheck.app)
 app.add_typer(report.app)
 app.add_typer(board.app)
 app.add_typer(train.app)

@@ -1,5 +1,6 @@
 """`rejoinder submit`, `verify` and `leaderboard`."""
 
+import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,11 +10,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from typer import Argument, Option
 
+from . import options
+
 if TYPE_CHECKING:
     from rejoinder.leaderboard.board import Answer, Refused, Verified
 
 app = typer.Typer()
-leaderboard = typer.Typer(help="Show the leaderboard, or build its site.", no_args_is_help=True)
+leaderboard = typer.Typer(help="Show a leaderboard, build its site, or start one of your own.", no_args_is_help=True)
 app.add_typer(leaderboard, name="leaderboard")
 
 Board = Annotated[Path | None, Option(help="A board folder of your own. By default, the accepted results.")]
@@ -41,7 +44,8 @@ def submit(
     with _printable_errors():
         entry = draft(result, board, replacing=replace)
         known = entry.trained_on(trained_on or [])
-        if unanswered := [corpus for corpus, answer in known.items() if not answer]:
+        unanswered = [corpus for corpus, answer in known.items() if not answer]
+        if unanswered:
             if not sys.stdin.isatty():
                 raise ResultError(
                     f"Was the model trained on {' or '.join(unanswered)}? Answer yes, no or unknown for each, as in "
@@ -51,7 +55,8 @@ def submit(
         answers = {corpus: answer or _ask(corpus) for corpus, answer in known.items()}
         entry.save(entry.default_name if name is None else name, answers)
     typer.echo(f"Verified, and saved in {printable(entry.folder)}.")
-    if steps := entry.git_steps():
+    steps = entry.git_steps()
+    if steps:
         typer.echo("\n  ".join(["To propose it, run these and open a pull request:", *map(printable, steps)]))
 
 
@@ -67,10 +72,18 @@ def verify(
     model: Annotated[
         Path | None, Option(exists=True, file_okay=False, help="With --rescore: your copy of an entry's local weights.")
     ] = None,
+    board: Annotated[
+        Path | None,
+        Option(
+            exists=True,
+            file_okay=False,
+            help="Check against this board's tasks. By default, those of the board that a path is in.",
+        ),
+    ] = None,
 ) -> None:
     """Check that results follow from their scores, and optionally that the scores are the model's."""
     from rejoinder.leaderboard import ResultError
-    from rejoinder.leaderboard.board import Refused, accepted_board, check_path, printable
+    from rejoinder.leaderboard.board import Refused, accepted_board, check_path, edition_of, printable
     from rejoinder.model_adapters import ModelError, find_checkpoint
 
     if model and not rescore:
@@ -78,14 +91,17 @@ def verify(
     weights = {find_checkpoint(str(model)).weights_hash: model} if model else {}
     passed: list[str | None] = []
     refused = 0
-    for path in paths or [accepted_board()]:
-        for verdict in check_path(path):
+    edition = edition_of(board) if board else None
+    for path in paths or [board or accepted_board()]:
+        for verdict in check_path(path, edition):
             if not isinstance(verdict, Refused):
                 try:
                     note = _rescored(verdict, rescore, weights.get(verdict.result.model.weights_hash))
                 except (ResultError, ModelError) as error:
                     verdict = Refused(verdict.folder, str(error))
                 else:
+                    if verdict.superseded:
+                        note += " (its figures are of earlier metrics or intervals; the board derives today's)"
                     typer.echo(printable(f"ok       {verdict.folder}{note}"))
                     passed.append(verdict.result.model.weights_hash)
                     continue
@@ -99,14 +115,29 @@ def verify(
 
 
 @leaderboard.command()
+def new(
+    board: Annotated[Path, Argument(help="The new board's folder.", show_default=False)],
+    suite: options.Suite = None,
+    tasks: options.Tasks = None,
+) -> None:
+    """Start a board that ranks a suite of your own, by freezing its tasks and weights as an edition."""
+    from rejoinder.leaderboard.editions import EDITION_FILE, freeze
+
+    from ..engine.selection import select
+
+    chosen = select(options.joined(tasks), suite)
+    freeze(board / EDITION_FILE, chosen.suite or board.resolve().name, chosen.tasks, chosen.overall)
+    typer.echo(f"Wrote {board / EDITION_FILE}. Add a run with: rejoinder submit RUN --board {shlex.quote(str(board))}")
+
+
+@leaderboard.command()
 def show(
     board: Board = None,
     style: Annotated[Literal["text", "markdown", "latex", "csv"], Option("--format", help="How to print it.")] = "text",
 ) -> None:
     """Print the ranking."""
+    from rejoinder.leaderboard import write_csv
     from rejoinder.leaderboard.board import accepted_board, as_rows, as_table, standings
-
-    from ..csv_output import write_csv
 
     found = standings(board or accepted_board())
     if style == "csv":
@@ -119,7 +150,8 @@ def show(
 @leaderboard.command()
 def build(board: Board = None, out: Annotated[Path, Option(help="The site's folder.")] = Path("site")) -> None:
     """Write the leaderboard as a static site."""
-    from rejoinder.leaderboard.board import accepted_board, build
+    from rejoinder.leaderboard.board import accepted_board
+    from rejoinder.leaderboard.site import build
 
     found = build(board or accepted_board(), out)
     typer.echo(f"Entries: {len(found.entries)}, of which ranked: {len(found.places)}. Open {out / 'index.html'}")
@@ -143,7 +175,7 @@ def _rescored(entry: "Verified", count: int | None, folder: Path | None) -> str:
         return " (NOT rescored: its weights are local. Give their folder with --model.)"
     from rejoinder.leaderboard.board import spot_check
 
-    from ..rescoring import rescorer
+    from ..checks.rescoring import rescorer
 
     rescored = spot_check(entry, count, rescorer(entry.result.model, folder))
     return f" ({rescored.stimuli} stimuli rescored, and {rescored.close_calls} close calls)"

@@ -21,9 +21,9 @@ def fetch(
     """Fill a folder with published data, for a machine with no network."""
     from rejoinder.tasks import NAMED, fetch, read_task
 
-    from ..selection import task_files
+    from ..engine.selection import task_files
 
-    specs = [read_task(path)[0] for path in task_files(options.joined(tasks), suite)[0]]
+    specs = [read_task(path)[0] for path in task_files(options.joined(tasks), suite)]
     used = [str(spec.data.source) for spec in specs if spec.data and spec.data.source in NAMED]
     files = fetch(folder, NAMED if everything else dict.fromkeys(used))
     typer.echo(f"{len(files)} checked files are in {folder}. Copy that folder, and set REJOINDER_DATA_DIR to it.")

@@ -19,7 +19,7 @@ def compare(
     import json
 
     from rejoinder.leaderboard import read_run
-    from rejoinder.leaderboard.reports import compare, comparison_table
+    from rejoinder.leaderboard.comparison import compare, comparison_table
 
     comparison = compare(read_run(a), read_run(b))
     typer.echo(json.dumps(comparison.as_dict(), indent=1) if as_json else comparison_table(comparison))

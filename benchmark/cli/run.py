@@ -10,7 +10,7 @@ from typer import Argument, Option
 from . import options
 
 if TYPE_CHECKING:
-    from ..sweep import Point
+    from ..sweeps.sweep import SweptModel
 
 app = typer.Typer()
 
@@ -45,15 +45,15 @@ def run(
     from rejoinder.model_adapters import Options
 
     from .. import evaluation
-    from ..dry_run import estimate, estimate_table
-    from ..selection import select
-    from ..summary import summary
-    from ..sweep import Point, Sweep, run_sweep
+    from ..engine.dry_run import estimate, estimate_table
+    from ..engine.selection import select
+    from ..sweeps.sweep import Sweep, SweptModel, run_sweep
+    from .summary import summary
 
     chosen = Options(device, dtype, kind, pll, chat, device_map, trust_remote_code)
     sweep = Sweep(select(options.joined(tasks), suite, limit), chosen, out or Path("runs"), not no_cache)
     if dry_run:
-        estimates = {model: estimate(sweep.scorer(model), sweep.selection) for model in models}
+        estimates = {model: estimate(sweep.cached_model(model), sweep.selection) for model in models}
         tables = (f"{model}\n{estimate_table(rows)}" for model, rows in estimates.items())
         typer.echo(json.dumps(estimates, indent=1) if as_json else "\n\n".join(tables))
         return
@@ -63,11 +63,10 @@ def run(
         if len(models) > 1:
             points = run_sweep(sweep, list(dict.fromkeys(models)))
         else:
-            scorer = sweep.scorer(models[0])
-            outcome = evaluation.run(scorer, sweep.selection, progress=True)
-            folder = out or sweep.run_folder(scorer)
-            outcome.save(folder)
-            points = [Point(models[0], folder, outcome.result)]
+            cached = sweep.cached_model(models[0])
+            outcome = evaluation.run(cached, sweep.selection, progress=True)
+            folder = out or sweep.run_folder(cached)
+            points = [SweptModel(models[0], folder, outcome.save(folder))]
     for point in points:
         if point.result:
             typer.echo(summary(point.result, sweep.selection, every_metric=all_metrics), err=as_json)
@@ -101,11 +100,12 @@ def sweep(
     """Evaluate many checkpoints, and end with a table and learning curves. Run it again to resume."""
     from rejoinder.model_adapters import Options
 
+    from ..engine.selection import select
     from ..evaluation import check_writable
-    from ..ray_sweep import OnRay
-    from ..selection import select
-    from ..sweep import Sweep, expand, run_sweep, serially
-    from ..sweep_report import headline_table, write_report
+    from ..sweeps.on_ray import OnRay
+    from ..sweeps.report import write_report
+    from ..sweeps.sweep import Sweep, expand, run_sweep, serially
+    from .summary import headline_table
 
     if not ray and (worker_cores, worker_gpus) != (None, None):
         raise typer.BadParameter("--worker-cores and --worker-gpus go with --ray.")
@@ -121,8 +121,9 @@ def sweep(
     _exit_if_any_failed(points)
 
 
-def _exit_if_any_failed(points: "list[Point]") -> None:
-    if failed := [point.model for point in points if point.error]:
+def _exit_if_any_failed(points: "list[SweptModel]") -> None:
+    failed = [point.model for point in points if point.error]
+    if failed:
         typer.echo(
             f"{len(failed)} of {len(points)} models failed: {', '.join(failed)}. The causes are above.", err=True
         )

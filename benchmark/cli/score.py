@@ -1,4 +1,4 @@
-"""`rejoinder score`, `export` and `crosscheck`: the scores themselves."""
+"""`rejoinder score`."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -30,16 +30,17 @@ def score(
     """Give the surprisal, in nats, of each word or token of your own text or dialogue."""
     from tabulate import tabulate
 
+    from rejoinder.leaderboard import write_csv
     from rejoinder.tasks import TaskError
 
-    from ..csv_output import write_csv
     from ..text_surprisal import surprisal
 
     try:
         lines = file.read_text(encoding="utf-8-sig").split("\n") if file else []
     except UnicodeDecodeError:
         raise TaskError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
-    if not (given := [*(texts or ()), *filter(str.strip, lines)]):
+    given = [*(texts or ()), *filter(str.strip, lines)]
+    if not given:
         raise TaskError("There is nothing to score. Give a text in quotes, or --file.")
     settings = {"device": device, "dtype": dtype, "kind": kind, "pll": pll, "chat": chat}
     rows = surprisal(
@@ -52,44 +53,3 @@ def score(
         typer.echo(
             tabulate(table, ("text", per, "surprisal"), disable_numparse=True, colalign=("right", "left", "right"))
         )
-
-
-@app.command()
-def export(
-    results: Annotated[list[Path], Argument(metavar="RESULT...", help="Runs' folders or their result.json.")],
-    per: Annotated[Literal["item", "token"], Option(help="A row for each item in each condition, or token.")] = "item",
-    out: Annotated[Path | None, Option(help="The CSV file. By default, standard output.")] = None,
-) -> None:
-    """Write runs' scores as one tidy long CSV, for R or pandas."""
-    from rejoinder.leaderboard import ResultError, read_run
-
-    from ..csv_output import write_csv
-    from ..export import item_rows, token_rows
-
-    rows = [row for result in results for row in (item_rows if per == "item" else token_rows)(read_run(result))]
-    if not rows:
-        raise ResultError(f"These runs hold no scores per {per}. Pair scorers and probes score whole items.")
-    write_csv(rows, out)
-
-
-@app.command()
-def crosscheck(
-    model: options.Model,
-    items: Annotated[int, Option(min=1, help="How many items to compare, at four sentences each.")] = 5,
-    device: options.Device = "auto",
-    kind: options.Kind = None,
-    pll: options.Pll = "original",
-    trust_remote_code: options.TrustRemoteCode = False,
-) -> None:
-    """Score sentences with our engine and with minicons, and print the largest difference."""
-    from rejoinder.model_adapters import Options
-
-    from ..crosscheck import TOLERANCE, crosscheck
-
-    found = crosscheck(model, items, Options(device=device, kind=kind, pll=pll, trust_remote_code=trust_remote_code))
-    typer.echo(f"{found.sentences} sentences in float32. Engine: {found.engine}.")
-    typer.echo(f"Largest difference from minicons in mean token log-probability: {found.largest_difference:.1e}")
-    if not found.largest_difference <= TOLERANCE:
-        typer.echo(f"That is over {TOLERANCE}, so do not trust this model's scores. It was in: {found.sentence}")
-        raise typer.Exit(1)
-    typer.echo(f"They agree within {TOLERANCE}.")

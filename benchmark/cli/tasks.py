@@ -12,7 +12,7 @@ app = typer.Typer(help="List, write and check tasks.", no_args_is_help=True)
 @app.command("list")
 def list_tasks() -> None:
     """List the built-in tasks and suites."""
-    from ..task_listing import listing
+    from .task_listing import listing
 
     typer.echo(listing())
 
@@ -20,7 +20,7 @@ def list_tasks() -> None:
 @app.command()
 def show(task: Annotated[str, Argument(help="A task or suite: its name or its file.")]) -> None:
     """Describe a task or a suite, without reading its data."""
-    from ..task_listing import described
+    from .task_listing import described
 
     typer.echo(described(task))
 
@@ -28,7 +28,7 @@ def show(task: Annotated[str, Argument(help="A task or suite: its name or its fi
 @app.command()
 def new(name: Annotated[Path, Argument(help="The task's name, with a folder before it if you like.")]) -> None:
     """Write a working task file and stimulus sheet to edit."""
-    from ..task_writing import new_task
+    from .task_writing import new_task
 
     written = new_task(name)
     typer.echo(f"Wrote {', '.join(map(str, written))}.")
@@ -43,12 +43,13 @@ def check(
     """Find mistakes and print stimuli as a model will see them. It needs no model."""
     from rejoinder.tasks import TaskError, load_task
 
-    from ..task_check import files_to_check, report
+    from .task_check import files_to_check, report
 
     failed = False
     for number, path in enumerate(files_to_check(tasks)):
         try:
-            typer.echo("\n" * bool(number) + report(load_task(path), items))
+            checked = report(load_task(path), items)
+            typer.echo(f"\n{checked}" if number else checked)
         except TaskError as error:
             typer.echo(f"Error: {error}", err=True)
             failed = True
@@ -63,7 +64,7 @@ def generate(
     out: Annotated[Path | None, Option(help="A new CSV file. By default, standard output.")] = None,
 ) -> None:
     """Make fresh items in the style of Kim et al. (2022)."""
-    from ..task_writing import write_items
+    from .task_writing import write_items
 
     write_items(count, seed, lexicon, out)
     if out:
@@ -73,6 +74,6 @@ def generate(
 @app.command()
 def schema() -> None:
     """Print the JSON Schema of task and suite files, for an editor."""
-    from ..task_writing import schema_text
+    from .task_writing import schema_text
 
     typer.echo(schema_text(), nl=False)

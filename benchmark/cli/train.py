@@ -24,7 +24,7 @@ def train(
     chosen = read_recipe(recipe, settings or ())
     corpus, folder = load_corpus(chosen), out or Path("models", Path(recipe).stem)
     if isinstance(chosen, Ablation):
-        from ..selection import select
+        from ..engine.selection import select
         from ..training.ablation import TASKS, run_ablation
 
         typer.echo(run_ablation(chosen, corpus, select(TASKS, limit=limit), folder, device))

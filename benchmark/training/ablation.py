@@ -10,10 +10,10 @@ from tabulate import tabulate
 
 from rejoinder.model_adapters import Options
 
+from ..engine.cached_model import CachedModel
+from ..engine.progress import say
+from ..engine.selection import Selection
 from ..evaluation import run
-from ..progress import say
-from ..scorer import Scorer
-from ..selection import Selection
 from .corpus import Corpus
 from .recipe import Ablation, BertFP, PairRecipe
 from .run import train
@@ -54,7 +54,7 @@ def variants(grid: Ablation) -> Iterator[Variant]:
 
 def run_ablation(grid: Ablation, corpus: Corpus, selection: Selection, folder: Path, device: str) -> str:
     def evaluated(model: str, name: str, kind: str | None = None) -> tuple[float | None, float | None]:
-        outcome = run(Scorer(model, None, Options(device=device, kind=kind), cache=True), selection, progress=True)
+        outcome = run(CachedModel(model, None, Options(device=device, kind=kind), cache=True), selection, progress=True)
         outcome.save(folder / "runs" / name)
         return outcome.result.tasks[TASKS[0]].headline_value, outcome.result.tasks[TASKS[1]].headline_value
 

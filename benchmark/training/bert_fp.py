@@ -8,7 +8,14 @@ from torch import Tensor, nn
 from transformers import AutoModel, AutoModelForMaskedLM, AutoTokenizer, DataCollatorForLanguageModeling
 
 from rejoinder.model_adapters import Checkpoint, RequestError
-from rejoinder.model_adapters.trained import END_OF_TURN, PairFormat, PairModel, PairSettings, model_inputs, reading
+from rejoinder.model_adapters.hf.scorers.trained import (
+    END_OF_TURN,
+    PairFormat,
+    PairModel,
+    PairSettings,
+    model_inputs,
+    reading,
+)
 from rejoinder.tasks import TaskError, shuffled
 
 from .corpus import Corpus

@@ -8,7 +8,7 @@ import torch
 from transformers import EarlyStoppingCallback, Trainer, TrainerCallback, TrainingArguments
 from transformers.trainer_callback import PrinterCallback
 
-from ..progress import say
+from ..engine.progress import say
 from .recipe import Recipe
 
 Example = dict[str, Any]

@@ -11,7 +11,7 @@ from transformers import set_seed
 from rejoinder.model_adapters import TRAINING_RECORD, find_checkpoint
 from rejoinder.tasks import TaskError, atomic
 
-from ..progress import say
+from ..engine.progress import say
 from .bert_fp import train_bert_fp
 from .corpus import Corpus
 from .recipe import BertFP, TurnGPT

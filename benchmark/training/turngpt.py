@@ -8,7 +8,7 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from rejoinder.model_adapters import Checkpoint, ModelError
-from rejoinder.model_adapters.trained import (
+from rejoinder.model_adapters.hf.scorers.trained import (
     SPEAKERS,
     TURN_SHIFT,
     TurnEncoder,

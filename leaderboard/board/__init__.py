@@ -1,10 +1,8 @@
-"""The leaderboard: entries, their verification and ranking. Charts are imported only when a site is built."""
-
-from pathlib import Path
+"""The leaderboard: entries, their verification and ranking."""
 
 from ..pages import printable
 from .entry import Answer
-from .folder import Refused, accepted_board, check_path
+from .folder import Refused, accepted_board, check_path, edition_of
 from .ranking import Standings, standings
 from .spot_check import Rescore, spot_check
 from .submission import ANSWERS, draft
@@ -21,20 +19,10 @@ __all__ = [
     "accepted_board",
     "as_rows",
     "as_table",
-    "build",
     "check_path",
     "draft",
+    "edition_of",
     "printable",
     "spot_check",
     "standings",
 ]
-
-
-def build(board: Path, out: Path) -> Standings:
-    """Write the site of a board's entries into `out`."""
-    from .site import build_site, check_site_folder
-
-    check_site_folder(out)
-    found = standings(board)
-    build_site(found, out)
-    return found

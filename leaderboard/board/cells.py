@@ -4,19 +4,18 @@ from collections.abc import Mapping
 from itertools import groupby
 from typing import NamedTuple
 
-from rejoinder.tasks import Task
+from rejoinder.tasks import Task, estimate, needs_of, why_not_applicable
 
 from ..pages import figure, interval
-from ..result import Estimate
-from .builtin import can_do
-from .ranking import Place, chance, people
+from ..runs.result import Estimate
+from .ranking import Place
 from .verification import Verified
 
 TRAINED = "†"
 _MOST_RANGES = 4
 
 
-class Cell(NamedTuple):
+class BoardCell(NamedTuple):
     """A figure, or the words that stand in place of one."""
 
     text: str
@@ -29,23 +28,33 @@ class Cell(NamedTuple):
         return interval(self.ci)
 
 
-def estimate_cell(estimate: Estimate | None, *, trained: bool = False) -> Cell:
-    return Cell(figure(estimate.value), estimate.value, estimate.ci, trained) if estimate else Cell("")
+def estimate_cell(figures: Estimate | None, *, trained: bool = False) -> BoardCell:
+    if figures is None:
+        return BoardCell("")
+    return BoardCell(figure(figures.value), figures.value, figures.ci, trained)
 
 
-def headline_cell(entry: Verified, task: Task) -> Cell:
-    if recorded := entry.result.tasks.get(task.name):
-        return estimate_cell(recorded.metrics[task.headline], trained=entry.trained_on(task) == "yes")
-    return Cell("not run" if can_do(entry.result.model.kind, task.name) else "n/a")
+def headline_cell(entry: Verified, task: Task) -> BoardCell:
+    if task.name in entry.headline_figures:
+        return estimate_cell(entry.headline_figures[task.name], trained=entry.trained_on(task) == "yes")
+    if why_not_applicable(needs_of(task.spec), entry.result.model.abilities):
+        return BoardCell("n/a")
+    return BoardCell("not run")
 
 
-def chance_cell(task: Task) -> Cell:
-    return Cell("") if chance(task) is None else Cell(figure(chance(task)), chance(task))
+def chance_cell(task: Task) -> BoardCell:
+    chance = task.spec.metrics[task.headline].chance
+    return BoardCell("") if chance is None else BoardCell(figure(chance), chance)
 
 
-def people_cell(task: Task) -> Cell:
-    found = people(task.name)
-    return Cell(found) if isinstance(found, str) else estimate_cell(found)
+def people_cell(task: Task) -> BoardCell:
+    """What people do on a task's headline: a figure from the raters' data, or the task's own words."""
+    human = task.spec.metrics[task.headline].human or ""
+    if human not in task.metrics:
+        return BoardCell(human)
+    if task.metrics[human].ignores_model:
+        return estimate_cell(Estimate(**estimate(task.metrics[human].statistic([]))))
+    return BoardCell("")
 
 
 def level_ranks(slug: str, places: Mapping[str, Place], *, brief: bool = True) -> str:

@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
-from ..result import Result, ResultError
-from ..run_files import ITEMS, MOST_UNPACKED_BYTES, PACKED_ITEMS, RESULT, Run, read_checked, read_run
+from ..runs.files import ITEMS, MOST_UNPACKED_BYTES, PACKED_ITEMS, RESULT, Run, read_checked, read_run
+from ..runs.result import Result, ResultError, TaskResult
 
 ENTRY = "entry.json"
 LONGEST_NAME = 80
@@ -65,7 +65,8 @@ def read_entry(folder: Path) -> Submission:
         if (folder / name).is_symlink() or not (folder / name).is_file():
             raise ResultError(f"{name} is missing, or is not a plain file. Make entries with `rejoinder submit`.")
         _check_size(folder / name, most)
-    if extra := sorted({file.name for file in folder.iterdir()} - {*_MOST_BYTES, ".DS_Store"}):
+    extra = sorted({file.name for file in folder.iterdir()} - {*_MOST_BYTES, ".DS_Store"})
+    if extra:
         raise ResultError(f"An entry holds only {', '.join(_MOST_BYTES)}. Remove {extra[0]}.")
     answers, run = read_answers(folder), read_run(folder)
     if without_paths(run.result) != run.result:
@@ -90,8 +91,15 @@ def without_paths(result: Result) -> Result:
     changes: dict[str, Any] = {"id": model.id if model.commit else _last_part(model.id)}
     if model.training:
         changes["training"] = _scrubbed(model.training)
-    tasks = {name: task.model_copy(update={"file": None}) if task.file else task for name, task in result.tasks.items()}
+    tasks = {name: _task_without_paths(task) for name, task in result.tasks.items()}
     return result.model_copy(update={"model": model.model_copy(update=changes), "tasks": tasks})
+
+
+def _task_without_paths(task: TaskResult) -> TaskResult:
+    changes: dict[str, Any] = {"file": None} if task.file else {}
+    if task.definition and "data" in task.definition:
+        changes["definition"] = task.definition | {"data": _scrubbed(task.definition["data"])}
+    return task.model_copy(update=changes)
 
 
 def _scrubbed(value: Any) -> Any:
@@ -109,4 +117,4 @@ def _last_part(path: str) -> str:
 
 def _check_size(path: Path, most: int) -> None:
     if path.is_file() and path.stat().st_size > most:
-        raise ResultError(f"{path.name} is over {most // 1024:,} KiB, which no run of the built-in tasks needs.")
+        raise ResultError(f"{path.name} is over {most // 1024:,} KiB, which is the limit for a board.")

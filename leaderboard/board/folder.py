@@ -7,8 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from ..result import ResultError
-from ..run_files import RESULT
+from ..editions import EDITION_FILE, Edition, builtin_edition, read_edition
+from ..runs.files import RESULT
+from ..runs.result import ResultError
 from .entry import ENTRY, read_entry, read_submission
 from .verification import Verified, identity, verify
 
@@ -27,6 +28,14 @@ def accepted_board() -> Path:
     return Path(__file__).resolve().parents[1] / "results"
 
 
+def edition_of(board: Path) -> Edition:
+    """A lab's board may hold an edition of its own. The accepted results never do: a pull request could add one."""
+    own = board / EDITION_FILE
+    if own.is_file() and board.resolve() != accepted_board().resolve():
+        return read_edition(own)
+    return builtin_edition()
+
+
 def entry_folders(board: Path) -> list[Path]:
     if not board.is_dir():
         if board == accepted_board():
@@ -43,13 +52,13 @@ def is_submission(path: Path) -> bool:
     return path.is_file() or (marked and not any(path.glob(f"*/{ENTRY}")))
 
 
-def check_board(board: Path, *, every_metric: bool) -> Iterator[Verified | Refused]:
+def check_board(board: Path, edition: Edition, *, every_metric: bool) -> Iterator[Verified | Refused]:
     """A verdict for each entry. Of two duplicates, the later in the alphabet is refused."""
     seen = Seen()
     for folder in entry_folders(board):
         try:
             with _collector_paused():
-                entry = verify(read_entry(folder), every_metric=every_metric)
+                entry = verify(read_entry(folder), edition, every_metric=every_metric)
             seen.add(entry)
         except (ResultError, OSError) as error:
             yield Refused(folder, str(error))
@@ -69,18 +78,19 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def check_path(path: Path) -> Iterator[Verified | Refused]:
-    """Verify a run, an entry or a whole board in full."""
+def check_path(path: Path, edition: Edition | None = None) -> Iterator[Verified | Refused]:
+    """Verify a run, an entry or a whole board in full: by `edition`, or else by that of the board that it is in."""
     if not is_submission(path):
         if path != accepted_board():
             if not path.exists():
                 raise ResultError(f"There is no {path}. Give the folder of a run, an entry or a board.")
             if not entry_folders(path):
                 raise ResultError(f"{path} holds no {RESULT} and no entries. If its run was stopped, run it again.")
-        yield from check_board(path, every_metric=True)
+        yield from check_board(path, edition or edition_of(path), every_metric=True)
         return
+    folder = path if path.is_dir() else path.parent
     try:
-        yield verify(read_submission(path))
+        yield verify(read_submission(path), edition or edition_of(folder.absolute().parent))
     except ResultError as error:
         yield Refused(path, str(error))
 
@@ -93,7 +103,8 @@ class Seen:
 
     def add(self, entry: Verified) -> None:
         key, name = identity(entry.result.model), entry.name.casefold()
-        if twin := self._entries.get(key):
+        if key in self._entries:
+            twin = self._entries[key]
             raise ResultError(f"It is a duplicate of {twin.slug}: the same checkpoint and options. Keep one.")
         for other in self._entries.values():
             if _same_scores(entry, other):

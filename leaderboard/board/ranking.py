@@ -3,18 +3,18 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from rejoinder.tasks import Statistic, Task, resamples
+from rejoinder.tasks import Task, Term, overall_estimate, overall_terms
 
-from ..paired import ALPHA, Jackknife, jackknife, p_values, weighted_sum
-from ..result import Estimate
-from .builtin import builtin_task, can_do, ranked_tasks, standard_names
-from .folder import Refused, check_board
+from ..comparison.paired import ALPHA, Jackknife, jackknife, p_values, weighted_sum
+from ..editions import Edition
+from ..runs.result import Estimate
+from .folder import Refused, check_board, edition_of
 from .verification import Verified
 
 
@@ -27,6 +27,7 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True)
 class Standings:
+    edition: Edition
     entries: list[Verified]
     """The ranked ones, best first, and then the others by name."""
     overall: dict[str, Estimate]
@@ -35,83 +36,62 @@ class Standings:
     """For each ranked task, among all the entries that have it."""
     refused: list[Refused]
 
+    @cached_property
+    def tasks(self) -> dict[str, Task]:
+        """The edition's tasks, and then any others that an entry has."""
+        further = sorted({name for entry in self.entries for name in entry.tasks})
+        return {name: self.edition.task(name) for name in (*self.edition.frozen, *further)}
+
 
 def standings(board: Path) -> Standings:
     """Every headline is recomputed, and an entry that fails is left out."""
-    checked = list(check_board(board, every_metric=False))
+    edition = edition_of(board)
+    specs = {name: edition.task(name).spec for name in edition.frozen}
+    checked = list(check_board(board, edition, every_metric=False))
     entries = {entry.slug: entry for entry in checked if isinstance(entry, Verified)}
-    tasks = ranked_tasks()
     spreads = {
-        task.name: {slug: jackknife(entry.headlines[task.name]) for slug, entry in entries.items() if _has(entry, task)}
-        for task in tasks
+        name: {slug: jackknife(entry.headlines[name]) for slug, entry in entries.items() if _has(entry, name)}
+        for name in edition.weights
     }
-    scales = {task.name: _scale(task, len(tasks)) for task in tasks}
-    ranked = [slug for slug, entry in entries.items() if not why_unranked(entry)]
-    overall = {slug: overall_score(entries[slug].headlines, scales) for slug in ranked}
-    constant = sum(offset for _, offset in scales.values())
-    places = _places(
-        {slug: weighted_sum([(w, spreads[name][slug]) for name, (w, _) in scales.items()], constant) for slug in ranked}
-    )
+    overall = {}
+    overall_spreads = {}
+    for slug, entry in entries.items():
+        if why_unranked(entry, edition) is None:
+            terms = overall_terms(edition.weights, specs, entry.headlines)
+            overall[slug] = Estimate(**overall_estimate(terms))
+            overall_spreads[slug] = _spread_of_sum(terms, {name: spreads[name][slug] for name in terms})
+    places = _places(overall_spreads)
     others = sorted(entries.keys() - places.keys(), key=lambda slug: entries[slug].name.casefold())
     return Standings(
-        [entries[slug] for slug in (*places, *others)],
-        overall,
-        places,
-        {name: _places(spread) for name, spread in spreads.items()},
-        [verdict for verdict in checked if isinstance(verdict, Refused)],
+        edition=edition,
+        entries=[entries[slug] for slug in (*places, *others)],
+        overall=overall,
+        places=places,
+        task_places={name: _places(spread) for name, spread in spreads.items()},
+        refused=[verdict for verdict in checked if isinstance(verdict, Refused)],
     )
 
 
-def why_unranked(entry: Verified) -> str | None:
-    missing = [name for name in standard_names() if name not in entry.headlines]
-    if not all(can_do(entry.result.model.kind, name) for name in missing):
-        return "this kind of model can do only the response tasks"
+def why_unranked(entry: Verified, edition: Edition) -> str | None:
+    missing = [name for name in edition.frozen if name not in entry.headlines]
+    impossible = [name for name in missing if not edition.can_do(entry.result.model.abilities, name)]
+    undefined = [name for name in edition.weights if not _has(entry, name)]
+    if impossible:
+        return f"this kind of model cannot do {', '.join(impossible)}"
     if missing:
         return f"it was not run on {', '.join(missing)}"
-    undefined = [task.name for task in ranked_tasks() if not _has(entry, task)]
-    return f"its headline is undefined on {', '.join(undefined)}" if undefined else None
+    if undefined:
+        return f"its headline is undefined on {', '.join(undefined)}"
+    return None
 
 
-def overall_score(headlines: Mapping[str, Statistic], scales: Mapping[str, tuple[float, float]]) -> Estimate:
-    """The sum of weight times headline plus offset, with its bootstrap interval.
-
-    Tasks with the same clusters are resampled together, since an item that is hard in one is often hard in the next.
-    """
-    seeds: dict[tuple[str, ...], int] = {}
-    value, draws = 0.0, np.zeros(1)
-    for name, (weight, offset) in scales.items():
-        statistic = headlines[name]
-        blocks = resamples(len(statistic.clusters), seeds.setdefault(statistic.clusters, len(seeds)))
-        value += weight * statistic.value + offset
-        draws = draws + weight * np.concatenate([statistic.at(counts) for counts in blocks]) + offset
-    low, high = np.nanquantile(draws, [0.025, 0.975])
-    return Estimate(value=round(value, 10), ci=(round(low, 10), round(high, 10)), n=len(scales))
+def _spread_of_sum(terms: Mapping[str, Term], spreads: Mapping[str, Jackknife]) -> Jackknife:
+    parts = [(term.weight, spreads[name]) for name, term in terms.items()]
+    return weighted_sum(parts, sum(term.offset for term in terms.values()))
 
 
-def chance(task: Task) -> float | None:
-    return task.spec.metrics[task.headline].chance
-
-
-@cache
-def people(name: str) -> Estimate | str | None:
-    """What people do on a task's headline: a figure from the raters' data, or the task's own words."""
-    task = builtin_task(name)
-    human = task.spec.metrics[task.headline].human
-    if human in task.metrics and task.metrics[human].is_baseline:
-        summary = task.metrics[human].summary([])
-        return Estimate(value=summary["value"], ci=summary["ci"], n=summary["n"])
-    return human
-
-
-def _scale(task: Task, tasks: int) -> tuple[float, float]:
-    """The weight and offset that take chance to 0, and the maximum, which is 1 for every headline, to 1 / `tasks`."""
-    floor = chance(task) or 0.0
-    weight = 1 / (1 - floor) / tasks
-    return weight, -floor * weight
-
-
-def _has(entry: Verified, task: Task) -> bool:
-    return task.name in entry.headlines and math.isfinite(entry.headlines[task.name].value)
+def _has(entry: Verified, task: str) -> bool:
+    return task in entry.headlines and math.isfinite(entry.headlines[task].value)
 
 
 def _places(spreads: Mapping[str, Jackknife]) -> dict[str, Place]:

@@ -5,10 +5,9 @@ import secrets
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
-from rejoinder.tasks import Record, Stimulus, Task
+from rejoinder.tasks import ItemMean, Record, Scale, ScoredTask, Stimulus, Task
 
-from ..result import ResultError
-from .builtin import builtin_task
+from ..runs.result import ResultError
 from .records import place
 from .verification import Verified
 
@@ -36,9 +35,9 @@ class Rescored(NamedTuple):
 def spot_check(entry: Verified, count: int, rescore: Rescore) -> Rescored:
     """Rescore `count` stimuli of each task, and as many of its close calls. A probe has no scores of single stimuli."""
     stimuli, gains = 0, []
-    for task in map(builtin_task, entry.records):
-        if not task.spec.probe:
-            check = _TaskCheck(entry, task, rescore)
+    for task in entry.tasks.values():
+        if isinstance(task.kind, ScoredTask):
+            check = _TaskCheck(entry, task, task.kind, rescore)
             stimuli += len(check.rescored(_some(range(len(task.stimuli)), count)))
             gains += check.gains_on_close_calls(count)
     # Scores nudged within the tolerance pass one by one, but rounding decides close calls either way.
@@ -56,10 +55,13 @@ def _some(members: Sequence[T], count: int) -> list[T]:
 
 
 class _TaskCheck:
-    def __init__(self, entry: Verified, task: Task, rescore: Rescore) -> None:
+    def __init__(self, entry: Verified, task: Task, kind: ScoredTask, rescore: Rescore) -> None:
         model = entry.result.model
-        self._task, self._claimed, self._rescore = task, entry.records[task.name], rescore
-        self._measure, self._noise = task.method(model.kind).measure, NOISE.get(model.dtype, NOISE["float32"])
+        self._task = task
+        self._claimed = entry.records[task.name]
+        self._rescore = rescore
+        self._measure = kind.method(model.abilities).measure
+        self._noise = NOISE.get(model.dtype, NOISE["float32"])
 
     def rescored(self, indices: Sequence[int]) -> dict[int, Record]:
         """The model's own records. It is an error if one is not within rounding of the submitted one."""
@@ -77,7 +79,7 @@ class _TaskCheck:
     def gains_on_close_calls(self, count: int) -> list[float]:
         """For some items whose credit the tolerance could change: the submitted credit, minus the model's."""
         metric = self._task.metrics[self._task.headline]
-        if not (self._task.spec.ranked and (metric.spec.holds or metric.spec.top)):
+        if not (self._task.spec.ranked and isinstance(metric, ItemMean) and metric.scale is Scale.SHARE):
             return []
 
         def credit(records: Sequence[Record]) -> dict[str, float]:
@@ -87,9 +89,12 @@ class _TaskCheck:
         close = set()
         for _ in range(_SHAKES):
             shifts = (_RANDOM.choice((-margin, margin)) for margin in margins)
-            shaken = credit([{"score": row["score"] + by} for row, by in zip(self._claimed, shifts, strict=True)])
+            shaken = credit(
+                [{**row, "score": row["score"] + by} for row, by in zip(self._claimed, shifts, strict=True)]
+            )
             close |= {item for item in claimed if shaken[item] != claimed[item]}
-        if not (items := _some(sorted(close), count)):
+        items = _some(sorted(close), count)
+        if not items:
             return []
         found = self.rescored([index for index in metric.indices if self._task.stimuli[index].item in items])
         own = credit([found.get(index, record) for index, record in enumerate(self._claimed)])

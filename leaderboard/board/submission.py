@@ -11,9 +11,9 @@ from typing import get_args
 
 from rejoinder.tasks import suggest
 
-from ..result import ModelRecord, ResultError
-from ..run_files import RESULT, Run, read_result
-from .builtin import builtin_task
+from ..editions import Edition
+from ..runs.files import RESULT, Run, read_result
+from ..runs.result import ModelRecord, ResultError
 from .entry import (
     LONGEST_NAME,
     Answer,
@@ -25,7 +25,7 @@ from .entry import (
     without_paths,
     write_entry,
 )
-from .folder import Seen, accepted_board, check_board, entry_folders
+from .folder import Seen, accepted_board, check_board, edition_of, entry_folders
 from .verification import Verified, identity, known_corpora, verify
 
 ANSWERS: tuple[Answer, ...] = get_args(Answer)
@@ -37,6 +37,7 @@ class Draft:
 
     run: Run
     verified: Verified
+    edition: Edition
     folder: Path
     others: list[Verified]
     earlier: Answers | None
@@ -59,7 +60,8 @@ class Draft:
 
     def trained_on(self, given: Sequence[str]) -> dict[str, Answer | None]:
         """An answer for each corpus of the run's tasks, or None. `given` are `CORPUS=ANSWER`, or one for the rest."""
-        corpora = {c.casefold(): c for name in self.run.result.tasks if (c := builtin_task(name).spec.corpus)}
+        specs = [task.spec for task in self.verified.tasks.values()]
+        corpora = {spec.corpus.casefold(): spec.corpus for spec in specs if spec.corpus}
         answers: dict[str, Answer] = dict.fromkeys(known_corpora(self.run.result.model), "yes")
         for text in given:
             corpus, _, answer = (part.strip().casefold() for part in text.rpartition("="))
@@ -82,7 +84,7 @@ class Draft:
         with tempfile.TemporaryDirectory(prefix=".", dir=self.folder.parent) as scratch:
             new, old = Path(scratch, "new"), Path(scratch, "old")
             write_entry(new, self.run, answers)
-            verify(read_entry(new), every_metric=False)
+            verify(read_entry(new), self.edition, every_metric=False)
             try:
                 if self.folder.exists():
                     self.folder.rename(old)
@@ -114,7 +116,9 @@ def draft(path: Path, board: Path | None, *, replacing: bool) -> Draft:
         if not (board.resolve().parents[1] / "pyproject.toml").is_file():
             raise ResultError("Submit from inside a clone of Rejoinder, or name a board of your own with --board.")
     submission = read_submission(path)
-    verified, run = verify(submission), submission.run
+    run = submission.run
+    edition = edition_of(board)
+    verified = verify(submission, edition)
     folders = entry_folders(board) if board.exists() else []
     key = identity(run.result.model)
     folder = next((folder for folder in folders if _identity_in(folder) == key), board / _slug(run, key))
@@ -124,13 +128,14 @@ def draft(path: Path, board: Path | None, *, replacing: bool) -> Draft:
         )
     if replacing and not folder.exists():
         raise ResultError(f"{board} has no entry with this checkpoint and these options. Leave out --replace.")
-    checked = check_board(board, every_metric=False) if folders else ()
+    checked = check_board(board, edition, every_metric=False) if folders else ()
     entries = {entry.folder: entry for entry in checked if isinstance(entry, Verified)}
     # An entry that no longer verifies has nothing to lose.
     replaced = entries.pop(folder, None)
-    if replaced and (lost := [name for name in replaced.result.tasks if name not in run.result.tasks]):
+    lost = [name for name in replaced.tasks if name not in verified.tasks] if replaced else []
+    if lost:
         raise ResultError(f"{folder} has {', '.join(lost)}, which this run lacks. Run those too, or remove that entry.")
-    return Draft(run, verified, folder, list(entries.values()), _answers_in(folder))
+    return Draft(run, verified, edition, folder, list(entries.values()), _answers_in(folder))
 
 
 def _chosen_settings(model: ModelRecord) -> list[str]:

@@ -7,8 +7,7 @@ from typing import Any, Literal
 from tabulate import tabulate
 
 from ..pages import printable
-from .builtin import builtin_task, standard_names
-from .cells import TRAINED, Cell, chance_cell, estimate_cell, headline_cell, level_ranks, people_cell
+from .cells import TRAINED, BoardCell, chance_cell, estimate_cell, headline_cell, level_ranks, people_cell
 from .ranking import Standings, why_unranked
 
 Style = Literal["text", "markdown", "latex"]
@@ -19,7 +18,7 @@ _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|~&$#@:]|(?<=www)\.")
 
 def as_table(board: Standings, style: Style) -> str:
     """Only the overall score has its interval here, so that the table fits a page."""
-    tasks = list(map(builtin_task, standard_names()))
+    tasks = [board.edition.task(name) for name in board.edition.frozen]
     headers = ["Rank", "Model", "Kind", "Overall", "95% interval", "Not separated from rank"]
     headers += [
         f"{task.name.replace('_', ' ').capitalize()}{'' if task.spec.ranked else ' (control)'}" for task in tasks
@@ -34,7 +33,8 @@ def as_table(board: Standings, style: Style) -> str:
     rows.append(["", "Chance", "", "0.000", "", "", *(chance_cell(task).text for task in tasks)])
     notes = ["Overall is 0 at chance and 1 at best. Not separated: p >= 0.05 in a paired test of the overall scores."]
     if len(board.places) < len(board.entries):
-        notes.append("Only complete runs of the standard suite are ranked. n/a: this kind of model cannot do the task.")
+        notes.append("Only entries with all these tasks are ranked. n/a: this kind of model cannot do the task.")
+    notes += board.edition.corrections()
     if any(headline_cell(entry, task).trained for entry in board.entries for task in tasks):
         notes.append(f"{TRAINED} Trained on the task's corpus.")
     rows = [list(map(printable, row)) for row in rows]
@@ -52,7 +52,6 @@ def as_table(board: Standings, style: Style) -> str:
 
 def as_rows(board: Standings) -> list[dict[str, Any]]:
     """A row for each entry, with every task on the board. What has no figure is empty, never zero."""
-    names = dict.fromkeys([*standard_names(), *sorted({name for entry in board.entries for name in entry.headlines})])
     rows = []
     for entry in board.entries:
         model, place = entry.result.model, board.places.get(entry.slug)
@@ -61,18 +60,21 @@ def as_rows(board: Standings) -> list[dict[str, Any]]:
         row |= model.model_dump(include={"commit", "weights_hash", "kind", "parameters"})
         row |= _columns("overall", estimate_cell(board.overall.get(entry.slug)))
         # Entries rather than ranks, since a spreadsheet reads 3-5 as a date.
-        row |= {"not_separated_from": " ".join(place.level_with) if place else None, "unranked": why_unranked(entry)}
-        for task in map(builtin_task, names):
+        row |= {
+            "not_separated_from": " ".join(place.level_with) if place else None,
+            "unranked": why_unranked(entry, board.edition),
+        }
+        for task in board.tasks.values():
             row |= _columns(task.name, headline_cell(entry, task))
             row[f"{task.name}_trained_on"] = entry.trained_on(task) if task.name in entry.headlines else None
         rows.append(row)
     return rows
 
 
-def _marked(cell: Cell) -> str:
-    return cell.text + TRAINED * cell.trained
+def _marked(cell: BoardCell) -> str:
+    return cell.text + TRAINED if cell.trained else cell.text
 
 
-def _columns(name: str, cell: Cell) -> dict[str, Any]:
+def _columns(name: str, cell: BoardCell) -> dict[str, Any]:
     low, high = cell.ci or (None, None)
     return {name: cell.value, f"{name}_low": low, f"{name}_high": high}

@@ -2,30 +2,27 @@
 
 import hashlib
 import json
-import math
 import re
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from rejoinder.tasks import Record, Statistic, Task
+from rejoinder.tasks import Record, ScoredTask, Statistic, Task, estimate
 
-from ..result import ModelRecord, Result, ResultError, TaskResult, task_result
-from .builtin import KINDS, builtin_task, can_do, standard_names
+from ..editions import Edition
+from ..runs.figures import are_current
+from ..runs.files import Run, read_run
+from ..runs.result import Estimate, ModelRecord, Result, ResultError, TaskResult
+from . import stored_figures
 from .entry import Answer, Answers, Submission
 from .records import checked_records
-
-# Figures are stored to ten decimals. Platforms add in different orders, which can move the last of them.
-TOLERANCE = 1e-9
+from .stored_figures import AS_WRITTEN
 
 _HUB_ID = re.compile(r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 _SHA256 = re.compile(r"[0-9a-f]{64}")
 _LIMITED = "This run used --limit, so it holds only a sample of the items. Run it without --limit."
-_AS_WRITTEN = "Submit the files as `rejoinder run` wrote them."
 
 
 @dataclass(frozen=True)
@@ -33,8 +30,13 @@ class Verified:
     folder: Path
     result: Result
     answers: Answers | None
+    tasks: dict[str, Task]
+    """As the board has them today."""
     headlines: dict[str, Statistic]
-    """Recomputed from the scores."""
+    """Today's, from the stored scores."""
+    headline_figures: dict[str, Estimate]
+    superseded: list[str]
+    """The tasks whose stored figures follow an earlier definition or method."""
     score_hashes: frozenset[tuple[str, str]]
     """One for each task, to notice the same scores under another name."""
     records: dict[str, list[Record]]
@@ -51,27 +53,49 @@ class Verified:
     def trained_on(self, task: Task) -> Answer:
         return self.answers.trained_on.get(task.spec.corpus, "unknown") if self.answers else "unknown"
 
+    def figures(self) -> dict[str, TaskResult]:
+        """Today's figures for every metric. Superseded ones take about a second to derive."""
+        if not self.superseded:
+            return self.result.tasks
+        run = read_run(self.folder)
+        return {name: run.figures(task) for name, task in self.tasks.items()}
 
-def verify(submission: Submission, *, every_metric: bool = True) -> Verified:
+
+def verify(submission: Submission, edition: Edition, *, every_metric: bool = True) -> Verified:
     """Raise `ResultError` with the first reason to refuse it.
 
     Without `every_metric`, which is over ten times as quick, only the headlines are recomputed.
     """
-    result = submission.run.result
-    _check_model(result.model, submission.answers)
-    _check_tasks(result)
-    headlines, hashes = {}, set()
-    scores = checked_records(submission.run)
-    for name, records in scores.items():
-        task, recorded = builtin_task(name), result.tasks[name]
-        headlines[name] = task.metrics[task.headline].statistic(records)
-        _check_headline(task, recorded, records, headlines[name])
-        if every_metric:
-            _check_figures(name, _figures(recorded), _figures(task_result(task, records)))
-        if not task.spec.probe:
-            hashes.add((name, hashlib.sha256(np.array([row["score"] for row in records], float).data).hexdigest()))
-    kept = scores if every_metric else {}
-    return Verified(submission.run.folder, result, submission.answers, headlines, frozenset(hashes), kept)
+    run = submission.run
+    _check_model(run.result.model, submission.answers)
+    tasks = _checked_tasks(run, edition)
+    records = checked_records(run, tasks)
+    _check_stored_figures(run, edition, records, every_metric=every_metric)
+    superseded = [name for name, task in tasks.items() if not are_current(run.recorded(name), task)]
+    headlines = {name: task.metrics[task.headline].statistic(records[name]) for name, task in tasks.items()}
+    headline_figures: dict[str, Estimate] = {}
+    for name, task in tasks.items():
+        if name in superseded:
+            headline_figures[name] = Estimate(**estimate(headlines[name]))
+        else:
+            headline_figures[name] = run.result.tasks[name].metrics[task.headline]
+    return Verified(
+        folder=run.folder,
+        result=run.result,
+        answers=submission.answers,
+        tasks=tasks,
+        headlines=headlines,
+        headline_figures=headline_figures,
+        superseded=superseded,
+        score_hashes=frozenset(
+            (name, _score_hash(records[name])) for name, task in tasks.items() if isinstance(task.kind, ScoredTask)
+        ),
+        records=records if every_metric else {},
+    )
+
+
+def _score_hash(records: list[Record]) -> str:
+    return hashlib.sha256(np.array([record["score"] for record in records], float).data).hexdigest()
 
 
 def identity(model: ModelRecord) -> str:
@@ -87,8 +111,6 @@ def known_corpora(model: ModelRecord) -> set[str]:
 
 
 def _check_model(model: ModelRecord, answers: Answers | None) -> None:
-    if model.kind not in KINDS:
-        raise ResultError(f"The board knows no model kind '{model.kind}'. It takes: {', '.join(KINDS)}.")
     if model.commit is None:
         pinned = _SHA256.fullmatch(model.weights_hash or "")
     else:
@@ -103,64 +125,55 @@ def _check_model(model: ModelRecord, answers: Answers | None) -> None:
             raise ResultError(f"The model's training record names {corpus}, so the answer for it must be yes.")
 
 
-def _check_tasks(result: Result) -> None:
+def _checked_tasks(run: Run, edition: Edition) -> dict[str, Task]:
+    result = run.result
+    model = result.model.abilities
     if result.partial or any(task.partial for task in result.tasks.values()):
         raise ResultError(_LIMITED)
     if not result.tasks:
         raise ResultError("This run holds no task. Run the model on a task that it can do.")
-    kind = result.model.kind
-    for name, recorded in result.tasks.items():
-        task = builtin_task(name)
-        again = "Run it again with this version of Rejoinder."
-        if recorded.version != task.spec.version:
-            raise ResultError(f"{name} was run at version {recorded.version}, and is at {task.spec.version}. {again}")
-        if recorded.hash != task.hash or recorded.data_hashes != task.data_hashes:
-            raise ResultError(f"{name} was run with another definition or other data than the built-in task. {again}")
+    tasks = {name: edition.task(name) for name in result.tasks}
+    for name, task in tasks.items():
+        recorded = run.recorded(name)
+        if recorded.version > task.spec.version:
+            raise ResultError(
+                f"{name} was run at version {recorded.version}, and this board has version {task.spec.version}. "
+                "Upgrade Rejoinder or the board's task file."
+            )
+        if recorded.scoring_hash != task.scoring_hash:
+            raise ResultError(
+                f"{name} was run with another definition or other data than this board's task, so its scores are of "
+                "other stimuli. Run it again on the board's task, with this version of Rejoinder."
+            )
         if task.limited(result.limit).is_partial:
             raise ResultError(_LIMITED)
-        if not can_do(kind, name):
-            raise ResultError(f"A {kind} model cannot do {name}. {_AS_WRITTEN}")
+        if not edition.can_do(model, name):
+            raise ResultError(f"A {model.name} model cannot do {name}. {AS_WRITTEN}")
     for name in result.not_applicable:
-        if can_do(kind, name):
-            raise ResultError(f"{name} is marked not applicable, but a {kind} model can do it. {_AS_WRITTEN}")
+        if edition.knows(name) and edition.can_do(model, name):
+            raise ResultError(f"{name} is marked not applicable, but a {model.name} model can do it. {AS_WRITTEN}")
+    return tasks
 
 
-def _check_headline(task: Task, recorded: TaskResult, records: Sequence[Record], statistic: Statistic) -> None:
-    metrics = {name for name, metric in task.metrics.items() if metric.applies_to(records)}
-    if recorded.headline != task.headline or recorded.metrics.keys() != metrics:
-        raise ResultError(f"{task.name} does not have the task's own headline and metrics. {_AS_WRITTEN}")
-    value = statistic.value if math.isfinite(statistic.value) else None
-    found: dict[str, Any] = {"value": value, "n": statistic.n}
-    # The other tasks' intervals take too long for a large board, and decide no rank.
-    if task.name in standard_names():
-        found["ci"] = None if value is None else statistic.interval()
-    claimed = recorded.metrics[task.headline].model_dump(include=set(found))
-    _check_figures(f"{task.name}.metrics.{task.headline}", claimed, found)
-
-
-def _figures(result: TaskResult) -> dict[str, Any]:
-    figures = result.model_dump(exclude={"file"})
-    for metric in figures["metrics"].values():
-        # A task's remark on people may be reworded without a new version.
-        if isinstance(metric["human"], str):
-            metric["human"] = None
-    return figures
-
-
-def _check_figures(where: str, claimed: Any, found: Any) -> None:
-    if difference := next(_differences(where, claimed, found), None):
-        raise ResultError(f"{difference}. {_AS_WRITTEN}")
-
-
-def _differences(where: str, claimed: Any, found: Any) -> Iterator[str]:
-    if isinstance(claimed, dict) and isinstance(found, dict):
-        for key in found | claimed:
-            yield from _differences(f"{where}.{key}", claimed.get(key), found.get(key))
-    elif isinstance(claimed, tuple) and isinstance(found, tuple):
-        for end, pair in zip(("low", "high"), zip(claimed, found, strict=True), strict=True):
-            yield from _differences(f"{where}.{end}", *pair)
-    elif isinstance(claimed, float) and isinstance(found, float):
-        if not math.isclose(claimed, found, rel_tol=TOLERANCE, abs_tol=TOLERANCE):
-            yield f"{where} is {claimed:.10g}, but the scores give {found:.10g}"
-    elif claimed != found:
-        yield f"{where} is {json.dumps(claimed)[:60]}, but the scores give {json.dumps(found)[:60]}"
+def _check_stored_figures(run: Run, edition: Edition, records: dict[str, list[Record]], *, every_metric: bool) -> None:
+    model = run.result.model.abilities
+    # Format 1 has no checksum. Its tasks are all built in, and known by their hashes.
+    has_checksums = run.result.format_version > 1
+    recomputable = {}
+    for name in run.result.tasks:
+        recorded = run.recorded(name)
+        as_run = stored_figures.as_it_was_run(edition.task(name), recorded)
+        if as_run:
+            # The other tasks' intervals take too long for a large board, and decide no rank.
+            stored_figures.check_headline(as_run, recorded, records[name], model, with_interval=name in edition.frozen)
+            if every_metric:
+                stored_figures.check_every_metric(as_run, recorded, records[name], model)
+        if as_run and not stored_figures.corrected_metrics(as_run, recorded):
+            recomputable[name] = as_run
+        elif has_checksums:
+            stored_figures.check_unedited(name, recorded)
+    overall = run.result.overall
+    if overall and not (overall.weights and overall.weights.keys() <= records.keys()):
+        raise ResultError(f"The overall score is not of this run's tasks. {AS_WRITTEN}")
+    if overall and every_metric and overall.weights.keys() <= recomputable.keys():
+        stored_figures.check_overall(overall, recomputable, records)

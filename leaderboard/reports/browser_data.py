@@ -5,17 +5,16 @@ import gzip
 import json
 from typing import Any
 
-from rejoinder.tasks import Metric, Task
+from rejoinder.tasks import ScoredTask, Task, by_item
 
-from ..run_files import Line
-from .disagreement import worst_first
-from .sections import Entry, Section, by_item, correct_candidates, ratings
+from ..runs.files import Line
+from .sections import ScoredRun, TaskSection, correct_candidates, ratings, worst_first
 
 
-def packed_items(section: Section, task: Task) -> str:
+def packed_items(section: TaskSection, task: Task) -> str:
     """JSON, gzipped, in base64, which also keeps any markup in a stimulus away from the HTML parser."""
     metric = task.metrics[task.headline]
-    items, counted = by_item(task), set(metric.indices)
+    items, counted = by_item(task.stimuli), set(metric.indices)
     numbers = {item: number for number, item in enumerate(items)}
     contexts = {context: n for n, context in enumerate(dict.fromkeys(s.context or () for s in task.stimuli))}
     content = {
@@ -27,35 +26,30 @@ def packed_items(section: Section, task: Task) -> str:
         "correct": correct_candidates(task),
         "counted": [index in counted for index in range(len(task.stimuli))],
         "rating": ratings(task) if task.spec.ratings else None,
-        "sortByScore": not (metric.spec.holds or metric.spec.mean or task.spec.probe),
+        "sortByScore": metric.ranks_stimuli,
         "runs": [_run(task, entry, numbers) for entry in section.entries],
     }
     text = json.dumps(content, separators=(",", ":"), allow_nan=False)
     return base64.b64encode(gzip.compress(text.encode(), compresslevel=6, mtime=0)).decode()
 
 
-def score_name(task: Task, metric: Metric, entry: Entry) -> str:
-    """What `Entry.scores` holds."""
-    if "tokens" not in entry.records[0]:
-        return "the model's score for the pair"
-    method = task.method(entry.run.result.model.kind)
-    if task.spec.response:
-        return f"minus {metric.spec.measure if metric.spec.measure in entry.records[0] else method.measure} surprisal"
-    if method.slot:
-        return f"log-probability of {method.slot}" + " per token" * method.per_token
-    return "mean token log-probability" if method.measure == "sentence_mean" else "total log-probability"
+def score_name(task: Task, entry: ScoredRun) -> str:
+    """What `ScoredRun.scores` holds for the headline. A probe's stimuli have no score."""
+    if not isinstance(task.kind, ScoredTask):
+        return ""
+    return task.kind.score_name(entry.model, task.spec.metrics[task.headline].measure)
 
 
-def _run(task: Task, entry: Entry, numbers: dict[str, int]) -> dict[str, Any]:
-    metric = task.metrics[task.headline]
+def _run(task: Task, entry: ScoredRun, numbers: dict[str, int]) -> dict[str, Any]:
     rule, findings = worst_first(task, entry)
+    score = score_name(task, entry)
     return {
         "label": entry.label,
         "rule": rule,
-        "scoring": "" if task.spec.probe else f"Score: {score_name(task, metric, entry)}; higher is more expected.",
+        "scoring": f"Score: {score}; higher is more expected." if score else "",
         "order": [(numbers[finding.item], finding.summary, finding.focus) for finding in findings],
         "ordered": sum(bool(finding.agreement) for finding in findings),
-        "score": None if task.spec.probe else entry.scores(metric),
+        "score": entry.scores(task.metrics[task.headline]) if score else None,
         "tokens": entry.tokens and [_pieces(line) for line in entry.tokens],
     }
 

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import altair as alt
 
-from rejoinder.tasks import Metric, Task, name_key
+from rejoinder.tasks import Metric, Scale, Task, name_key
 
 from ..charts import PALETTE
 from ..pages import figure
-from ..result import Estimate, MetricResult
-from .sections import Entry, Section, is_correlation
+from ..runs.result import Estimate, MetricResult
+from .sections import ScoredRun, TaskSection
 from .wording import drawable, reference
 
 PEOPLE = PALETTE[0]
@@ -37,21 +37,22 @@ def heading(title: str, *details: str) -> alt.TitleParams:
     return alt.TitleParams(drawable(title), subtitle=lines, frame="bounds", limit=380)
 
 
-def metric_figures(section: Section, task: Task) -> Iterator[Figure]:
+def metric_figures(section: TaskSection, task: Task) -> Iterator[Figure]:
     metrics = [task.metrics[name] for name in section.metrics if name in task.metrics]
     shown = [metric for metric in metrics if _has_a_yardstick(metric) or metric.name == section.headline]
     panels = [_panel(section, metric) for metric in shown[:_MOST_PANELS]]
     caption = "Values with 95% intervals. Grey line: chance. Blue: what people do, where the task states it."
     yield Figure("metrics", "", caption, alt.vconcat(*panels, spacing=18))
     crossed = ((metric, columns) for metric in metrics for columns in metric.spec.by if len(columns) == 2)
-    if found := next(crossed, None):
+    found = next(crossed, None)
+    if found:
         for entry in section.entries:
             yield from _map(task, entry, *found)
 
 
 def _has_a_yardstick(metric: Metric) -> bool:
     spec = metric.spec
-    return spec.compute == "position_accuracy" or (not spec.measure and (spec.chance is not None or bool(spec.human)))
+    return metric.is_always_drawn or (not spec.measure and (spec.chance is not None or bool(spec.human)))
 
 
 def _human_range(result: MetricResult) -> tuple[float, float | None] | None:
@@ -65,7 +66,7 @@ def _human_range(result: MetricResult) -> tuple[float, float | None] | None:
     return value, value if side == "about" else None
 
 
-def _panel(section: Section, metric: Metric) -> alt.LayerChart:
+def _panel(section: TaskSection, metric: Metric) -> alt.LayerChart:
     entries = [entry for entry in section.entries if metric.name in entry.result.metrics]
     results = {drawable(entry.label): entry.result.metrics[metric.name] for entry in entries}
     first = next(iter(results.values()))
@@ -76,9 +77,9 @@ def _panel(section: Section, metric: Metric) -> alt.LayerChart:
     human = _human_range(first)
     drawn = [row[key] for row in rows for key in ("value", "low", "high")] + [first.chance, *(human or ())]
     numbers = [number for number in drawn if isinstance(number, float)]
-    numbers += [0.0] if metric.spec.mean else [0.0, 1.0]
+    numbers += [0.0] if metric.scale is Scale.NUMBER else [0.0, 1.0]
     low, high = min(numbers), max(numbers) if max(numbers) > min(numbers) else 1.0
-    if metric.spec.mean:
+    if metric.scale is Scale.NUMBER:
         low, high = low - (high - low) / 10, high + (high - low) / 10
     scale = alt.Scale(domain=[low, high], nice=False)
     x = alt.X("value:Q", title=None, scale=scale, axis=alt.Axis(tickCount=5))
@@ -94,28 +95,30 @@ def _panel(section: Section, metric: Metric) -> alt.LayerChart:
             layers.append(line.mark_rule(color=PEOPLE, strokeDash=[5, 3], strokeWidth=2.5).encode(x=x))
     layers.append(plot(rows).mark_rule(color=MODEL, strokeWidth=2).encode(x="low:Q", x2="high:Q", y=y))
     layers.append(plot(rows).mark_circle(color=MODEL, size=70, opacity=1).encode(x=x, y=y))
-    if undefined := [{"run": label} for label, result in results.items() if result.value is None]:
+    undefined = [{"run": label} for label, result in results.items() if result.value is None]
+    if undefined:
         layers.append(plot(undefined).mark_text(text="undefined", color="#57606a").encode(y=y))
-    details = [metric.spec.holds or metric.spec.mean or ""]
+    details = [metric.formula_text]
     if first.human is not None:
-        source = f" ({metric.spec.human})" * (metric.spec.human in section.metrics)
+        source = f" ({metric.spec.human})" if metric.spec.human in section.metrics else ""
         details.append(f"People: {reference(first.human)}{source}")
     chart = alt.LayerChart(layer=layers, title=heading(metric.name, *details))
     return chart.properties(width=250, height=8 + 20 * len(rows))
 
 
-def _map(task: Task, entry: Entry, metric: Metric, columns: list[str]) -> Iterator[Figure]:
-    if not (result := entry.result.metrics.get(metric.name)):
+def _map(task: Task, entry: ScoredRun, metric: Metric, columns: list[str]) -> Iterator[Figure]:
+    result = entry.result.metrics.get(metric.name)
+    if result is None:
         return
     cells = _cells(task, columns, result.by.get(", ".join(columns), {}))
     down, across = ({cell[side] for cell in cells} for side in ("down", "across"))
     if not cells or max(len(down), len(across)) > _MOST_LEVELS:
         return
-    if metric.spec.mean:
+    if metric.scale is Scale.NUMBER:
         middle = result.chance or 0.0
         reach = max(abs(cell["value"] - middle) for cell in cells) or 1.0
         domain = [middle - reach, middle, middle + reach]
-    elif is_correlation(metric):
+    elif metric.scale is Scale.CORRELATION:
         domain = [-1.0, 0.0, 1.0]
     else:
         domain = [0.0, result.chance if result.chance and 0 < result.chance < 1 else 0.5, 1.0]

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from rejoinder.tasks import atomic
 
+from ..comparison.table import HEADERS, comparison_notes, comparison_rows
+from ..comparison.two_runs import Comparison, compare
 from ..pages import environment, interval, printable
-from ..result import ResultError
-from ..run_files import Run
+from ..runs.files import Run
+from ..runs.result import ResultError
 from .browser_data import packed_items
-from .comparison import Comparison, compare
-from .comparison_table import HEADERS, comparison_notes, comparison_rows
-from .sections import Section, sections
+from .sections import TaskSection, sections
 from .wording import reference, run_labels
 
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -31,7 +31,8 @@ def write_report(runs: Sequence[Run], out: Path, figures: Path | None = None) ->
     """Write the page and, into the folder `figures`, each figure as SVG and PNG. Returns the figures' files."""
     if out.suffix.lower() not in (".html", ".htm") or out.is_dir():
         raise ResultError(f"{out} is not a name for an HTML file. Give one such as report.html.")
-    if not (parts := sections(runs)):
+    parts = sections(runs)
+    if not parts:
         raise ResultError("These runs hold no task that their models could do, so there is nothing to report.")
     if figures:
         figures.mkdir(parents=True, exist_ok=True)
@@ -56,12 +57,12 @@ def write_report(runs: Sequence[Run], out: Path, figures: Path | None = None) ->
     return exported
 
 
-def _comparison(runs: Sequence[Run], parts: Sequence[Section]) -> Comparison | None:
-    shared = {section.name: section.task for section in parts if section.task and len(section.entries) == 2}
-    return compare(runs[0], runs[1], shared) if len(runs) == 2 and shared else None
+def _comparison(runs: Sequence[Run], parts: Sequence[TaskSection]) -> Comparison | None:
+    share_a_task = any(section.task and len(section.entries) == 2 for section in parts)
+    return compare(runs[0], runs[1]) if len(runs) == 2 and share_a_task else None
 
 
-def _pictures(section: Section, folder: Path | None, exported: list[Path]) -> list[Picture]:
+def _pictures(section: TaskSection, folder: Path | None, exported: list[Path]) -> list[Picture]:
     # Altair takes a second to import, which `compare` need not wait for.
     from ..charts import to_png, to_svg
     from .metric_figures import metric_figures

@@ -6,11 +6,11 @@ from typing import Any
 import altair as alt
 import numpy as np
 
-from rejoinder.tasks import Metric, Task, shuffled
+from rejoinder.tasks import Metric, Scale, ScoredTask, Task, shuffled
 
 from .browser_data import score_name
 from .metric_figures import MODEL, PEOPLE, Figure, heading, plot
-from .sections import Entry, Section, by_item, correct_candidates, is_correlation, ratings
+from .sections import ScoredRun, TaskSection, correct_candidates, ratings
 from .wording import with_interval
 
 _MOST_POINTS = 400
@@ -20,28 +20,30 @@ _MOST_CANDIDATES = 30
 _SIZE: dict[str, Any] = {"width": 290, "height": 220}
 
 
-def score_figures(section: Section, task: Task) -> Iterator[Figure]:
+def score_figures(section: TaskSection, task: Task) -> Iterator[Figure]:
     headline = task.metrics[task.headline]
-    if task.spec.probe or not headline.indices:
+    if not isinstance(task.kind, ScoredTask) or not headline.indices:
         return
     correct = correct_candidates(task)
     if task.spec.ratings:
         for entry in section.entries:
             yield _against_ratings(task, headline, entry, correct)
-    contexts = {item: members for item, members in by_item(task, headline.indices).items() if len(members) > 2}
+    contexts = {item: members for item, members in headline.items(headline.indices).items() if len(members) > 2}
     if not (contexts and task.spec.response and (task.spec.ratings or any(correct))):
         return
     if max(map(len, contexts.values())) > _MOST_CANDIDATES:
         return
     chosen = [contexts[item] for item in shuffled(set(contexts), "report")[:_MOST_CONTEXTS]]
     caption = "A line for each context with three or more candidates, from the highest to the lowest."
-    caption += " Dots are the correct candidates." * any(correct)
-    caption += f" A seeded sample of {len(chosen)} of {len(contexts):,}." * (len(chosen) < len(contexts))
+    if any(correct):
+        caption += " Dots are the correct candidates."
+    if len(chosen) < len(contexts):
+        caption += f" A seeded sample of {len(chosen)} of {len(contexts):,}."
     if task.spec.ratings:
         chart = _sorted_lines(chosen, ratings(task), correct, _rating_name(task), PEOPLE)
         yield Figure("sorted", "people", caption, chart.properties(title=heading("People")))
     for entry in section.entries:
-        chart = _sorted_lines(chosen, entry.scores(headline), correct, score_name(task, headline, entry), MODEL)
+        chart = _sorted_lines(chosen, entry.scores(headline), correct, score_name(task, entry), MODEL)
         yield Figure("sorted", entry.label, caption, chart.properties(title=heading(entry.label)))
 
 
@@ -49,14 +51,15 @@ def _rating_name(task: Task) -> str:
     return f"{task.spec.ratings.aggregate if task.spec.ratings else 'mean'} rating"
 
 
-def _against_ratings(task: Task, metric: Metric, entry: Entry, correct: Sequence[bool]) -> Figure:
+def _against_ratings(task: Task, metric: Metric, entry: ScoredRun, correct: Sequence[bool]) -> Figure:
     rated, scores = ratings(task), entry.scores(metric)
     rows = [{"rating": rated[index], "score": scores[index], "correct": correct[index]} for index in metric.indices]
-    x = alt.X("score:Q", title=score_name(task, metric, entry), scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=6))
+    x = alt.X("score:Q", title=score_name(task, entry), scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=6))
     y = alt.Y("rating:Q", title=_rating_name(task), scale=alt.Scale(zero=False, padding=12, nice=False))
     caption = "People's ratings against the model's scores."
     if len(rows) <= _MOST_POINTS:
-        caption += " Black diamonds are the correct candidates." * any(correct)
+        if any(correct):
+            caption += " Black diamonds are the correct candidates."
         wrong, right = ([row for row in rows if row["correct"] == flag] for flag in (False, True))
         layers = [plot(wrong).mark_circle(color=MODEL, opacity=0.55, size=40).encode(x=x, y=y)]
         if right:
@@ -74,7 +77,7 @@ def _against_ratings(task: Task, metric: Metric, entry: Entry, correct: Sequence
             boxes.mark_text(align="left", dx=6, fontSize=10, color="#57606a").encode(x=alt.value("width"), text="n:N"),
         ]
     # A raw correlation has the opposite sign to the one that this figure shows.
-    stated = is_correlation(metric) and not metric.spec.raw and not metric.is_baseline
+    stated = metric.scale is Scale.CORRELATION and not metric.spec.raw and not metric.is_baseline
     detail = f"{metric.name} {with_interval(entry.result.metrics[metric.name])}" if stated else ""
     chart = alt.LayerChart(layer=layers, title=heading(entry.label, detail), **_SIZE)
     return Figure("ratings", entry.label, caption, chart)

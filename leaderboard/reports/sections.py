@@ -1,23 +1,34 @@
 """The runs, regrouped by task: what a report has to show."""
 
 import math
-import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from rejoinder.tasks import Metric, Record, Task, TaskError, record
+from rejoinder.tasks import (
+    Finding,
+    Metric,
+    ModelKind,
+    Record,
+    ScoredTask,
+    Task,
+    TaskError,
+    by_item,
+    needs_of,
+    why_not_applicable,
+)
 
-from ..result import ResultError, TaskResult
-from ..run_files import TOKENS, Line, Run
-from .comparison import load_as_run
+from ..comparison.two_runs import load_as_run
+from ..runs.figures import are_current
+from ..runs.files import TOKENS, Line, Run
+from ..runs.result import ResultError, TaskResult
 from .wording import run_labels
 
 _ROUNDING_PER_TOKEN = 1e-5
 
 
 @dataclass
-class Entry:
+class ScoredRun:
     """One run's part in a section."""
 
     label: str
@@ -25,19 +36,24 @@ class Entry:
     result: TaskResult
     records: list[Record] = field(default_factory=list)
     tokens: list[Line] | None = None
+    has_new_figures: bool = False
+    """True if the figures differ from the stored ones, since the task's metrics or a method has changed."""
+
+    @property
+    def model(self) -> ModelKind:
+        return self.run.result.model.abilities
 
     def scores(self, metric: Metric) -> list[float]:
         """What the metric reads of each stimulus, signed so that higher is more expected."""
-        measure = metric.spec.measure or ""
-        return [-row[measure] if measure in row else row["score"] for row in self.records]
+        return list(metric.scores(self.records, range(len(self.records))).tolist())
 
 
 @dataclass
-class Section:
+class TaskSection:
     """The runs that did one task on the same items. `task` is None if it can no longer be loaded."""
 
     name: str
-    entries: list[Entry]
+    entries: list[ScoredRun]
     task: Task | None = None
     title: str = ""
     problems: list[str] = field(default_factory=list)
@@ -57,38 +73,29 @@ class Section:
         return sorted(names, key=lambda name: name != self.headline)
 
 
-def sections(runs: Sequence[Run]) -> list[Section]:
-    found: dict[tuple[str, str, int], Section] = {}
+def sections(runs: Sequence[Run]) -> list[TaskSection]:
+    found: dict[tuple[str, str, int, frozenset[str]], TaskSection] = {}
     for label, run in zip(run_labels(runs), runs, strict=True):
         for name, result in run.result.tasks.items():
-            section = found.setdefault((name, result.hash, result.items), Section(name, []))
-            section.entries.append(Entry(label, run, result))
-    for section in found.values():
+            same_items = (name, run.scoring_hash(name), result.items, run.sampled_keys(name))
+            found.setdefault(same_items, TaskSection(name, [])).entries.append(ScoredRun(label, run, result))
+    for (name, scoring_hash, *_), section in found.items():
         _load(section)
-        result = section.entries[0].result
-        versions = {digest for name, digest, _ in found if name == section.name}
-        marks = {
-            "control": section.is_control,
-            f"partial, n={result.items}": result.partial,
-            f"hash {result.hash[:8]}": len(versions) > 1,
-        }
-        shown = "; ".join(mark for mark, applies in marks.items() if applies)
-        section.title = f"{section.name} ({shown})" if shown else section.name
-    names = [name for name, _, _ in found]
+        marks = []
+        if section.is_control:
+            marks.append("control")
+        if section.entries[0].result.partial:
+            marks.append(f"partial, n={section.entries[0].result.items}")
+        if any(other[0] == name and other[1] != scoring_hash for other in found):
+            marks.append(f"hash {scoring_hash[:8]}")
+        section.title = f"{name} ({'; '.join(marks)})" if marks else name
+    names = [section.name for section in found.values()]
     return sorted(found.values(), key=lambda section: names.index(section.name))
-
-
-def by_item(task: Task, indices: Sequence[int] | None = None) -> dict[str, list[int]]:
-    items: dict[str, list[int]] = {}
-    for index in range(len(task.stimuli)) if indices is None else indices:
-        items.setdefault(task.stimuli[index].item, []).append(index)
-    return items
 
 
 def ratings(task: Task) -> list[float]:
     """Each stimulus's ratings, averaged as the task's metrics do."""
-    median = task.spec.ratings and task.spec.ratings.aggregate == "median"
-    return [round((statistics.median if median else statistics.fmean)(s.ratings), 9) for s in task.stimuli]
+    return list(task.metrics[task.headline].ratings(range(len(task.stimuli))).tolist())
 
 
 def correct_candidates(task: Task) -> list[bool]:
@@ -96,27 +103,45 @@ def correct_candidates(task: Task) -> list[bool]:
     return [any(flags) for flags in zip(*(metric.correct for metric in task.metrics.values()), strict=True)]
 
 
-def is_correlation(metric: Metric) -> bool:
-    return metric.spec.compute in ("spearman", "pearson")
+def worst_first(task: Task, entry: ScoredRun) -> tuple[str, list[Finding]]:
+    """A sentence that explains the order, and every item in it. The headline decides what counts as disagreement."""
+    headline = task.metrics[task.headline]
+    rule = headline.order_of_findings()
+    if not task.spec.ranked:
+        rule += " This is a control, so neither outcome is a mistake."
+    findings = sorted(headline.findings(entry.records), key=lambda finding: finding.agreement)
+    counted = {finding.item for finding in findings}
+    others = [Finding(item, (), "Not counted in the headline") for item in by_item(task.stimuli) if item not in counted]
+    return rule, findings + others
 
 
-def _load(section: Section) -> None:
+def _load(section: TaskSection) -> None:
     try:
-        section.task = task = load_as_run(section.name, [entry.run for entry in section.entries])
+        task = load_as_run(section.name, [entry.run for entry in section.entries])
+        for entry in section.entries:
+            reason = why_not_applicable(needs_of(task.spec), entry.model)
+            if reason:
+                raise ResultError(f"Its headline has changed, and {entry.label} cannot have the new one: {reason}.")
     except (ResultError, TaskError) as error:
         section.problems.append(f"{section.name} has no figures or items. {error}")
         return
+    section.task = task
     for entry in section.entries:
         entry.records = entry.run.records(task)
-        _check_headline(task, entry)
-        if entry.records and "tokens" in entry.records[0]:
+        if are_current(entry.run.recorded(task.name), task):
+            _check_headline(task, entry)
+        else:
+            today = entry.run.figures(task)
+            entry.has_new_figures = today.metrics != entry.result.metrics
+            entry.result = today
+        if isinstance(task.kind, ScoredTask) and "tokens" in task.kind.fields(entry.model):
             try:
-                entry.tokens = _checked_tokens(task, entry)
+                entry.tokens = _checked_tokens(task, task.kind, entry)
             except ResultError as error:
                 section.problems.append(f"{entry.label} is shown without token surprisals. {error}")
 
 
-def _check_headline(task: Task, entry: Entry) -> None:
+def _check_headline(task: Task, entry: ScoredRun) -> None:
     """The tables come from `result.json` and the items from `items.jsonl`. They must tell one story."""
     value = task.metrics[task.headline].statistic(entry.records).value
     stated = entry.result.metrics.get(entry.result.headline)
@@ -125,17 +150,16 @@ def _check_headline(task: Task, entry: Entry) -> None:
     raise ResultError(f"In {entry.run.folder}, the headline of {task.name} is not what the scores give. Run it again.")
 
 
-def _checked_tokens(task: Task, entry: Entry) -> list[Line]:
+def _checked_tokens(task: Task, kind: ScoredTask, entry: ScoredRun) -> list[Line]:
     """No hash ties `tokens.jsonl` to its run, so see that the tokens add up to the scores."""
-    lines, method = entry.run.tokens(task), task.method(entry.run.result.model.kind)
-    column = "total" if task.spec.response else "score"
-    for line, row in zip(lines, entry.records, strict=True):
+    lines = entry.run.tokens(task)
+    model = entry.model
+    for line, record in zip(lines, entry.records, strict=True):
         try:
             logprobs = line["logprobs"]
-            value = -math.fsum(logprobs) if task.spec.response else record(method, [logprobs])["score"]
-            fits = abs(value - row[column]) <= _ROUNDING_PER_TOKEN * len(logprobs)
+            fits = abs(math.fsum(logprobs) - kind.total_logprob(record, model)) <= _ROUNDING_PER_TOKEN * len(logprobs)
             fits &= len(logprobs) == len([int(end) - int(start) for start, end in line["offsets"]])
-        except (KeyError, TypeError, ValueError, ZeroDivisionError):
+        except (KeyError, TypeError, ValueError):
             fits = False
         if not fits:
             raise ResultError(f"{entry.run.folder / TOKENS} does not match the run's scores. Run it again.")

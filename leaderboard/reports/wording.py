@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..pages import figure, interval, printable
-from ..result import Estimate
-from ..run_files import Run
+from ..runs.files import Run
+from ..runs.result import Estimate
 
 _LONGEST_LABEL = 28
 _JAVASCRIPT_MEMBER = re.compile(
@@ -16,7 +16,7 @@ _JAVASCRIPT_MEMBER = re.compile(
 
 def drawable(text: str) -> str:
     """Vega fails on a text that names a member of every JavaScript object. A trailing space does not show."""
-    return printable(text) + " " * bool(_JAVASCRIPT_MEMBER.fullmatch(text))
+    return f"{text} " if _JAVASCRIPT_MEMBER.fullmatch(text) else printable(text)
 
 
 def run_labels(runs: Sequence[Run]) -> list[str]:

@@ -1,11 +1,11 @@
 """Where a task's rows come from: published data, bundled data, users' files and the Hub."""
 
-from .cells import parse_list, parse_numbers, plain_label
-from .generator import generate_items
-from .hub import read_hub
+from .bundled.generator import generate_items
 from .named import NAMED, fetch, load_named
+from .readers.cells import parse_list, parse_numbers, plain_label
+from .readers.hub import read_hub
+from .readers.user_file import read_file
 from .table import Cell, Row, Table, name_key
-from .user_file import read_file
 
 __all__ = [
     "NAMED",

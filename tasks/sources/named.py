@@ -6,13 +6,13 @@ from hashlib import sha256
 from pathlib import Path
 
 from ..errors import TaskError, suggest
-from . import published
-from .generator import generate_final_appositives, generate_items
+from .bundled.generator import generate_final_appositives, generate_items
 from .hashing import hashed_table
-from .manifest import PublishedFile, listed
-from .store import copy_published, read_published
+from .published import parsers
+from .published.manifest import PublishedFile, listed
+from .published.store import copy_published, read_published
+from .readers.user_file import read_file
 from .table import Row, Table
-from .user_file import read_file
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class NamedSource:
     """The published files and folders that it reads; none for bundled data."""
 
 
-def _published(description: str, read: Callable[[published.Contents], Iterable[Row]], *paths: str) -> NamedSource:
+def _published(description: str, read: Callable[[parsers.Contents], Iterable[Row]], *paths: str) -> NamedSource:
     def load(name: str) -> Table:
         rows = list(read(read_published(_files(paths))))
         hashes = {path: _digest(listed(path)) for path in paths}
@@ -38,36 +38,37 @@ def _bundled(description: str, make: Callable[[], Table]) -> NamedSource:
 
 NAMED: Mapping[str, NamedSource] = {
     "kim2022": _published(
-        "300 items with two verb phrases each (Kim, Yu & Ettinger 2022)", published.kim2022, "kim2022/used_items.csv"
+        "300 items with two verb phrases each (Kim, Yu & Ettinger 2022)", parsers.kim2022, "kim2022/used_items.csv"
     ),
     "wallbridge2022/switchboard": _published(
         "100 Switchboard context-response pairs with human ratings (Wallbridge, Lai & Bell 2022)",
-        published.wallbridge2022,
+        parsers.wallbridge2022,
         "wallbridge2022/switchboard_results_is.csv",
     ),
     "wallbridge2022/dailydialog": _published(
         "100 DailyDialog context-response pairs with human ratings (Wallbridge, Lai & Bell 2022)",
-        published.wallbridge2022,
+        parsers.wallbridge2022,
         "wallbridge2022/dailydialog_results_is.csv",
     ),
-    "swda/test": _published("19 Switchboard conversations, a row for each utterance", published.swda, "swda/test"),
-    "swda/val": _published("21 Switchboard conversations, a row for each utterance", published.swda, "swda/val"),
-    "swda/train": _published("1,115 Switchboard conversations, a row for each utterance", published.swda, "swda/train"),
+    "swda/test": _published("19 Switchboard conversations, a row for each utterance", parsers.swda, "swda/test"),
+    "swda/val": _published("21 Switchboard conversations, a row for each utterance", parsers.swda, "swda/val"),
+    "swda/train": _published("1,115 Switchboard conversations, a row for each utterance", parsers.swda, "swda/train"),
     "swbd_coh": _published(
         "1,000 Switchboard contexts with 7 candidate turns and human ratings (Cervone & Riccardi 2020)",
-        published.swbd_coh,
+        parsers.swbd_coh,
         "swbd_coh/coh_annotations.json",
         "swda_raw",
     ),
     "grade": _published(
-        "1,200 chatbot replies with human ratings (Huang et al. 2020)", published.grade, "grade/human_judgement.json"
+        "1,200 chatbot replies with human ratings (Huang et al. 2020)", parsers.grade, "grade/human_judgement.json"
     ),
     "bundled/items": _bundled("300 items with two verb phrases each, in both orders", generate_items),
     "bundled/final_appositives": _bundled(
         "300 items whose appositive ends the sentence, with the auxiliaries in both orders", generate_final_appositives
     ),
     "bundled/dialogues": _bundled(
-        "48 two-person dialogues, a row for each turn", lambda: read_file(Path(__file__).with_name("dialogues.tsv"))
+        "48 two-person dialogues, a row for each turn",
+        lambda: read_file(Path(__file__).parent / "bundled" / "dialogues.tsv"),
     ),
 }
 

@@ -1,0 +1,31 @@
+name: Tests
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+    paths-ignore: ["leaderboard/results/**"]
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    # The first run also makes the reference scores, the slow way.
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+          cache: pip
+      - uses: actions/cache@v4
+        with:
+          path: |
+            ~/.cache/huggingface
+            ~/test-data
+          key: tests-${{ hashFiles('tasks/sources/published/manifest.tsv', 'scripts/reference_scores.py') }}
+      - run: REJOINDER_DATA_DIR=~/test-data/published REJOINDER_REFERENCE_DIR=~/test-data/reference .ci/run

@@ -1,0 +1,1 @@
+"""Checks of scores against a second source: another library, or the model that an entry names."""

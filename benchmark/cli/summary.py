@@ -1,0 +1,78 @@
+"""Results as tables for the terminal."""
+
+from collections.abc import Iterator, Sequence
+
+from tabulate import tabulate
+
+from rejoinder.leaderboard import Estimate, MetricResult, Result
+
+from ..engine.selection import Selection
+from ..sweeps.sweep import SweptModel
+
+_HEADERS = ("Task", "Metric", "Value", "95% interval", "n", "Chance", "People")
+
+
+def summary(result: Result, selection: Selection, *, every_metric: bool) -> str:
+    """The headlines, and every metric of the user's own tasks."""
+    model = result.model
+    rows: list[tuple[str, ...]] = []
+    controls = [task.name for task in selection.tasks if not task.spec.ranked]
+    for name, task in result.tasks.items():
+        label = f"{name} (control)" if name in controls else name
+        in_full = every_metric or task.file is not None
+        for metric in dict.fromkeys([task.headline, *task.metrics] if in_full else [task.headline]):
+            for row in _rows(metric, task.metrics[metric], in_full):
+                rows.append((label, *row))
+                label = ""
+    rows += [(name, "not applicable") for name in result.not_applicable]
+    if result.overall:
+        value, interval, _ = _estimate(result.overall)
+        rows.append(("overall", "", value, interval, "", _figure(0.0)))
+    table = tabulate([row + ("",) * (len(_HEADERS) - len(row)) for row in rows], _HEADERS, disable_numparse=True)
+    return "\n".join([f"{model.id} ({model.kind}, {model.dtype}, {model.device})", table, *notes(result, selection)])
+
+
+def headline_table(points: Sequence[SweptModel], selection: Selection) -> str:
+    rows = []
+    for point in points:
+        row = {"Model": point.model}
+        result = point.result
+        if result:
+            values = {name: task.headline_value for name, task in result.tasks.items()}
+            if result.overall:
+                values["overall"] = result.overall.value
+            row |= {name: "undefined" if value is None else f"{value:.3f}" for name, value in values.items()}
+            row |= dict.fromkeys(result.not_applicable, "n/a")
+            if selection.overall:
+                row.setdefault("overall", "n/a")
+        rows.append(row)
+    caveats = dict.fromkeys(note for point in points if point.result for note in notes(point.result, selection))
+    return "\n".join([tabulate(rows, "keys", missingval="failed", disable_numparse=True), *caveats])
+
+
+def notes(result: Result, selection: Selection) -> Iterator[str]:
+    yield from result.notes
+    controls = [task.name for task in selection.tasks if not task.spec.ranked]
+    if controls:
+        yield f"For a control ({', '.join(controls)}), chance is unbiased and higher is not better."
+    if result.partial:
+        yield f"PARTIAL: a sample of up to {result.limit} items a task (--limit), which cannot be submitted."
+    yield from (f"Not applicable: {reason}." for reason in dict.fromkeys(result.not_applicable.values()))
+
+
+def _rows(name: str, metric: MetricResult, breakdowns: bool) -> Iterator[tuple[str, ...]]:
+    yield name, *_estimate(metric), _figure(metric.chance), _figure(metric.human)
+    for columns, groups in metric.by.items() if breakdowns else ():
+        yield from ((f"  {columns} = {label}", *_estimate(estimate)) for label, estimate in groups.items())
+
+
+def _estimate(estimate: Estimate) -> tuple[str, str, str]:
+    interval = "[{:.3f}, {:.3f}]".format(*estimate.ci) if estimate.ci else "-"
+    ties = f" ({estimate.ties} tied)" if estimate.ties else ""
+    return "undefined" if estimate.value is None else _figure(estimate.value), interval, f"{estimate.n}{ties}"
+
+
+def _figure(value: float | str | None) -> str:
+    if value is None:
+        return "-"
+    return value if isinstance(value, str) else f"{value:.3f}"

@@ -1,0 +1,73 @@
+"""Load a task as a run would, and show what the model is going to see."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from statistics import fmean
+
+from rejoinder.tasks import Stimulus, Task, by_item, find_task, is_suite, lint, load_suite
+
+_MOST_STIMULI_OF_AN_ITEM = 16
+
+
+def files_to_check(references: Sequence[str]) -> list[Path]:
+    paths = (load_suite(name).tasks if is_suite(name) else [find_task(name)] for name in references)
+    return list(dict.fromkeys(path for group in paths for path in group))
+
+
+def report(task: Task, shown_items: int) -> str:
+    items = by_item(task.stimuli)
+    lines = [f"{task.name}: {_counts(task, items)}", *(f"  {line}" for line in _scoring(task))]
+    for item, members in islice(items.items(), shown_items):
+        lines += ["", f"  Item {item}", *(f"    {line}" for line in _item(task, members))]
+    return "\n".join([*lines, "", *([f"Warning: {doubt}" for doubt in lint(task)] or ["No problems found."])])
+
+
+def _counts(task: Task, items: dict[str, list[int]]) -> str:
+    fewest, most = min(map(len, items.values())), max(map(len, items.values()))
+    each = fewest if fewest == most else f"{fewest} to {most}"
+    counts = f"{len(items):,} items, {len(task.stimuli):,} stimuli ({each} an item)"
+    clusters = len({stimulus.cluster for stimulus in task.stimuli})
+    if clusters != len(items):
+        counts += f", {clusters:,} clusters"
+    ratings = sum(len(stimulus.ratings) for stimulus in task.stimuli)
+    if ratings:
+        counts += f", {ratings:,} ratings"
+    return counts
+
+
+def _scoring(task: Task) -> Iterator[str]:
+    if task.factors:
+        yield f"Conditions are written {'.'.join(task.factors)}"
+    yield "Metrics: " + ", ".join(f"{name} (headline)" if name == task.headline else name for name in task.metrics)
+    yield from task.kind.explanation()
+
+
+def _item(task: Task, members: Sequence[int]) -> Iterator[str]:
+    shown = members[:_MOST_STIMULI_OF_AN_ITEM]
+    width = max(len(".".join(task.stimuli[index].condition)) for index in shown)
+    contexts = {task.stimuli[index].context for index in shown}
+    shared = len(contexts) == 1
+    if shared:
+        yield from (f"> {turn}" for turn in contexts.pop() or ())
+    for index in shown:
+        stimulus = task.stimuli[index]
+        turns = [*(() if shared else stimulus.context or ()), _marked(stimulus)]
+        notes = []
+        if any(metric.correct[index] for metric in task.metrics.values()):
+            notes.append("correct")
+        if stimulus.ratings:
+            notes.append(f"mean rating {fmean(stimulus.ratings):.2f} from {len(stimulus.ratings)}")
+        line = f"{'.'.join(stimulus.condition):<{width}}  {' / '.join(turns)}".strip()
+        yield f"{line}  ({', '.join(notes)})" if notes else line
+    if len(members) > len(shown):
+        yield f"and {len(members) - len(shown):,} more"
+
+
+def _marked(stimulus: Stimulus) -> str:
+    spans = set(stimulus.spans.values()) or {(0, len(stimulus.text))}
+    marks = [mark for start, end in spans for mark in ((start, 1, "["), (end, 0, "]"))]
+    text = stimulus.text
+    for position, _, bracket in sorted(marks, reverse=True):
+        text = text[:position] + bracket + text[position:]
+    return text.replace("\n", "\\n")

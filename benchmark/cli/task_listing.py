@@ -1,0 +1,79 @@
+"""Describe tasks and suites from their files alone, with no data."""
+
+import textwrap
+from collections.abc import Iterator
+
+from tabulate import tabulate
+
+from rejoinder.tasks import SUITES, TaskSpec, builtin_tasks, is_suite, load_suite, read_task
+
+_WIDTH = 110
+
+
+def listing() -> str:
+    suites = [load_suite(name) for name in SUITES]
+    rows = []
+    for name in builtin_tasks():
+        spec, document = read_task(name)
+        member_of = ", ".join(suite.name for suite in suites if document.path in suite.tasks)
+        rows.append((name, member_of, textwrap.shorten(spec.description, 60, placeholder=" ...")))
+    return "\n\n".join(
+        [
+            tabulate(rows, ("Task", "Suites", "Description")),
+            tabulate([(s.name, len(s.tasks), s.description) for s in suites], ("Suite", "Tasks", "Description")),
+            "`rejoinder tasks show NAME` tells more.",
+        ]
+    )
+
+
+def described(reference: str) -> str:
+    if is_suite(reference):
+        suite = load_suite(reference)
+        names = "\n".join(str(read_task(path)[0].name) for path in suite.tasks)
+        weights = "\n".join(f"{name}: weight {weight:g}" for name, weight in suite.overall.items())
+        about = [("Suite", suite.name), ("About", suite.description)]
+        return _fields([*about, ("Tasks", names), ("Overall", weights), ("Note", suite.note)])
+    spec, document = read_task(reference)
+    return _fields([*_task_fields(spec), ("File", str(document.path))])
+
+
+def _task_fields(spec: TaskSpec) -> Iterator[tuple[str, str]]:
+    yield "Task", f"{spec.name}, version {spec.version}" + ("" if spec.ranked else " (a control)")
+    yield "About", spec.description
+    yield "Example", spec.example
+    yield "Data", str(spec.data.source or spec.data.hub) if spec.data else ""
+    yield "Text", spec.text or ""
+    yield "Context", "\n".join(spec.context or ())
+    yield "Response", spec.response or ""
+    factors = (f"{name}: {v if isinstance(v, str) else ', '.join(v)}" for name, v in spec.conditions.items())
+    yield "Conditions", "\n".join(factors)
+    yield "Score", "\n".join(f"{kind}: {how.measure or f'slot {how.slot}'}" for kind, how in spec.score or ())
+    yield "Metrics", "\n".join(_metric(spec, name) for name in spec.metrics)
+    yield "Citation", spec.citation
+    yield "Licence", spec.licence
+
+
+def _metric(spec: TaskSpec, name: str) -> str:
+    metric = spec.metrics[name]
+    details = [
+        metric.holds or metric.compute or (f"mean of {metric.mean}" if metric.mean else f"top {metric.top}"),
+        "per item" if metric.per_item else "",
+        f"using {metric.measure}" if metric.measure else "",
+        *(f"where {column} is {' or '.join(values)}" for column, values in metric.where.items()),
+        "" if metric.chance is None else f"chance {metric.chance:.3g}",
+        f"people: {metric.human}" if metric.human else "",
+    ]
+    label = f"{name} (headline)" if metric.headline else name
+    return f"{label}: {'; '.join(filter(None, details))}"
+
+
+def _fields(fields: list[tuple[str, str]]) -> str:
+    lines = []
+    for label, value in fields:
+        wrapped = (
+            part
+            for line in value.splitlines()
+            for part in textwrap.wrap(line, _WIDTH, break_long_words=False, break_on_hyphens=False)
+        )
+        lines += [f"{'' if number else label:<12}{part}" for number, part in enumerate(wrapped)]
+    return "\n".join(lines)

@@ -1,0 +1,87 @@
+"""A model behind the score cache. It is loaded only when something is missing from the cache."""
+
+import os
+import platform
+from collections.abc import Callable, Iterable
+from dataclasses import asdict
+from functools import cached_property
+from importlib.metadata import version
+from typing import Any
+
+from rejoinder.model_adapters import Adapter, Description, ModelError, Options, Plan, Request, Score, Step, find_model
+from rejoinder.tasks import MODEL_KINDS, ModelKind
+
+from .cache import Cache
+
+# Raise this with any change that alters a score, so that cached scores from before it are not used.
+SCORING_REVISION = 1
+
+Watcher = Callable[[Plan], Iterable[Step]]
+
+
+def abilities_of(description: Description) -> ModelKind:
+    return MODEL_KINDS[description.kind].without(description.lacks)
+
+
+class CachedModel:
+    def __init__(self, model: Any, tokenizer: Any, options: Options, *, cache: bool) -> None:
+        self._found = find_model(model, tokenizer, options)
+        self.checkpoint = self._found.checkpoint
+        self.options = options
+        self.versions = {library: version(library) for library in self._found.libraries}
+        self.identity = (SCORING_REVISION, self.checkpoint.fingerprint, self.versions)
+        self.uses_cache = cache and self._found.is_cacheable
+        self._accepted: dict[Request, Score] = {}
+        self._descriptions = Cache(self.identity, enabled=self.uses_cache and self._found.is_slow_to_load)
+        # What `--device auto` comes to depends on where it is asked.
+        self._setting = repr((options, platform.node(), os.environ.get("CUDA_VISIBLE_DEVICES")))
+
+    @cached_property
+    def adapter(self) -> Adapter:
+        adapter = self._found.load()
+        self.description = adapter.description
+        self._descriptions.write({self._setting: asdict(adapter.description)})
+        return adapter
+
+    @cached_property
+    def description(self) -> Description:
+        known = self._descriptions.read([self._setting])
+        if known:
+            return Description(**known[self._setting])
+        return self.adapter.description
+
+    @property
+    def abilities(self) -> ModelKind:
+        return abilities_of(self.description)
+
+    def unload(self) -> None:
+        vars(self).pop("adapter", None)
+
+    def accept(self, description: Description, scores: dict[Request, Score]) -> None:
+        """Take over the scores that another process computed with the same checkpoint."""
+        if self._accepted and description != self.description:
+            raise ModelError("The workers scored this model in different ways. Give them all the same kind of device.")
+        self.description = description
+        self._accepted |= scores
+
+    def cache(self, *scope: object) -> Cache:
+        how = self.description
+        return Cache((self.identity, how.kind, how.dtype, how.device, how.options, *scope), enabled=self.uses_cache)
+
+    def score(self, requests: Iterable[Request], watch: Watcher | None = None) -> dict[Request, Score]:
+        """`watch` sees the plan for what is not cached, and passes its steps on."""
+        wanted = list(dict.fromkeys(requests))
+        described = self.description
+        cache = self.cache()
+        scores = {request: Score(*answer) for request, answer in cache.read(wanted).items()} | self._accepted
+        missing = [request for request in wanted if request not in scores]
+        if not missing:
+            return scores
+        if self.adapter.description != described:
+            # Loading has shown the model to be on another device, whose scores are cached apart.
+            return self.score(wanted, watch)
+        plan = self.adapter.plan(missing)
+        for step in watch(plan) if watch else plan.steps:
+            cache.write(step.scores)
+            scores.update(step.scores)
+        return scores

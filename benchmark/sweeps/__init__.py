@@ -1,0 +1,1 @@
+"""Many models in one go, one after another or on Ray."""

@@ -1,0 +1,51 @@
+"""A comparison as a table."""
+
+from tabulate import tabulate
+
+from ..pages import figure, interval, printable
+from .two_runs import Comparison
+
+HEADERS = ("Task", "Metric", "A", "B", "A - B", "95% interval", "Clusters", "p", "Holm p", "Verdict")
+
+
+def comparison_rows(comparison: Comparison) -> list[tuple[str, ...]]:
+    return [
+        (
+            f"{name} (control)" if name in comparison.controls else name,
+            comparison.headlines[name],
+            figure(row.a),
+            figure(row.b),
+            "-" if row.difference is None else f"{row.difference:+z.3f}",
+            interval(row.ci) or "-",
+            str(row.clusters),
+            _p(row.p),
+            _p(row.p_holm),
+            row.verdict,
+        )
+        for name, row in comparison.tasks.items()
+    ]
+
+
+def comparison_notes(comparison: Comparison) -> list[str]:
+    return [
+        "Intervals and p are for each task alone. The verdict follows Holm p, corrected over the tasks tested.",
+        *comparison.notes,
+        *(f"Skipped {name}. {reason}" for name, reason in comparison.skipped.items()),
+    ]
+
+
+def comparison_table(comparison: Comparison) -> str:
+    sides = [
+        f"{side}: {run.result.model.id} ({run.result.model.kind}, {run.result.model.dtype}), from {run.folder}"
+        for side, run in (("A", comparison.a), ("B", comparison.b))
+    ]
+    rows = [[printable(cell) for cell in row] for row in comparison_rows(comparison)]
+    table = tabulate(rows, HEADERS, disable_numparse=True, colalign=("left", "left", *["right"] * 7, "left"))
+    return "\n".join([*map(printable, sides), table, *map(printable, comparison_notes(comparison))])
+
+
+def _p(p: float | None) -> str:
+    if p is None:
+        return "-"
+    # Rounding must not carry a significant p up to 0.050.
+    return "<0.001" if p < 0.001 else "<0.050" if 0.0495 <= p < 0.05 else f"{p:.3f}"

@@ -1,0 +1,162 @@
+"""Do two runs really differ? A paired test of each task's headline, corrected for the number of tasks."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from rejoinder.tasks import Statistic, Task, TaskError, needs_of, why_not_applicable
+
+from ..pages import printable
+from ..runs.files import Run
+from ..runs.result import ResultError
+from .paired import ALPHA, FEWEST_CLUSTERS, difference, holm, jackknife
+
+Verdict = Literal["A higher", "B higher", "only before correction", "no difference found", "not tested"]
+
+
+@dataclass(frozen=True)
+class TaskDifference:
+    a: float | None
+    b: float | None
+    difference: float | None
+    """A minus B."""
+    ci: tuple[float, float] | None
+    """95%, for this task alone: it goes with `p`, not with `p_holm`."""
+    p: float | None
+    p_holm: float | None
+    verdict: Verdict
+    clusters: int
+
+
+@dataclass(frozen=True)
+class Comparison:
+    a: Run
+    b: Run
+    tasks: dict[str, TaskDifference]
+    headlines: dict[str, str]
+    """The metric that was compared, by task."""
+    controls: list[str]
+    skipped: dict[str, str]
+    """The tasks that could not be paired, each with the reason."""
+
+    @property
+    def notes(self) -> list[str]:
+        a, b = self.a.result, self.b.result
+        notes = []
+        if any(row.verdict == "only before correction" for row in self.tasks.values()):
+            tests = sum(row.p is not None for row in self.tasks.values())
+            notes.append(
+                f"Only before correction: the interval excludes zero, but among {tests} tests that could be luck."
+            )
+        for name, row in self.tasks.items():
+            if row.p is None:
+                notes.append(f"{name} is not tested: {_why_not_tested(row)}.")
+            for side, result in (("A", a), ("B", b)):
+                cut = result.tasks[name].truncated_stimuli
+                if cut:
+                    notes.append(f"{name}: {side} saw a shortened context for {cut} stimuli.")
+        if self.controls:
+            notes.append("For a control, chance is unbiased and higher is not better.")
+        if a.model.kind != b.model.kind:
+            notes.append(f"A is {a.model.kind} and B is {b.model.kind}, so the way of scoring differs too.")
+        if any(a.tasks[name].partial for name in self.tasks):
+            notes.append("PARTIAL: these runs cover a sample of the items (--limit).")
+        return notes
+
+    def as_dict(self) -> dict[str, Any]:
+        sides = {
+            side: {"model": run.result.model.id, "kind": run.result.model.kind, "folder": str(run.folder)}
+            for side, run in (("a", self.a), ("b", self.b))
+        }
+        tasks = {
+            name: {"metric": self.headlines[name], "control": name in self.controls, **asdict(row)}
+            for name, row in self.tasks.items()
+        }
+        return {**sides, "alpha": ALPHA, "tasks": tasks, "skipped": self.skipped, "notes": self.notes}
+
+
+def compare(a: Run, b: Run) -> Comparison:
+    """Today's headlines are computed from the runs' scores."""
+    pairs = {}
+    headlines = {}
+    controls = []
+    skipped = {}
+    for name in {**a.result.tasks, **b.result.tasks}:
+        try:
+            task = _common_task(name, a, b)
+        except (ResultError, TaskError) as error:
+            skipped[name] = str(error)
+            continue
+        first, second = (task.metrics[task.headline].statistic(run.records(task)) for run in (a, b))
+        if first.clusters != second.clusters:
+            skipped[name] = "The runs were tested on different items. Run both with this version of Rejoinder."
+            continue
+        pairs[name] = first, second
+        headlines[name] = task.headline
+        if not task.spec.ranked:
+            controls.append(name)
+    if not pairs:
+        reasons = "".join(f"\n  {printable(f'{name}: {reason}')}" for name, reason in skipped.items())
+        raise ResultError(f"These runs have no task in common on the same items. Run both on the same tasks.{reasons}")
+    return Comparison(a, b, compare_statistics(pairs), headlines, controls, skipped)
+
+
+def compare_statistics(pairs: Mapping[str, tuple[Statistic, Statistic]]) -> dict[str, TaskDifference]:
+    """Test each pair, as one family."""
+    tests = {name: difference(jackknife(a), jackknife(b)) for name, (a, b) in pairs.items()}
+    family = {name: test.p for name, test in tests.items() if test.p is not None}
+    corrected = dict(zip(family, holm(list(family.values())), strict=True))
+    rows = {}
+    for name, test in tests.items():
+        a, b = (statistic.value if math.isfinite(statistic.value) else None for statistic in pairs[name])
+        verdict: Verdict
+        if test.p is None or test.value is None:
+            verdict = "not tested"
+        elif corrected[name] < ALPHA:
+            verdict = "A higher" if test.value > 0 else "B higher"
+        else:
+            verdict = "only before correction" if test.p < ALPHA else "no difference found"
+        clusters = len(pairs[name][0].clusters)
+        rows[name] = TaskDifference(a, b, test.value, test.ci, test.p, corrected.get(name), verdict, clusters)
+    return rows
+
+
+def load_as_run(name: str, runs: Sequence[Run]) -> Task:
+    """The runs share this task, so one that still finds its file serves for all."""
+    try:
+        return runs[0].task(name)
+    except (ResultError, TaskError):
+        if len(runs) == 1:
+            raise
+        return load_as_run(name, runs[1:])
+
+
+def _common_task(name: str, a: Run, b: Run) -> Task:
+    for side, result in (("A", a.result), ("B", b.result)):
+        if name in result.not_applicable:
+            raise ResultError(f"Not applicable to {side}: {result.not_applicable[name]}.")
+        if name not in result.tasks:
+            raise ResultError(f"{side} did not run it.")
+    first, second = a.result.tasks[name], b.result.tasks[name]
+    if a.scoring_hash(name) != b.scoring_hash(name):
+        raise ResultError("Its definition or data differs between the runs. Run both on the same version.")
+    if first.items != second.items:
+        raise ResultError(f"A has {first.items} items and B has {second.items}. Run both with the same --limit.")
+    task = load_as_run(name, [a, b])
+    if a.sampled_keys(name) and b.sampled_keys(name) and a.sampled_keys(name) != b.sampled_keys(name):
+        raise ResultError("The runs have different samples, since the sheet was sorted between them. Run one again.")
+    for side, run in (("A", a), ("B", b)):
+        reason = why_not_applicable(needs_of(task.spec), run.result.model.abilities)
+        if reason:
+            raise ResultError(f"Not applicable to {side}: {reason}.")
+    return task
+
+
+def _why_not_tested(row: TaskDifference) -> str:
+    undefined = [side for side, value in (("A", row.a), ("B", row.b)) if value is None]
+    if undefined:
+        return f"its headline is undefined for {' and '.join(undefined)}"
+    if row.clusters < FEWEST_CLUSTERS:
+        return f"a test needs {FEWEST_CLUSTERS} clusters, and it has {row.clusters}"
+    return "its headline is undefined once one of the clusters is left out"

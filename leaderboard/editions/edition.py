@@ -1,0 +1,136 @@
+"""Read an edition. A board's tasks come from its edition or this installation, and never from a submission."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from rejoinder.tasks import (
+    ModelKind,
+    Section,
+    Task,
+    TaskSpec,
+    Weight,
+    beside,
+    builtin_tasks,
+    check_counts_overall,
+    load_task,
+    needs_of,
+    read_document,
+    read_task,
+    validated,
+    why_not_applicable,
+)
+
+from ..runs.result import ResultError
+
+EDITION_FILE = "edition.yaml"
+
+
+class FrozenTask(Section):
+    file: str | None = None
+    """Relative to the edition's file. A built-in task has none."""
+    version: int
+    scoring_hash: str
+    headline: str
+    weight: Weight
+    """A task of weight 0 is needed for a rank and shown, but is not in the overall score."""
+
+
+class EditionSpec(Section):
+    format_version: Literal["1"]
+    name: str
+    tasks: Annotated[dict[str, FrozenTask], Field(min_length=1)]
+
+
+class Edition:
+    def __init__(self, spec: EditionSpec, path: Path) -> None:
+        self.name = spec.name
+        self.path = path
+        self.frozen = spec.tasks
+        self.weights = {name: task.weight for name, task in spec.tasks.items() if task.weight}
+        self._specs: dict[str, TaskSpec] = {}
+        self._tasks: dict[str, Task] = {}
+
+    def knows(self, name: str) -> bool:
+        """Any built-in task may be on a board, though only the edition's own count for a rank."""
+        return name in self._specs or name in self.frozen or name in builtin_tasks()
+
+    def spec(self, name: str) -> TaskSpec:
+        """Today's definition of a task. This reads no data."""
+        if name not in self._specs:
+            self._specs[name], _ = read_task(self._reference(name))
+        return self._specs[name]
+
+    def task(self, name: str) -> Task:
+        """A task with today's metrics. It is an error if it is no longer the task that the edition froze."""
+        if name not in self._tasks:
+            reference = self._reference(name)
+            if isinstance(reference, Path):
+                task = load_task(reference)
+            else:
+                task = _builtin_task(name, self.spec(name).model_dump_json())
+            if name in self.frozen:
+                self._check_unchanged(name, task)
+            self._tasks[name] = task
+        return self._tasks[name]
+
+    def can_do(self, model: ModelKind, name: str) -> bool:
+        return why_not_applicable(needs_of(self.spec(name)), model) is None
+
+    def corrections(self) -> list[str]:
+        """A sentence for each task whose metrics have a later version than the edition was frozen with."""
+        return [
+            f"{name} has been corrected since this edition was frozen. Every entry is shown by its version "
+            f"{self.spec(name).version}."
+            for name, frozen in self.frozen.items()
+            if self.spec(name).version > frozen.version
+        ]
+
+    def _reference(self, name: str) -> str | Path:
+        if not self.knows(name):
+            raise ResultError(
+                f"'{name}' is not a built-in task, nor one of the edition '{self.name}', so this board cannot check "
+                "it. Run again without it, and the scores will come from the cache. For a board of your own tasks, "
+                "see `rejoinder leaderboard new`."
+            )
+        file = self.frozen[name].file if name in self.frozen else None
+        return beside(self.path.resolve().parent, file) if file else name
+
+    def _check_unchanged(self, name: str, task: Task) -> None:
+        frozen = self.frozen[name]
+        if task.name != name:
+            change = f"is now named {task.name}"
+        elif task.scoring_hash != frozen.scoring_hash:
+            change = "has other stimuli, or another way of scoring them"
+        elif task.headline != frozen.headline:
+            change = f"has the headline {task.headline} in place of {frozen.headline}"
+        elif task.spec.version < frozen.version:
+            change = f"is at version {task.spec.version}, which is before {frozen.version}"
+        else:
+            if frozen.weight:
+                check_counts_overall(task.spec)
+            return
+        raise ResultError(
+            f"Since {self.path} was frozen, {name} {change}. Restore the task, or start another board with "
+            "`rejoinder leaderboard new`."
+        )
+
+
+@lru_cache(maxsize=64)
+def _builtin_task(name: str, definition: str) -> Task:
+    """Built-in data is fixed, so the task is the same for as long as its `definition` is."""
+    return load_task(name)
+
+
+def read_edition(path: Path) -> Edition:
+    document = read_document(path)
+    edition = Edition(validated(EditionSpec, document), path)
+    if not edition.weights:
+        raise document.error(("tasks",), "every weight is 0. Give a task a weight above that.")
+    return edition
+
+
+def builtin_edition(name: str = "standard") -> Edition:
+    return read_edition(Path(__file__).with_name(f"{name}.yaml"))

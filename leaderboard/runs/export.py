@@ -1,0 +1,81 @@
+"""A run as a tidy long table."""
+
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from rejoinder.tasks import Stimulus, Task, TaskError
+
+from .files import IDS, Run
+from .result import ResultError
+
+ExportRow = dict[str, Any]
+
+_OWN_COLUMNS = {
+    *("model", "checkpoint", "setting", "task", "item", "cluster", "condition", "text", "context", "mean_rating"),
+    *("score", "tokens", "total", "mean", "max", "var", "relative", "relative_total"),
+    *("unknown_tokens", "truncated_tokens", "tested_tokens", "probe_correct", "position_correct"),
+    *("position", "token", "start", "end", "surprisal"),
+}
+
+
+def item_rows(run: Run) -> Iterator[ExportRow]:
+    """A row for each item in each condition."""
+    for name in run.result.tasks:
+        try:
+            task = run.task(name)
+        except (TaskError, ResultError) as error:
+            warnings.warn(f"{error} Its scores are exported without their text.", stacklevel=2)
+            for line in run.lines.get(name, []):
+                scores = {key: value for key, value in line.items() if key not in IDS}
+                yield _ids(run, name, line["item"], line["conditions"]) | scores
+            continue
+        columns = _sheet_columns(task)
+        for stimulus, record in zip(task.stimuli, run.records(task), strict=True):
+            yield _described(run, task, stimulus) | dict(record) | _sheet(columns, stimulus)
+
+
+def token_rows(run: Run) -> Iterator[ExportRow]:
+    """A row for each scored token."""
+    for task in map(run.task, run.result.tasks):
+        columns = _sheet_columns(task)
+        for stimulus, tokens in zip(task.stimuli, run.tokens(task), strict=True):
+            ids, sheet = _ids(run, task.name, stimulus.item, task.conditions(stimulus)), _sheet(columns, stimulus)
+            for position, (logprob, (start, end)) in enumerate(
+                zip(tokens["logprobs"], tokens["offsets"], strict=True), 1
+            ):
+                token = {"position": position, "token": stimulus.text[start:end], "start": start, "end": end}
+                yield ids | token | {"surprisal": -logprob} | sheet
+
+
+def _ids(run: Run, task: str, item: str, conditions: dict[str, str]) -> ExportRow:
+    levels = {f"factor_{name}" if name in _OWN_COLUMNS else name: level for name, level in conditions.items()}
+    model = run.result.model
+    return {
+        "model": model.id,
+        "checkpoint": model.commit or model.weights_hash,
+        "setting": " ".join((model.kind, model.dtype, *(f"{name}={value}" for name, value in model.options.items()))),
+        "task": task,
+        "item": item,
+        "condition": ".".join(conditions.values()),
+    } | levels
+
+
+def _described(run: Run, task: Task, stimulus: Stimulus) -> ExportRow:
+    row = _ids(run, task.name, stimulus.item, task.conditions(stimulus)) | {"cluster": stimulus.cluster}
+    if stimulus.context is not None:
+        row["context"] = "\n".join(stimulus.context)
+    if stimulus.ratings:
+        row["mean_rating"] = sum(stimulus.ratings) / len(stimulus.ratings)
+    return row | {"text": stimulus.text}
+
+
+def _sheet_columns(task: Task) -> list[str]:
+    """A stimulus loses a column in which its raters differ, and a column with gaps would mislead."""
+    rows = [stimulus.row for stimulus in task.all_stimuli]
+    return [column for column in rows[0] if all(isinstance(row.get(column), str) for row in rows)]
+
+
+def _sheet(columns: list[str], stimulus: Stimulus) -> ExportRow:
+    """The data's own columns, under a prefix so that none can hide one of ours."""
+    return {f"data_{column}": stimulus.row[column] for column in columns}

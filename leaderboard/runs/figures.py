@@ -1,0 +1,89 @@
+"""From a task's scores to what a result says of it."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+
+from pydantic import ValidationError
+
+from rejoinder.tasks import (
+    BUILTIN,
+    CAUSAL,
+    INTERVAL_METHOD,
+    ModelKind,
+    Record,
+    Task,
+    TaskSpec,
+    overall_estimate,
+    overall_terms,
+)
+
+from .result import MetricResult, Overall, ResultError, TaskResult
+
+
+def task_result(
+    task: Task, records: Sequence[Record], model: ModelKind = CAUSAL, interval_method: str = INTERVAL_METHOD
+) -> TaskResult:
+    """`records` has one for each of the task's stimuli, from a model of the kind `model`."""
+    summaries = task.summarize(records, model, interval_method)
+    figures = TaskResult(
+        version=task.spec.version,
+        hash=task.hash,
+        scoring_hash=task.scoring_hash,
+        data_hashes=task.data_hashes,
+        file=file_of(task),
+        definition=task.spec.resolved(),
+        interval_method=interval_method,
+        headline=task.headline,
+        items=task.item_count,
+        partial=task.is_partial,
+        truncated_stimuli=sum(bool(record.get("truncated_tokens")) for record in records),
+        unknown_tokens=int(sum(record.get("unknown_tokens", 0) for record in records)),
+        metrics={name: MetricResult(**summary) for name, summary in summaries.items()},
+    )
+    figures.figures_sha256 = checksum(figures)
+    return figures
+
+
+def file_of(task: Task) -> str | None:
+    return None if task.path.parent == BUILTIN else str(task.path)
+
+
+def checksum(figures: TaskResult) -> str:
+    content = figures.model_dump(mode="json", exclude={"file", "definition", "figures_sha256"}, exclude_defaults=True)
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def overall_result(
+    weights: Mapping[str, float],
+    tasks: Mapping[str, Task],
+    records: Mapping[str, Sequence[Record]],
+    interval_method: str = INTERVAL_METHOD,
+) -> Overall:
+    """All three mappings are by task name."""
+    specs = {name: tasks[name].spec for name in weights}
+    headlines = {name: tasks[name].metrics[tasks[name].headline].statistic(records[name]) for name in weights}
+    figures = overall_estimate(overall_terms(weights, specs, headlines), interval_method)
+    return Overall(**figures, weights=dict(weights), interval_method=interval_method)
+
+
+def stored_definition(name: str, recorded: TaskResult) -> TaskSpec:
+    try:
+        return TaskSpec.model_validate(recorded.definition)
+    except ValidationError:
+        raise ResultError(
+            f"The result's definition of {name} is not valid. If a newer Rejoinder wrote it, upgrade."
+        ) from None
+
+
+def are_current(recorded: TaskResult, task: Task) -> bool:
+    """Whether the stored figures were derived as they would be today."""
+    if recorded.hash != task.hash or recorded.interval_method != INTERVAL_METHOD:
+        return False
+    as_run = stored_definition(task.name, recorded).metrics
+    for name, metric in task.metrics.items():
+        if name not in as_run or as_run[name].human != metric.spec.human:
+            return False
+        if name in recorded.metrics and recorded.metrics[name].revision != metric.revision:
+            return False
+    return True

@@ -1,0 +1,199 @@
+"""A run on disk: `result.json`, the scores in `items.jsonl`, and the scores of each token in `tokens.jsonl`."""
+
+import gzip
+import hashlib
+import io
+import json
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeVar
+
+import jsonlines
+from pydantic import BaseModel, ValidationError
+
+from rejoinder.tasks import Record, Task, TaskError
+
+from . import format_1
+from .figures import are_current, task_result
+from .result import Result, ResultError, TaskResult
+from .task_files import task_of_run
+
+RESULT, ITEMS, TOKENS = "result.json", "items.jsonl", "tokens.jsonl"
+PACKED_ITEMS = f"{ITEMS}.gz"
+"""What a leaderboard entry has in place of `items.jsonl`."""
+MOST_UNPACKED_BYTES = 32 * 2**20
+IDS = ("task", "item", "conditions", "key")
+"""The fields of a line that name its stimulus."""
+
+Checked = TypeVar("Checked", bound=BaseModel)
+Line = dict[str, Any]
+
+
+def stimulus_lines(task: Task, values: Sequence[Mapping[str, Any]]) -> list[Line]:
+    """A line for each stimulus: its ids and its values, and none of its text."""
+    return [{**ids, **value} for ids, value in zip(task.stimulus_ids, values, strict=True)]
+
+
+def as_jsonl(lines: Iterable[Line]) -> bytes:
+    buffer = io.BytesIO()
+    with jsonlines.Writer(buffer, dumps=json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode) as writer:
+        writer.write_all(lines)
+    return buffer.getvalue()
+
+
+def read_checked(path: Path, kind: type[Checked]) -> Checked:
+    """A JSON file that has a `format_version`, as its model."""
+    try:
+        return kind.model_validate_json(path.read_bytes(), strict=True)
+    except OSError as error:
+        raise ResultError(f"Cannot read {path}: {error.strerror}. Give a folder that `rejoinder run` wrote.") from None
+    except ValidationError as failure:
+        errors = failure.errors()
+    if any(error["loc"] == ("format_version",) and error["type"] == "literal_error" for error in errors):
+        raise ResultError(f"{path} is not in a format that this Rejoinder knows. If a newer one wrote it, upgrade.")
+    where = ".".join(map(str, errors[0]["loc"])) or "the file"
+    raise ResultError(f"{path} is not valid. At {where}: {errors[0]['msg'].removeprefix('Value error, ')}.")
+
+
+def read_result(path: Path) -> Result:
+    return read_checked(path, Result)
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    result: Result
+    items: bytes
+    """The content of `items.jsonl`."""
+
+    @cached_property
+    def lines(self) -> dict[str, list[Line]]:
+        return _by_task(self.items, self.folder / ITEMS)
+
+    def recorded(self, name: str) -> TaskResult:
+        """What the result says of a task, in today's format as far as that needs no task file."""
+        recorded = self.result.tasks[name]
+        return format_1.migrated(name, recorded) if self.result.format_version == 1 else recorded
+
+    def task(self, name: str) -> Task:
+        """The task on the items that were run. It is an error if its stimuli have changed since."""
+        if name not in self._tasks:
+            task = task_of_run(name, self.recorded(name), self.folder)
+            keys = self.sampled_keys(name)
+            if keys:
+                self._tasks[name] = task.on_items({s.item for s in task.all_stimuli if s.item_key in keys})
+            else:
+                self._tasks[name] = task.limited(self.result.limit)
+        return self._tasks[name]
+
+    @cached_property
+    def _tasks(self) -> dict[str, Task]:
+        return {}
+
+    def sampled_keys(self, name: str) -> frozenset[str]:
+        """The items that `--limit` drew by row number, which it would not draw again from a sorted sheet."""
+        if not self.result.tasks[name].partial:
+            return frozenset()
+        return frozenset(line["key"] for line in self.lines.get(name, []) if "key" in line)
+
+    def scoring_hash(self, name: str) -> str:
+        """Equal for two runs if their scores on the task can be paired."""
+        recorded = self.recorded(name)
+        try:
+            return recorded.scoring_hash or self.task(name).scoring_hash
+        except (ResultError, TaskError):
+            return recorded.hash
+
+    def figures(self, task: Task) -> TaskResult:
+        """Today's figures: the stored ones, or new ones from the scores if the task or a method has changed."""
+        recorded = self.recorded(task.name)
+        if are_current(recorded, task):
+            return recorded
+        return task_result(task, self.records(task), self.result.model.abilities)
+
+    def records(self, task: Task) -> list[Record]:
+        """The scores, in the order of the task's stimuli."""
+        return list(_aligned(task, self.lines.get(task.name, []), self.folder / ITEMS))
+
+    def tokens(self, task: Task) -> list[Line]:
+        """For each stimulus, `logprobs` and their `offsets` in its text. Both are empty for a pair scorer or probe."""
+        return _aligned(task, self._token_lines.get(task.name, []), self.folder / TOKENS)
+
+    @cached_property
+    def _token_lines(self) -> dict[str, list[Line]]:
+        return _by_task(_read(self.folder / TOKENS), self.folder / TOKENS)
+
+
+def read_run(path: str | PathLike[str]) -> Run:
+    """`path` is the folder of a run or of a leaderboard entry, or its `result.json`."""
+    file = Path(path) / RESULT if Path(path).is_dir() else Path(path)
+    result = read_result(file)
+    source = file.parent / ITEMS
+    if (file.parent / PACKED_ITEMS).exists() and not source.exists():
+        source = file.parent / PACKED_ITEMS
+        items = _unpack(source)
+    else:
+        items = _read(source)
+    if hashlib.sha256(items).hexdigest() != result.items_sha256:
+        raise ResultError(f"{source} is not the file that {file.name} was computed from.")
+    return Run(file.parent, result, items)
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise ResultError(f"Cannot read {path}: {error.strerror}. `rejoinder run` writes it.") from None
+
+
+def _unpack(path: Path) -> bytes:
+    try:
+        with gzip.open(path) as file:
+            content = file.read(MOST_UNPACKED_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise ResultError(f"{path} is damaged: {error}. Submit the run again.") from None
+    if len(content) > MOST_UNPACKED_BYTES:
+        raise ResultError(f"{path} unpacks to over {MOST_UNPACKED_BYTES // 2**20} MiB, which no entry needs.")
+    return content
+
+
+def _by_task(content: bytes, path: Path) -> dict[str, list[Line]]:
+    lines: dict[str, list[Line]] = {}
+    try:
+        for number, line in enumerate(jsonlines.Reader(io.BytesIO(content)).iter(type=dict), 1):
+            conditions = line.get("conditions")
+            levels = conditions.values() if isinstance(conditions, dict) else [None]
+            names = [line.get("task"), line.get("item"), line.get("key", ""), *levels]
+            if not all(isinstance(name, str) for name in names):
+                raise ResultError(f"{path}, line {number}: expected `task`, `item` and `conditions`, as text.")
+            lines.setdefault(line["task"], []).append(line)
+    except (jsonlines.InvalidLineError, RecursionError) as error:
+        raise ResultError(f"{path} is damaged: {error}.") from None
+    return lines
+
+
+def _aligned(task: Task, lines: Sequence[Line], path: Path) -> list[Line]:
+    def named(item: str, conditions: Mapping[str, str]) -> str:
+        return f"{path}: {task.name}, item {item} {'.'.join(conditions.values())}".rstrip()
+
+    found: dict[tuple[str, frozenset[tuple[str, str]]], Line] = {}
+    for line in lines:
+        stimulus_id = (str(line.get("key", line["item"])), frozenset(line["conditions"].items()))
+        if stimulus_id in found:
+            raise ResultError(f"{named(line['item'], line['conditions'])} is there twice.")
+        found[stimulus_id] = line
+    has_keys = any("key" in line for line in lines)
+    ordered = []
+    for stimulus in task.stimuli:
+        conditions = task.conditions(stimulus)
+        match = found.pop((stimulus.item_key if has_keys else stimulus.item, frozenset(conditions.items())), None)
+        if match is None:
+            raise ResultError(f"{named(stimulus.item, conditions)} is missing.")
+        ordered.append({field: value for field, value in match.items() if field not in IDS})
+    for extra in found.values():
+        raise ResultError(f"{named(extra['item'], extra['conditions'])} is not in the task.")
+    return ordered

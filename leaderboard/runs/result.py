@@ -1,0 +1,133 @@
+"""The format of `result.json`. Released files must keep opening, so a later field needs a default."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from rejoinder.tasks import MODEL_KINDS, Ability, ModelKind
+
+FORMAT_VERSION: Literal[2] = 2
+
+Count = Annotated[int, Field(ge=0)]
+
+
+class ResultError(ValueError):
+    """A result cannot be used. The message names the cause and the way out."""
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True)
+
+
+class Estimate(_Part):
+    value: float | None
+    """None where it is undefined, as is a correlation with constant scores."""
+    ci: tuple[float, float] | None
+    """The 95% interval over the task's clusters."""
+    n: Count
+    ties: Count = 0
+    """The items whose credit a tie decided."""
+
+
+class MetricResult(Estimate):
+    p: float | None = None
+    chance: float | None = None
+    human: float | str | None = None
+    baseline: bool = False
+    """True if the metric does not depend on the model's scores."""
+    by: dict[str, dict[str, Estimate]] = {}
+    revision: Annotated[int, Field(ge=1)] = 1
+    """Of the code of this kind of metric."""
+
+
+class Overall(Estimate):
+    weights: dict[str, Annotated[float, Field(gt=0)]]
+    """By task."""
+    interval_method: str
+
+
+class TaskResult(_Part):
+    version: int
+    hash: str
+    """Of all that decides the figures, given the scores. In format 1, of the definition and every stimulus."""
+    scoring_hash: str | None = None
+    """Of all that decides the scores, given the model. Format 1 has none."""
+    data_hashes: dict[str, str]
+    file: str | None = None
+    """The task file, relative to the run's folder, unless the task is built in."""
+    definition: dict[str, Any] | None = None
+    """The task file's keys, with what it extends filled in. Format 1 has none."""
+    interval_method: str = "percentile"
+    figures_sha256: str | None = None
+    """Shows an edit to figures that can no longer be recomputed. Format 1 has none."""
+    headline: str
+    items: Count
+    partial: bool
+    """True if `limit` left items out."""
+    truncated_stimuli: Count
+    """Stimuli whose oldest context was cut to fit the model."""
+    unknown_tokens: Count
+    metrics: dict[str, MetricResult]
+
+    @property
+    def headline_value(self) -> float | None:
+        return self.metrics[self.headline].value
+
+
+class ModelRecord(_Part):
+    id: str
+    commit: str | None
+    weights_hash: str | None
+    """Of a folder's or a loaded model's weights, config and tokenizer."""
+    base: str | None = None
+    """What a PEFT adapter was applied to: `id@commit`, or a hash."""
+    kind: str
+    architecture: str
+    parameters: Count
+    dtype: str
+    device: str
+    engine: str
+    options: dict[str, str]
+    lacks: list[str] = []
+    """What a model of this kind usually gives, and this one's adapter does not."""
+    training: dict[str, Any] | None = None
+    """The recipe, data hashes and `corpus` of a checkpoint from `rejoinder train`."""
+
+    @property
+    def abilities(self) -> ModelKind:
+        if self.kind not in MODEL_KINDS:
+            raise ResultError(f"Rejoinder knows no model kind '{self.kind}'. It takes: {', '.join(MODEL_KINDS)}.")
+        if self.engine == "custom" and "lacks" not in self.model_fields_set:
+            # Format 1 left this unsaid.
+            return MODEL_KINDS[self.kind].without([Ability.TOKEN_STATES])
+        return MODEL_KINDS[self.kind].without(self.lacks)
+
+
+class Result(_Part):
+    """One model's run."""
+
+    format_version: Literal[1, 2]
+    created: str
+    model: ModelRecord
+    suite: str | None
+    limit: int | None
+    partial: bool
+    tasks: dict[str, TaskResult]
+    not_applicable: dict[str, str]
+    """The tasks that this kind of model cannot do, each with the reason."""
+    notes: list[str]
+    libraries: dict[str, str]
+    items_sha256: str
+    """Of `items.jsonl`."""
+    overall: Overall | None = None
+    """If the suite states an overall score, and the model did each of its tasks."""
+    key: str | None = None
+    """Of all that went into this run. A run with the same key need not be made again."""
+
+    def as_dict(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_unset=True)
+
+
+def result_schema() -> dict[str, Any]:
+    """What `result.schema.json` holds."""
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Result.model_json_schema()}

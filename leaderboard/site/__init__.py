@@ -1,0 +1,5 @@
+"""A board as a static site."""
+
+from .building import build
+
+__all__ = ["build"]

@@ -1,0 +1,1 @@
+"""Running a network quickly: rows, batches and kernels. Nothing here knows text."""

@@ -1,0 +1,132 @@
+"""Run a transformers model and read log-probabilities at chosen positions."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ...interface import Description
+from .architectures import AFTER_LAST_ATTENTION
+from .kernels import cpu_kernels, replaced
+
+# On a CPU, logits below 32 MB are reused by the allocator instead of being paged in afresh for every batch.
+_LOGITS_AT_ONCE = {"cpu": 8_000_000}
+_LOGITS_AT_ONCE_ON_GPU = 128_000_000
+_FEWEST_POSITIONS_AT_ONCE = 128
+
+
+def input_device(model: Any) -> torch.device:
+    """Weights that a device map has offloaded are on no device, and their hooks move the inputs."""
+    return next((p.device for p in model.parameters() if not p.is_meta), torch.device("cpu"))
+
+
+def on_device(inputs: dict[str, Tensor], device: torch.device) -> dict[str, Any]:
+    return {name: tensor.to(device) for name, tensor in inputs.items()}
+
+
+def describe(model: Any, kind: str, engine: str, **options: str) -> Description:
+    return Description(
+        kind=kind,
+        architecture=model.config.model_type,
+        parameters=sum(parameter.numel() for parameter in model.parameters()),
+        dtype=str(model.dtype).removeprefix("torch."),
+        device=input_device(model).type,
+        engine=engine,
+        options=options,
+    )
+
+
+@contextmanager
+def scoring_mode(model: Any) -> Iterator[None]:
+    """No dropout, gradients or surrounding autocast. Each module gets its own mode back afterwards."""
+    # For mixed precision, accelerate wraps the model's forward in an autocast of its own.
+    unwrapped = {model: model._original_forward} if hasattr(model, "_original_forward") else {}
+    training = [module for module in model.modules() if module.training]
+    try:
+        for module in training:
+            module.training = False
+        with torch.no_grad(), torch.autocast(input_device(model).type, enabled=False), replaced(unwrapped):
+            yield
+    finally:
+        for module in training:
+            module.training = True
+
+
+class Network:
+    """With `shortcuts`, whatever follows the last attention runs on the chosen positions only."""
+
+    def __init__(self, model: Any, *, shortcuts: bool) -> None:
+        self.model, self.shortcuts = model, shortcuts
+        self.device = input_device(model)
+        self._kernels = cpu_kernels(model) if shortcuts else {}
+        self._settings = {"use_cache": False} if getattr(model.config, "use_cache", False) else {}
+        self.vocabulary: int = model.get_input_embeddings().weight.shape[0]
+
+    def logprobs(self, inputs: dict[str, Tensor], rows: Tensor, columns: Tensor, tokens: Tensor) -> list[float]:
+        """The log-probability of `tokens[i]` in the prediction made at `rows[i]`, `columns[i]`."""
+        width = inputs["input_ids"].shape[1]
+        places, place_of = torch.unique(rows * width + columns, return_inverse=True)
+        arguments = on_device(inputs, self.device) | self._settings
+        values = torch.empty(len(tokens))
+        first = 0
+        with scoring_mode(self.model), replaced(self._kernels):
+            for logits in self._logits(arguments, places // width, places % width):
+                logits = logits.float()
+                torch.log_softmax(logits, -1, out=logits)
+                here = (place_of >= first) & (place_of < first + len(logits))
+                values[here] = logits[place_of[here] - first, tokens[here]].cpu()
+                first += len(logits)
+        return values.tolist()
+
+    def states(self, inputs: dict[str, Tensor]) -> Tensor:
+        with scoring_mode(self.model), replaced(self._kernels):
+            output = self.model.base_model(**on_device(inputs, self.device), **self._settings)
+        states: Tensor = output.last_hidden_state.float().cpu()
+        return states
+
+    def _logits(self, arguments: dict[str, Any], rows: Tensor, columns: Tensor) -> Iterator[Tensor]:
+        if not self.shortcuts:
+            yield self.model(**arguments).logits[rows, columns]
+            return
+        budget = _LOGITS_AT_ONCE.get(self.device.type, _LOGITS_AT_ONCE_ON_GPU)
+        at_once = max(_FEWEST_POSITIONS_AT_ONCE, budget // self.vocabulary)
+        body = self._body()
+        run_body = body.forward
+        output: Any = None
+        pending: list[Tensor] = []
+
+        def next_states(*args: Any, **kwargs: Any) -> Any:
+            nonlocal output
+            if output is None:
+                with ExitStack() as stack:
+                    narrowed = self._narrow_last_layer(stack, rows, columns)
+                    output = run_body(*args, **kwargs)
+                states = output.last_hidden_state[0] if narrowed else output.last_hidden_state[rows, columns]
+                pending.extend(states.chunk(-(-len(states) // at_once)))
+            output.last_hidden_state = pending.pop(0)[None]
+            return output
+
+        # The logits come from the model's own forward, because some models cap or scale them after the head.
+        while output is None or pending:
+            with replaced({body: next_states}):
+                logits = self.model(**arguments).logits[0]
+            if output is None:
+                raise RuntimeError("The model's forward does not go through its base model.")
+            yield logits
+
+    def _body(self) -> Any:
+        base = self.model.base_model
+        return base.decoder if self.model.config.model_type == "opt" else base
+
+    def _narrow_last_layer(self, stack: ExitStack, rows: Tensor, columns: Tensor) -> bool:
+        config = self.model.config
+        if config.model_type not in AFTER_LAST_ATTENTION:
+            return False
+        path = AFTER_LAST_ATTENTION[config.model_type].format(last=config.num_hidden_layers - 1)
+        module = self.model.base_model.get_submodule(path)
+        stack.enter_context(
+            module.register_forward_pre_hook(lambda _, inputs: tuple(states[rows, columns][None] for states in inputs))
+        )
+        return True

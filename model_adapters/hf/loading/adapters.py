@@ -1,0 +1,96 @@
+"""Make an adapter from a checkpoint, or from a model that is already in memory."""
+
+import copy
+import hashlib
+from typing import Any
+
+import torch
+import transformers
+
+from ...checkpoint import Checkpoint, checkpoint_file, first_line
+from ...interface import Adapter, ModelError, Options
+from ..failures import reading
+from ..scorers.choice import check_options, make_adapter
+from ..scorers.trained import HEAD_FILE, PairModel, TrainedPairScorer, marked_as
+from .kinds import embedding_settings, kind_of_model
+from .weights import read_model, without_peft_wrapper
+
+
+def load(checkpoint: Checkpoint, options: Options) -> Adapter:
+    device = _device(options.device)
+    with reading(checkpoint.id):
+        model, tokenizer, kind = read_model(checkpoint, options)
+        if not options.device_map:
+            model.to(device)
+        if marked_as(model.config) == "pair" and options.kind != "embedding":
+            if options.kind:
+                raise ModelError(f"'{checkpoint.id}' is a trained pair scorer, which is no {options.kind} model.")
+            check_options("trained pair", options)
+            if not (head := checkpoint_file(checkpoint, HEAD_FILE)):
+                raise ModelError(f"'{checkpoint.id}' lacks {HEAD_FILE}. Copy the whole folder that training wrote.")
+            return TrainedPairScorer(PairModel.restored(model, str(head)), tokenizer)
+        settings = embedding_settings(checkpoint.base or checkpoint) if kind == "embedding" else {}
+        return make_adapter(model, tokenizer, kind, options, settings)
+
+
+def adopt(model: Any, tokenizer: Any, options: Options) -> Adapter:
+    """Score the caller's model where it is, or a copy if it has to change its dtype or device."""
+    model = _unwrapped(model)
+    kind = options.kind or kind_of_model(model)
+    dtype = getattr(torch, options.dtype)
+    device = None if options.device == "auto" else _device(options.device)
+    with reading(type(model).__name__):
+        if model.dtype != dtype or device not in (None, model.device):
+            model = _converted(model, device, dtype)
+        return make_adapter(model, tokenizer, kind, options, {})
+
+
+def _converted(model: Any, device: torch.device | None, dtype: torch.dtype) -> Any:
+    """Rotary frequencies stay in float32, as they do in a model that is loaded in half precision."""
+    twin = copy.deepcopy(model).to(device=device, dtype=dtype)
+    for name, buffer in model.named_buffers():
+        owner, _, own_name = name.rpartition(".")
+        if own_name.endswith("inv_freq"):
+            setattr(twin.get_submodule(owner), own_name, buffer.to(device, torch.float32, copy=True))
+    return twin
+
+
+def identify(model: Any, tokenizer: Any) -> Checkpoint:
+    """Hash a model in memory. Its name proves nothing, since training changes the weights under it."""
+    model = _unwrapped(model)
+    digest = hashlib.sha256(model.config.to_json_string().encode())
+    for name, tensor in model.state_dict().items():
+        digest.update(f"{name} {tensor.dtype} {tensor.shape}".encode())
+        digest.update(tensor.detach().cpu().contiguous().reshape(-1).view(torch.uint8).numpy().data)
+    for module in model.modules():
+        # Which PEFT adapters are on, and how strongly, is not in the weights.
+        for setting in ("active_adapter", "disable_adapters", "scaling"):
+            if hasattr(module, "base_layer"):
+                digest.update(repr(getattr(module, setting, None)).encode())
+    if hasattr(tokenizer, "backend_tokenizer"):
+        digest.update(f"{tokenizer.backend_tokenizer.to_str()} {tokenizer.special_tokens_map}".encode())
+        digest.update(repr(tokenizer.chat_template).encode())
+    return Checkpoint(model.name_or_path or type(model).__name__, weights_hash=digest.hexdigest())
+
+
+def _unwrapped(model: Any) -> Any:
+    from accelerate.utils import extract_model_from_parallel
+
+    if isinstance(model, torch.nn.Module):
+        model = extract_model_from_parallel(model, keep_torch_compile=False)
+    if hasattr(model, "get_base_model"):
+        model = without_peft_wrapper(model)
+    if not isinstance(model, transformers.PreTrainedModel):
+        raise ModelError(
+            f"Expected a Hub id, a folder, a transformers model or an adapter, not {type(model).__name__}."
+        )
+    return model
+
+
+def _device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    try:
+        return torch.ones(1, device=name).device
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise ModelError(f"Cannot use the device '{name}': {first_line(error)}. Try --device cpu.") from error

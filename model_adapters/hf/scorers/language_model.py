@@ -1,0 +1,106 @@
+"""What causal and masked scoring share: checking requests, batching rows, and confirming the fast path."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ...interface import Plan, Request, RequestError, Score, Step, require_finite
+from ..engine.batching import Batcher, same_length
+from ..engine.network import Network
+from ..engine.rows import InputRow
+from ..text.encoding import Encoded, Encoder, Target
+
+_PLAIN_PATH_LOGITS = 64_000_000
+_PROBES = (
+    Request("Ann said it was late, and Ben said it was not."),
+    Request("Ann said it was late, and Cy left."),
+    Request("Yes, I did.", context=("Did you call?",)),
+    Request("No.", context=("Did you call?",)),
+)
+
+
+class LanguageModel(ABC):
+    def __init__(self, model: Any, tokenizer: Any, encoder: Encoder) -> None:
+        self.model, self.tokenizer = model, tokenizer
+        self.encoder = encoder
+        self.network = Network(model, shortcuts=False)
+        self.batcher = Batcher(self.network.device)
+
+    @abstractmethod
+    def _rows(self, targets: Sequence[Target]) -> Iterable[InputRow]:
+        """Rows that cover every scored token once, longest first."""
+
+    @abstractmethod
+    def _inputs(self, rows: Sequence[InputRow]) -> dict[str, Tensor]: ...
+
+    @abstractmethod
+    def _share_a_batch(self, first: InputRow, other: InputRow) -> bool: ...
+
+    def plan(self, requests: Sequence[Request]) -> Plan:
+        askers: dict[Target, list[tuple[Request, Encoded]]] = {}
+        for request, encoded in zip(requests, self.encoder.encode(requests), strict=True):
+            if max(encoded.target.ids) >= self.network.vocabulary:
+                raise RequestError(request, "the tokenizer gives a token that the model lacks; is it the model's own?")
+            askers.setdefault(encoded.target, []).append((request, encoded))
+        return Plan(sum(len(row.ids) for row in self._rows(list(askers))), self._steps(askers))
+
+    def states(self, texts: Sequence[str]) -> list[tuple[Sequence[tuple[int, int]], Any]]:
+        encoded = list(self.encoder.encode([Request(text, (0, len(text))) for text in texts]))
+        found: dict[Target, Any] = {}
+        by_length = sorted({entry.target for entry in encoded}, key=lambda target: -len(target.ids))
+        for batch, states in self.batcher.run(
+            by_length,
+            lambda batch: self.network.states(self._inputs([InputRow(list(t.ids)) for t in batch])),
+            same_length,
+        ):
+            found |= {t: row[t.start : t.stop].numpy() for t, row in zip(batch, states, strict=True)}
+        return [(entry.offsets, found[entry.target]) for entry in encoded]
+
+    def _steps(self, askers: dict[Target, list[tuple[Request, Encoded]]]) -> Iterator[Step]:
+        unfinished: dict[Target, dict[int, float]] = {}
+        most = None if self.network.shortcuts else _PLAIN_PATH_LOGITS // self.network.vocabulary
+        for rows, values in self.batcher.run(self._rows(list(askers)), self._read, self._share_a_batch, most):
+            scores = {}
+            unread = iter(values)
+            for target, position, columns in (reading for row in rows for reading in row.readings):
+                found = unfinished.setdefault(target, {})
+                found.update(zip(range(position, position + len(columns)), unread, strict=False))
+                if len(found) < target.stop - target.start:
+                    continue
+                logprobs = [found[index] for index in range(target.start, target.stop)]
+                del unfinished[target]
+                for request, encoded in askers.pop(target):
+                    require_finite(request, logprobs)
+                    scores[request] = Score(logprobs, encoded.offsets, encoded.unknown_tokens, encoded.truncated_tokens)
+            yield Step(sum(len(row.ids) for row in rows), scores)
+
+    def _read(self, batch: Sequence[InputRow]) -> list[float]:
+        rows: list[int] = []
+        columns: list[int] = []
+        tokens: list[int] = []
+        for index, row in enumerate(batch):
+            for reading in row.readings:
+                rows += [index] * len(reading.columns)
+                columns += reading.columns
+                tokens += reading.target.ids[reading.position : reading.position + len(reading.columns)]
+        return self.network.logprobs(self._inputs(batch), *map(torch.tensor, (rows, columns, tokens)))
+
+    def _probe(self) -> Tensor:
+        scores = {request: score for step in self.plan(_PROBES).steps for request, score in step.scores.items()}
+        return torch.tensor([value for request in _PROBES for value in scores[request].logprobs])
+
+    def _reproduces(self, plain: Tensor) -> bool:
+        """Whether the current settings give the plain path's scores. Rounding differs with a batch's shape."""
+        tolerance = 5e-3 if self.model.dtype == torch.float32 else 0.25
+        try:
+            return bool((self._probe() - plain).abs().max() < tolerance)
+        except Exception:  # A shortcut can fail in any way on an architecture that it was not made for.
+            return False
+
+    def _try_shortcuts(self, plain: Tensor) -> None:
+        plain_network, self.network = self.network, Network(self.model, shortcuts=True)
+        if not self._reproduces(plain):
+            self.network = plain_network

@@ -1,0 +1,77 @@
+"""Encoder-decoder scoring: the encoder reads the context, and the decoder predicts the response."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import torch
+from transformers.modeling_outputs import BaseModelOutput
+
+from ...interface import Plan, Request, Score, Step, require_finite
+from ..engine.architectures import length_limit
+from ..engine.batching import Batcher, padded_inputs, right_padded
+from ..engine.kernels import cpu_kernels, replaced
+from ..engine.network import describe, input_device, on_device, scoring_mode
+from ..text.pair_inputs import PairEncoder
+
+_LOGITS_AT_ONCE = 16_000_000
+_IGNORED = -100
+
+
+class _Labels(NamedTuple):
+    """A response with all its special tokens, since mBART starts decoding from the last. Only its own are scored."""
+
+    ids: tuple[int, ...]
+    start: int
+    stop: int
+
+
+class Seq2SeqLM:
+    def __init__(self, model: Any, tokenizer: Any) -> None:
+        self.model, self.description = model, describe(model, "seq2seq", "padded")
+        self._encoder = PairEncoder(tokenizer, length_limit(model, tokenizer))
+        self._device, self._kernels = input_device(model), cpu_kernels(model)
+        self.batcher = Batcher(self._device)
+
+    def plan(self, requests: Sequence[Request]) -> Plan:
+        contexts: dict[tuple[int, ...], dict[_Labels, list[Request]]] = {}
+        for request in requests:
+            framed, scored = self._encoder.response_alone(request).ids, self._encoder.ids(request.text)
+            end = next(i for i in range(len(scored), len(framed) + 1) if framed[i - len(scored) : i] == scored)
+            responses = contexts.setdefault(self._encoder.context_alone(request).ids, {})
+            responses.setdefault(_Labels(framed, end - len(scored), end), []).append(request)
+        tokens = sum(len(ids) + sum(len(labels.ids) for labels in responses) for ids, responses in contexts.items())
+        return Plan(tokens, (step for ids, responses in contexts.items() for step in self._steps(ids, responses)))
+
+    def _steps(self, context: tuple[int, ...], responses: dict[_Labels, list[Request]]) -> Iterator[Step]:
+        with scoring_mode(self.model), replaced(self._kernels):
+            states = self.model.get_encoder()(**on_device(padded_inputs([context]), self._device)).last_hidden_state
+        yield Step(len(context), {})
+
+        def read(batch: list[_Labels]) -> list[list[float]]:
+            labels = right_padded([labels.ids for labels in batch], _IGNORED).to(self._device)
+            with scoring_mode(self.model), replaced(self._kernels):
+                logits = self.model(
+                    encoder_outputs=BaseModelOutput(states.expand(len(batch), -1, -1)), labels=labels, use_cache=False
+                ).logits
+            values: list[list[float]] = (
+                torch.log_softmax(logits.float(), -1).gather(-1, labels.clamp(0)[..., None])[..., 0].tolist()
+            )
+            return values
+
+        longest_first = sorted(responses, key=lambda labels: -len(labels.ids))
+        most = _LOGITS_AT_ONCE // len(self.model.get_output_embeddings().weight)
+        for batch, values in self.batcher.run(
+            longest_first, read, lambda first, other: 2 * len(other.ids) >= len(first.ids), most
+        ):
+            scores = {
+                request: self._score(request, row[labels.start : labels.stop])
+                for labels, row in zip(batch, values, strict=True)
+                for request in responses[labels]
+            }
+            yield Step(sum(len(labels.ids) for labels in batch), scores)
+
+    def _score(self, request: Request, logprobs: list[float]) -> Score:
+        require_finite(request, logprobs)
+        offsets = self._encoder.backend.encode(request.text, add_special_tokens=False).offsets
+        truncated = self._encoder.context_alone(request).truncated_tokens
+        return Score(logprobs, offsets, self._encoder.unknown_tokens(request), truncated)

@@ -1,0 +1,1 @@
+"""A task file's text and its keys. Nothing here reads data."""

@@ -1,0 +1,346 @@
+"""The keys of a task file. docs/task-files.md is their manual; `rejoinder tasks schema` exports them."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WithJsonSchema, model_validator
+from pydantic_core import PydanticCustomError
+
+from ..errors import suggest
+from ..sources import name_key
+from .document import Document
+
+SurprisalMeasure = Literal["total", "mean", "max", "var", "relative", "relative_total"]
+SURPRISAL_MEASURES: tuple[str, ...] = get_args(SurprisalMeasure)
+BaselineMeasure = Literal["length", "mean_rating", "median_rating"]
+BASELINE_MEASURES: tuple[str, ...] = get_args(BaselineMeasure)
+SentenceScore = Literal["sentence_total", "sentence_mean"]
+SENTENCE_SCORES: tuple[str, ...] = get_args(SentenceScore)
+MERGED_BY_NAME = ("conditions", "regions", "metrics")
+"""Under `extends`, these keys are merged entry by entry. Any other is replaced whole."""
+KEYED_METRICS = ("holds", "mean", "top")
+"""The kinds of metric that have a key of their own. The others are named by `compute`."""
+
+
+def _shorthand(expand: Callable[[Any], Any], written_as: Any) -> BeforeValidator:
+    return BeforeValidator(expand, json_schema_input_type=written_as)
+
+
+def _number(value: Any) -> Any:
+    try:
+        return float(Fraction(value)) if isinstance(value, str) and "/" in value else value
+    except (ValueError, ArithmeticError):
+        return value
+
+
+# Rejoinder reads every scalar as text, but an editor that checks the schema sees YAML's numbers and booleans.
+Text = Annotated[str, WithJsonSchema({"type": ["string", "number", "boolean"]})]
+Texts = Annotated[list[Text], _shorthand(lambda value: [value] if isinstance(value, str) else value, Text | list[Text])]
+_Fraction = Annotated[str, Field(pattern=r"^-?\d+/\d+$")]
+Number = Annotated[float, Field(allow_inf_nan=False), _shorthand(_number, float | _Fraction)]
+Count = Annotated[int, Field(ge=1)]
+
+
+def problem(cause: str, key: str | None = None) -> PydanticCustomError:
+    return PydanticCustomError("task", "{cause}", {"key": key, "cause": cause})
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        for key, value in given.items() if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                hint = "Put a space after the colon." if ":" in key else suggest(key, cls.model_fields)
+                raise problem(f"unknown key '{key}'. {hint}", key)
+            if value is None:
+                raise problem(f"'{key}' has no value. Give it one (indented, if on the next line), or remove it.", key)
+        return given
+
+    def _exactly_one(self, *keys: str) -> None:
+        given = [key for key in keys if getattr(self, key)]
+        if len(given) != 1:
+            found = f" (here: {' and '.join(given)})" if given else ""
+            raise problem(f"give exactly one of {', '.join(keys)}{found}.", given[-1] if given else None)
+
+
+class Data(Section):
+    source: str | None = None
+    """A file, relative to the task file, or the name of a built-in source."""
+    hub: str | None = None
+    """A dataset on the Hugging Face Hub."""
+    config: Text | None = None
+    split: Text | None = None
+    revision: Text | None = None
+    sheet: Text | None = None
+    separator: str | None = None
+    decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
+    header_row: Count | None = None
+
+    @model_validator(mode="after")
+    def _one_origin(self) -> Self:
+        self._exactly_one("source", "hub")
+        for key in sorted(self.model_fields_set - {"source", "hub"}):
+            if (key in ("config", "split", "revision")) != bool(self.hub):
+                raise problem(f"'{key}' does not apply to a {'hub' if self.hub else 'source'}.", key)
+        return self
+
+
+class Dialogues(Section):
+    """Turn a transcript, a row per line, into rows with `id`, `context` and `response`."""
+
+    conversation: str = "conversation"
+    speaker: str = "speaker"
+    text: str = "text"
+    context_turns: Count = 3
+    response_words: tuple[Count, Count] = (1, 30)
+    spoken: bool = False
+    """Lower case, and no punctuation but apostrophes."""
+
+
+class Sample(Section):
+    items: Count
+    seed: int = 0
+
+
+class Negatives(Section):
+    """Wrong responses. They add the factor `candidate`, with the levels `true`, `negative1`, ..."""
+
+    sample: Count | None = None
+    """Draw this many from the responses of other clusters."""
+    given: Texts = []
+    """Templates. A list-valued cell gives one negative for each member."""
+    seed: int = 0
+
+    @model_validator(mode="after")
+    def _one_origin(self) -> Self:
+        self._exactly_one("sample", "given")
+        return self
+
+
+class Ratings(Section):
+    columns: Annotated[Texts, Field(min_length=1)]
+    """Each cell holds a number or a list of numbers."""
+    rater: str | None = None
+    """The column that names the rater, where the sheet has a row for each."""
+    aggregate: Literal["mean", "median"] = "mean"
+    scale: tuple[Number, Number] | None = None
+    """The lowest and highest rating. Anything outside is refused."""
+
+    @model_validator(mode="after")
+    def _columns_once(self) -> Self:
+        if len(set(map(name_key, self.columns))) < len(self.columns):
+            raise problem("a column is listed twice, so its ratings would count double.", "columns")
+        return self
+
+
+class Method(Section):
+    measure: Literal[SentenceScore, SurprisalMeasure] | None = None
+    slot: str | None = None
+    """The factor, region or column whose tokens are scored."""
+    per_token: bool = False
+
+    @model_validator(mode="after")
+    def _one_method(self) -> Self:
+        self._exactly_one("measure", "slot")
+        if self.per_token and not self.slot:
+            raise problem("'per_token' goes with 'slot'.", "per_token")
+        return self
+
+
+_WrittenMethod = Literal[SentenceScore, SurprisalMeasure] | Method
+_Method = Annotated[Method, _shorthand(lambda v: {"measure": v} if isinstance(v, str) else v, _WrittenMethod)]
+
+
+class Scoring(Section):
+    causal: _Method
+    masked: _Method
+
+
+def _for_both_kinds(value: Any) -> Any:
+    by_kind = isinstance(value, dict) and {"causal", "masked"} & set(value)
+    return value if by_kind else {"causal": value, "masked": value}
+
+
+class Probe(Section):
+    """Classify each token's last-layer state. Tokens in none of the `classes` are a class of their own."""
+
+    classes: Annotated[dict[str, Texts], Field(min_length=1)]
+    """For each class, the factors, regions or columns that make it up."""
+    hidden_units: Annotated[int, Field(ge=1, le=4096)] = 50
+    test_share: Annotated[float, Field(gt=0, lt=1)] = 0.3
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+
+
+class MetricSpec(Section):
+    holds: str | None = None
+    """A comparison of conditions. The metric is the share of items for which it holds."""
+    mean: str | None = None
+    """A formula over conditions. The metric is its mean over the items."""
+    top: Count | None = None
+    """The share of items whose best k candidates hold as many correct ones as they can."""
+    compute: str | None = None
+    """Any other kind of metric, by its name."""
+    where: dict[str, Texts] = {}
+    """Use only the stimuli with these levels or cell values."""
+    measure: Literal[SurprisalMeasure, BaselineMeasure] | None = None
+    """Use this in place of the task's score. Less surprising, shorter or better rated counts as higher."""
+    raw: bool = False
+    """Keep the measure's own sign, so that surprisal correlates negatively with plausibility."""
+    per_item: bool = False
+    """Correlate within each item, then average."""
+    by: Annotated[list[Texts], _shorthand(lambda v: [v] if isinstance(v, str) else v, str | list[Texts])] = []
+    """Columns to break the metric down by. An inner list crosses them."""
+    headline: bool = False
+    chance: Number | None = None
+    human: Text | None = None
+    """What people do: a number, another metric's name, or a few words."""
+    description: Text = ""
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        self._exactly_one(*KEYED_METRICS, "compute")
+        return self
+
+    @property
+    def kind(self) -> str:
+        return self.compute or next(key for key in KEYED_METRICS if getattr(self, key))
+
+
+def _levels(value: Any) -> Any:
+    if value and isinstance(value, list):
+        if not all(isinstance(level, str) for level in value) or len(set(value)) < len(value):
+            raise problem("list each level once, as plain text; or write `name: text` for each, with no dash.")
+        return {level: level for level in value}
+    if not value or not isinstance(value, str | dict):
+        raise problem("give the factor's levels, as in [short, long], or the column that holds them: '{{length}}'.")
+    for level, text in value.items() if isinstance(value, dict) else ():
+        if not isinstance(text, str):
+            raise problem(f"the level '{level}' needs a text. Write '' for none; quote text with a comma in it.", level)
+    return value
+
+
+Factor = Annotated[str | dict[str, str], _shorthand(_levels, str | list[Text] | dict[str, Text])]
+
+
+class TaskSpec(Section):
+    """A Rejoinder task."""
+
+    extends: str | None = None
+    """A task file or built-in task to take the other keys from."""
+    name: Annotated[str, Field(pattern=r"^\w[\w.-]{0,99}$")] | None = None
+    """Letters, digits, `_`, `-` and `.`. The file's name by default."""
+    version: Count = 1
+    description: Text = ""
+    example: Text = ""
+    """A stimulus that may be shown in public."""
+    citation: Text = ""
+    licence: Text = ""
+    corpus: Text = ""
+    """The corpus that the stimuli come from, which a model may have been trained on."""
+    ranked: bool = True
+    """False for a control, where higher is not better."""
+    data: Annotated[Data, _shorthand(lambda v: {"source": v} if isinstance(v, str) else v, str | Data)] | None = None
+    dialogues: Dialogues | None = None
+    item: str | None = None
+    """The column that names the item. By default each row is one."""
+    cluster: str | None = None
+    """The column whose values the bootstrap resamples. By default the item or, with `dialogues`, the conversation."""
+    sample: Sample | None = None
+    text: str | None = None
+    """The sentence, with {{name}} for a column, factor or region."""
+    context: Texts | None = None
+    """The turns before the response."""
+    context_turns: Count | None = None
+    """Keep only the last so many turns."""
+    response: str | None = None
+    regions: dict[str, Text] = {}
+    """Named stretches of text, for use as {{name}}."""
+    conditions: dict[str, Factor] = {}
+    """Factors, which are crossed."""
+    negatives: Negatives | None = None
+    correct: dict[str, Texts] = {}
+    """The levels or cell values that mark an item's right candidates."""
+    ratings: (
+        Annotated[Ratings, _shorthand(lambda v: v if isinstance(v, dict) else {"columns": v}, Texts | Ratings)] | None
+    ) = None
+    score: Annotated[Scoring, _shorthand(_for_both_kinds, _WrittenMethod | Scoring)] | None = None
+    probe: Probe | None = None
+    metrics: dict[str, MetricSpec] = {}
+
+    @property
+    def headline(self) -> str:
+        """The metric that is marked so, or else the first."""
+        marked = [name for name, metric in self.metrics.items() if metric.headline]
+        return marked[0] if marked else next(iter(self.metrics))
+
+    @property
+    def items_are_row_numbers(self) -> bool:
+        return not (self.item or self.dialogues)
+
+    def resolved(self) -> dict[str, Any]:
+        """The keys as JSON, with what the task extends filled in."""
+        return self.model_dump(mode="json", exclude={"extends"}, exclude_defaults=True)
+
+
+def _equal_weights(value: Any) -> Any:
+    if isinstance(value, list) and all(isinstance(name, str) for name in value):
+        return dict.fromkeys(value, 1)
+    return value
+
+
+Weight = Annotated[Number, Field(ge=0)]
+
+
+class SuiteSpec(Section):
+    tasks: Annotated[Texts, Field(min_length=1)]
+    """Built-in tasks' and suites' names, and task files relative to this one."""
+    description: Text = ""
+    note: Text = ""
+    """Shown with the suite's results."""
+    overall: Annotated[dict[str, Weight], _shorthand(_equal_weights, list[str] | dict[str, Weight])] = {}
+    """The tasks whose headlines make the overall score: a list, or a weight for each."""
+
+
+S = TypeVar("S", bound=Section)
+
+_EXPECTED = {
+    "bool_parsing": "true or false",
+    "dict_type": "a mapping, written `name: value`",
+    "float_parsing": "a number, such as 0.5 or 1/3",
+    "int_parsing": "a whole number",
+    "list_type": "a list",
+    "model_type": "a mapping, written `key: value`",
+    "string_pattern_mismatch": "made of letters, digits, `_`, `-` and `.`",
+    "string_type": "text (in quotes, if it starts with a bracket or holds a colon)",
+    "tuple_type": "two numbers, as in [1, 5]",
+}
+
+
+def validated(model: type[S], document: Document) -> S:
+    try:
+        return model.model_validate(document.content)
+    except ValidationError as failure:
+        error = failure.errors()[0]
+    key, context = error["loc"], error.get("ctx", {})
+    name = next((part for length, part in reversed([*enumerate(key, 1)]) if key[:length] in document.places), "")
+    if error["type"] == "task":
+        inner = context["key"]
+        # Shorthand adds levels that the file does not have, so look for the key under each enclosing one.
+        written = ((*key[:length], inner) for length in range(len(key), -1, -1))
+        key = next((candidate for candidate in written if candidate in document.places), key)
+        cause = context["cause"] if inner or not name else f"in '{name}', {context['cause']}"
+    elif error["type"] == "missing":
+        cause = f"'{name}' needs two numbers." if isinstance(key[-1], int) else f"'{key[-1]}' is missing here."
+    elif error["type"] == "literal_error":
+        choices = context["expected"].replace(" or ", ", ").strip("'").split("', '")
+        cause = f"'{name}' cannot be '{error['input']}'. {suggest(str(error['input']), choices)}"
+    elif error["type"] in _EXPECTED:
+        cause = f"'{name}' must be {_EXPECTED[error['type']]}."
+    else:
+        cause = f"'{name}': {error['msg'].replace('Input', 'this')}."
+    raise document.error(key, cause)

@@ -1,0 +1,26 @@
+"""The kinds of task. Each says what it needs of a model, what it asks, and what a stimulus's record holds."""
+
+from ..definition.document import Mistake
+from ..definition.spec import TaskSpec
+from .base import FLAWS, Answer, Columns, Query, ScoredTask, TaskKind
+from .probe import ProbeTask
+from .response import ResponseTask
+from .sentence import SentenceTask
+
+__all__ = ["FLAWS", "Answer", "Columns", "ProbeTask", "Query", "ScoredTask", "SentenceTask", "TaskKind", "kind_of_task"]
+
+
+def kind_of_task(spec: TaskSpec) -> TaskKind:
+    """The kind that a definition's keys ask for. Keys that do not fit it are a `Mistake`."""
+    if bool(spec.text) == bool(spec.response):
+        raise Mistake(("response",), "give either `text`, for a sentence, or `context` and `response`, for a dialogue.")
+    together = "`context` and `response` go together, in place of `text`."
+    if spec.response:
+        if not spec.context:
+            raise Mistake(("response",), together)
+        return ResponseTask(spec)
+    if spec.context or spec.context_turns:
+        raise Mistake(("context" if spec.context else "context_turns",), together)
+    if spec.probe and not spec.score:
+        return ProbeTask(spec.probe)
+    return SentenceTask(spec)

@@ -1,0 +1,97 @@
+"""What every kind of task has to say about itself."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import ClassVar, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..abilities import Ability, ModelKind
+from ..definition.document import Key, Mistake
+from ..definition.spec import Method, TaskSpec
+from ..metrics.measures import Record
+from ..stimuli.building import Stimulus
+from ..stimuli.template import Span
+
+FLAWS = ("unknown_tokens", "truncated_tokens")
+"""Counts that any record may hold. They are left out where they are zero."""
+
+ROUNDING_SLACK = 1e-7
+
+Columns = dict[str, NDArray[np.float64]]
+"""A task's records, as an array for each field."""
+
+Rule = tuple[str, NDArray[np.bool_]]
+"""What would be wrong with a record, and for each record whether it is sound in that respect."""
+
+
+class Query(NamedTuple):
+    """What to ask a model: a sentence, a span of one, or a response to the turns in `context`."""
+
+    text: str
+    span: Span | None = None
+    context: tuple[str, ...] | None = None
+
+
+class Answer(Protocol):
+    """A model's answer to a query: its tokens' log-probabilities or, from a pair scorer, one value."""
+
+    @property
+    def logprobs(self) -> Sequence[float]: ...
+
+    @property
+    def value(self) -> float | None: ...
+
+
+class TaskKind(ABC):
+    needs: ClassVar[tuple[Ability, ...]]
+    counts: ClassVar[tuple[str, ...]] = ("tokens",)
+    """The fields of a record that are whole numbers."""
+
+    @abstractmethod
+    def marked_names(self) -> dict[str, Key]:
+        """The names whose place in the text matters, each with the key that asks for it."""
+
+    @abstractmethod
+    def fields(self, model: ModelKind) -> tuple[str, ...]:
+        """What each record holds, beside the `FLAWS`."""
+
+    @abstractmethod
+    def rules(self, model: ModelKind, columns: Columns) -> Iterator[Rule]:
+        """What holds of the records whatever the model. A submission that breaks one is refused."""
+
+    @abstractmethod
+    def explanation(self) -> Iterator[str]:
+        """What `tasks check` says about the scoring."""
+
+
+class ScoredTask(TaskKind):
+    """A task whose stimuli each get a score of their own."""
+
+    choices: ClassVar[str]
+    """What `score` may be, for messages."""
+
+    def __init__(self, spec: TaskSpec) -> None:
+        if not spec.score or spec.probe:
+            raise Mistake(("probe",), f"give either `score` (one of {self.choices}) or `probe`.")
+        self.methods = {"causal": spec.score.causal, "masked": spec.score.masked}
+
+    def method(self, model: ModelKind) -> Method:
+        return self.methods["masked" if model.is_masked else "causal"]
+
+    @abstractmethod
+    def queries(self, stimulus: Stimulus, model: ModelKind) -> tuple[Query, ...]:
+        """What to ask about a stimulus. The first query is the stimulus itself."""
+
+    @abstractmethod
+    def record(self, answers: Sequence[Answer], model: ModelKind) -> dict[str, float]:
+        """A stimulus's record, from the answer to each of its queries."""
+
+    @abstractmethod
+    def total_logprob(self, record: Record, model: ModelKind) -> float:
+        """What the scored tokens' log-probabilities add up to, according to a record."""
+
+    @abstractmethod
+    def score_name(self, model: ModelKind, measure: str | None) -> str:
+        """In words, the score that a metric with this `measure` reads."""

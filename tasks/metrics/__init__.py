@@ -1,0 +1,1 @@
+"""From scores to figures. Nothing here touches a model."""

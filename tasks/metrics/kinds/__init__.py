@@ -1,0 +1,1 @@
+"""The kinds of metric. CONTRIBUTING.md shows how to add one."""

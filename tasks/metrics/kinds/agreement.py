@@ -1,0 +1,104 @@
+"""Metrics of agreement with people's ratings."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ...definition.document import Mistake
+from .. import statistics
+from ..formula import Floats
+from ..measures import Record
+from ..metric import Finding, Metric
+from ..statistics import Scale, Statistic
+
+
+class _OfRatings(Metric):
+    scale = Scale.CORRELATION
+    requires = (("ratings",), ("score",))
+
+    def order_of_findings(self) -> str:
+        return "First come the items with the widest gap between people's and the model's percentile for a stimulus."
+
+    def findings(self, records: Sequence[Record]) -> Iterator[Finding]:
+        items = self.items(self.indices)
+        people: dict[int, float] = {}
+        model: dict[int, float] = {}
+        for pool in items.values() if self.spec.per_item else [self.indices]:
+            people.update(zip(pool, _percentiles(self.ratings(pool)), strict=True))
+            model.update(zip(pool, _percentiles(self.scores(records, pool)), strict=True))
+        for item, members in items.items():
+            gap, worst = max((abs(model[index] - people[index]), index) for index in members)
+            rating = self.ratings([worst])[0]
+            summary = f"Rated {rating:.3g}: percentile {people[worst]:.0f} for people, {model[worst]:.0f} for the model"
+            yield Finding(item, (-gap,), summary, worst)
+
+
+def _percentiles(values: Floats) -> list[float]:
+    """Equal values share the middle of their range."""
+    in_order = np.sort(values)
+    below = in_order.searchsorted(values, "left")
+    up_to = in_order.searchsorted(values, "right")
+    return [float(share) for share in 50 * (below + up_to) / len(values)]
+
+
+class _Correlation(_OfRatings):
+    options = ("per_item", "raw", "measure")
+    of_ranks: ClassVar[bool]
+
+    def prepare(self) -> None:
+        if self.spec.per_item and all(len(members) < 2 for members in self.items(self.indices).values()):
+            raise Mistake(self.place, "`per_item` needs items with several texts. Name their column with `item`.")
+
+    def compute(self, records: Sequence[Record], indices: Sequence[int]) -> Statistic:
+        if self.spec.per_item:
+            return self.mean_over_items(self._within_items(records, indices), indices)
+        return self.over_stimuli(indices, self._correlation(records, indices))
+
+    def _correlation(self, records: Sequence[Record], indices: Sequence[int]) -> statistics.Weighted:
+        return statistics.correlation(self.measured(records, indices), self.ratings(indices), ranked=self.of_ranks)
+
+    def _within_items(self, records: Sequence[Record], indices: Sequence[int]) -> dict[str, float]:
+        values = {}
+        for item, members in self.items(indices).items():
+            # An item whose ratings are all equal has no order to agree with. A model that gives no order earns 0.
+            if np.ptp(self.ratings(members)) > 0:
+                with np.errstate(all="ignore"):
+                    (value,) = self._correlation(records, members)(np.ones((1, len(members))))
+                values[item] = float(np.nan_to_num(value))
+        return values
+
+    def extra_figures(self, statistic: Statistic) -> dict[str, Any]:
+        if self.spec.per_item:
+            return {}
+        return {"p": statistics.correlation_p(statistic.value, statistic.n)}
+
+
+class Spearman(_Correlation):
+    key = "spearman"
+    of_ranks = True
+
+
+class Pearson(_Correlation):
+    key = "pearson"
+    of_ranks = False
+
+
+class Ceiling(_OfRatings):
+    """The raters' split-half reliability."""
+
+    key = "ceiling"
+    options = ()
+    ignores_scores = True
+
+    def prepare(self) -> None:
+        if all(len(self.stimuli[index].ratings) < 2 for index in self.indices):
+            raise Mistake(self.place, "a ceiling needs the single ratings, and each text has only one or their mean.")
+
+    def compute(self, records: Sequence[Record], indices: Sequence[int]) -> Statistic:
+        indices = [index for index in indices if len(self.stimuli[index].ratings) > 1]
+        stimuli = [self.stimuli[index] for index in indices]
+        seeds = [f"{stimulus.item_key} {stimulus.condition}" for stimulus in stimuli]
+        by_median = self.task.ratings is not None and self.task.ratings.aggregate == "median"
+        halves = statistics.split_half([stimulus.ratings for stimulus in stimuli], seeds, median=by_median)
+        return self.over_stimuli(indices, halves)

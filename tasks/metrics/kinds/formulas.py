@@ -1,0 +1,113 @@
+"""Metrics that put each item's conditions through a formula."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from typing import ClassVar
+
+from ...definition.document import Mistake
+from ...errors import suggest
+from ..formula import Floats, Formula
+from ..measures import Record
+from ..metric import Finding, ItemMean
+from ..statistics import Scale
+
+_QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
+
+
+class _OfConditions(ItemMean):
+    is_claim: ClassVar[bool]
+    ranks_stimuli = False
+
+    @property
+    def formula_text(self) -> str:
+        return str(getattr(self.spec, self.key))
+
+    def prepare(self) -> None:
+        self.formula = Formula(self.formula_text, (*self.place, self.key), is_claim=self.is_claim)
+        conditions = list(dict.fromkeys(".".join(stimulus.condition) for stimulus in self.stimuli))
+        cause = self._unknown_condition(conditions) or self._ambiguity(conditions)
+        if cause:
+            raise Mistake((*self.place, self.key), cause)
+
+    def _unknown_condition(self, conditions: list[str]) -> str | None:
+        if not self.factors:
+            return "a formula compares conditions, and this task has no `conditions`."
+        if len(conditions) < len({stimulus.condition for stimulus in self.stimuli}):
+            return "dots in the levels' names make two conditions read alike. Rename the levels."
+        for named in self.formula.conditions:
+            if named in conditions:
+                continue
+            reordered = [name for name in conditions if sorted(name.split(".")) == sorted(named.split("."))]
+            advice = suggest(reordered[0] if reordered else named, conditions)
+            if re.search(r"[^\w.]", "".join(conditions)):
+                advice += " Put one with a hyphen or other sign in quotes."
+            return f"there is no condition '{named}'. Conditions are written {'.'.join(self.factors)}. {advice}"
+        return None
+
+    def _ambiguity(self, conditions: list[str]) -> str | None:
+        unquoted = _QUOTED.sub("", self.formula_text.casefold())
+        for name in conditions:
+            if re.search(r"\w[-+*/]\w", name) and name in unquoted:
+                return f"{name} is a condition and a calculation. Write '{name}', or put spaces in it."
+        for number in self.formula.numbers:
+            if number in conditions:
+                longer = f"{number}0" if "." in number else f"{number}.0"
+                return f"{number} is a number and a condition. Write '{number}' or, for the number, {longer}."
+        return None
+
+    def check_item(self, members: Sequence[int], hint: str) -> None:
+        try:
+            self._named_stimuli(members)
+        except KeyError as missing:
+            if not self.task.item:
+                hint += " If an item has several rows, name its column with `item`."
+            item = self.stimuli[members[0]].item
+            raise Mistake(self.place, f"item {item} lacks the condition {missing}{hint}") from None
+
+    def _named_stimuli(self, members: Sequence[int]) -> list[int]:
+        index_of = {".".join(self.stimuli[index].condition): index for index in members}
+        return [index_of[condition] for condition in self.formula.conditions]
+
+    def _table(self, records: Sequence[Record], items: dict[str, list[int]]) -> Floats:
+        """A row for each item, and a column for each condition that the formula names."""
+        named = [index for members in items.values() for index in self._named_stimuli(members)]
+        return self.measured(records, named).reshape(len(items), len(self.formula.conditions))
+
+    def item_values(self, records: Sequence[Record], indices: Sequence[int]) -> tuple[dict[str, float], int]:
+        items = self.items(indices)
+        values, ties = self.formula.evaluate(self._table(records, items))
+        return dict(zip(items, values.tolist(), strict=True)), ties
+
+
+class Mean(_OfConditions):
+    """The formula's mean over the items."""
+
+    key = "mean"
+    scale = Scale.NUMBER
+    is_claim = False
+
+
+class Holds(_OfConditions):
+    """The share of items for which a comparison is true."""
+
+    key = "holds"
+    scale = Scale.SHARE
+    is_claim = True
+
+    def order_of_findings(self) -> str:
+        return f"First come the items where {self.formula_text} fails most."
+
+    def findings(self, records: Sequence[Record]) -> Iterator[Finding]:
+        items = self.items(self.indices)
+        values, _ = self.item_values(records, self.indices)
+        margins = self.formula.margins(self._table(records, items))
+        for item, margin in zip(items, margins.tolist(), strict=True):
+            credit = values[item]
+            if not math.isfinite(credit):
+                yield Finding(item, (math.inf,), "Undefined")
+            elif 0 < credit < 1:
+                yield Finding(item, (credit, 0.0), "Tied")
+            else:
+                outcome = "Holds" if credit else "Fails"
+                yield Finding(item, (credit, margin), f"{outcome} by {abs(margin):.3g}")

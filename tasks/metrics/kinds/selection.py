@@ -1,0 +1,120 @@
+"""Metrics of how well the scores pick out an item's correct candidates."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ...definition.document import Mistake
+from ...stimuli.design import CANDIDATE, TRUE_CANDIDATE
+from ...stimuli.matching import matches
+from .. import statistics
+from ..measures import Record
+from ..metric import Finding, ItemMean, Metric
+from ..statistics import Scale, Statistic
+
+
+class _OfCandidates(Metric):
+    scale = Scale.SHARE
+    requires = (("correct", "negatives"), ("score",))
+
+    def prepare(self) -> None:
+        wanted = self.task.correct or {CANDIDATE: [TRUE_CANDIDATE]}
+        self.correct = matches(self.stimuli, wanted, self.factors, ("correct",))
+
+    def order_of_findings(self) -> str:
+        return "First come the items whose correct candidates rank lowest."
+
+    def findings(self, records: Sequence[Record]) -> Iterator[Finding]:
+        for item, members in self.items(self.indices).items():
+            scores = dict(zip(members, self.scores(records, members).tolist(), strict=True))
+            correct = sorted((index for index in members if self.correct[index]), key=lambda index: -scores[index])
+            if not correct:
+                continue
+            places = [_places(scores[index], list(scores.values())) for index in correct]
+            shown = " and ".join(str(first) if first == last else f"{first} to {last} (tied)" for first, last in places)
+            depth = sum(first + last for first, last in places) / len(places) / len(members)
+            behind = max(scores.values()) - scores[correct[-1]]
+            subject = "Correct candidates" if len(correct) > 1 else "Correct candidate"
+            yield Finding(item, (-depth, -behind), f"{subject} ranked {shown} of {len(members)}", correct[-1])
+
+
+def _places(score: float, scores: Sequence[float]) -> tuple[int, int]:
+    """The first and the last rank that a score may have, given its ties."""
+    return 1 + sum(other > score for other in scores), sum(other >= score for other in scores)
+
+
+class RankingCredit(_OfCandidates, ItemMean):
+    """Each item earns a credit from the order of its candidates."""
+
+    @abstractmethod
+    def credit(self, scores: list[float], correct: list[bool]) -> tuple[float, bool]:
+        """One item's credit, and whether a tie decided it."""
+
+    def check_item(self, members: Sequence[int], hint: str) -> None:
+        item = f"item {self.stimuli[members[0]].item}"
+        right = sum(self.correct[index] for index in members)
+        if right == 0:
+            raise Mistake(self.place, f"{item} has no correct candidate{hint}")
+        if right == len(members):
+            raise Mistake(self.place, f"{item} has no wrong candidate{hint}")
+        if right > 1 and self.task.negatives:
+            raise Mistake(self.place, f"{item} has a true response in {right} conditions. Pick one with `where`.")
+
+    def item_values(self, records: Sequence[Record], indices: Sequence[int]) -> tuple[dict[str, float], int]:
+        scores = dict(zip(indices, self.measured(records, indices).tolist(), strict=True))
+        credits = {}
+        ties = 0
+        for item, members in self.items(indices).items():
+            own_scores = [scores[index] for index in members]
+            credits[item], is_tied = self.credit(own_scores, [self.correct[index] for index in members])
+            ties += is_tied
+        return credits, ties
+
+    def findings(self, records: Sequence[Record]) -> Iterator[Finding]:
+        credits, _ = self.item_values(records, self.indices)
+        for finding in super().findings(records):
+            yield finding._replace(agreement=(credits[finding.item], *finding.agreement))
+
+
+class Top(RankingCredit):
+    """The share of items whose best k candidates hold as many correct ones as they can."""
+
+    key = "top"
+
+    def check_item(self, members: Sequence[int], hint: str) -> None:
+        super().check_item(members, hint)
+        if self._places_counted >= len(members):
+            item = self.stimuli[members[0]].item
+            raise Mistake(self.place, f"item {item} has only {len(members)} candidates, so `top` could not fail.")
+
+    @property
+    def _places_counted(self) -> int:
+        return self.spec.top or 1
+
+    def credit(self, scores: list[float], correct: list[bool]) -> tuple[float, bool]:
+        credit = statistics.top_credit(scores, correct, self._places_counted)
+        return credit, 0 < credit < 1
+
+
+class MeanReciprocalRank(RankingCredit):
+    key = "mrr"
+
+    def credit(self, scores: list[float], correct: list[bool]) -> tuple[float, bool]:
+        best = max(score for score, right in zip(scores, correct, strict=True) if right)
+        return statistics.reciprocal_rank(scores, correct), scores.count(best) > 1
+
+
+class BestF1(_OfCandidates):
+    """F1 of accepting every candidate above one threshold, at the best threshold."""
+
+    key = "f1"
+
+    def prepare(self) -> None:
+        super().prepare()
+        if len({self.correct[index] for index in self.indices}) < 2:
+            raise Mistake(self.place, "F1 needs both correct and wrong candidates.")
+
+    def compute(self, records: Sequence[Record], indices: Sequence[int]) -> Statistic:
+        correct = np.array([self.correct[index] for index in indices])
+        return self.over_stimuli(indices, statistics.best_f1(self.measured(records, indices), correct))

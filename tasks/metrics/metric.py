@@ -1,0 +1,286 @@
+"""What every kind of metric shares. A metric is a pure function of a task's stimuli and their records."""
+
+import copy
+import math
+import statistics as averages
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from ..abilities import Ability
+from ..definition.document import Key, Mistake
+from ..definition.spec import BASELINE_MEASURES, SURPRISAL_MEASURES, MetricSpec, TaskSpec
+from ..sources import name_key, plain_label
+from ..stimuli.building import Stimulus, by_item
+from ..stimuli.matching import alike, matches, value_of
+from . import statistics
+from .formula import Floats
+from .intervals import INTERVAL_METHOD, interval
+from .measures import Record
+from .statistics import Scale, Statistic
+
+METRIC_KINDS: dict[str, type["Metric"]] = {}
+"""By `key`. A class enters when it is defined."""
+
+_OPTIONS = ("per_item", "raw", "measure")
+_RATING_MEASURES = ("mean_rating", "median_rating")
+
+
+class Finding(NamedTuple):
+    """What the report's item browser says of one item."""
+
+    item: str
+    agreement: tuple[float, ...]
+    """Sorts the worst first."""
+    summary: str
+    focus: int | None = None
+    """The stimulus that the summary is about."""
+
+
+class Metric(ABC):
+    """A kind of metric sets `key` and `scale`, and writes `compute`. All else has a default.
+
+    Stimuli are named by their `indices` in `stimuli`, and `records` always has one for each of `stimuli`.
+    """
+
+    key: ClassVar[str]
+    """How a task file asks for it, as in `compute: KEY`."""
+    scale: ClassVar[Scale]
+    revision: ClassVar[int] = 1
+    """Raise it when a correction changes the figures, so that stored ones are superseded and not refused."""
+    options: ClassVar[tuple[str, ...]] = ("measure",)
+    """Which of `per_item`, `raw` and `measure` mean something for it."""
+    requires: ClassVar[tuple[tuple[str, ...], ...]] = (("score",),)
+    """The task must have one key out of each of these groups."""
+    ignores_scores: ClassVar[bool] = False
+    ranks_stimuli: ClassVar[bool] = True
+    """True if an item's stimuli are best read in the order of their scores."""
+    is_always_drawn: ClassVar[bool] = False
+    """A report draws other metrics only if they have a `chance` or a `human` to be read against."""
+
+    def __init_subclass__(cls) -> None:
+        if "key" in vars(cls):
+            METRIC_KINDS[cls.key] = cls
+
+    def __init__(self, name: str, task: TaskSpec, factors: Sequence[str], stimuli: Sequence[Stimulus]) -> None:
+        self.name = name
+        self.spec = task.metrics[name]
+        self.task = task
+        self.factors = factors
+        self.stimuli = stimuli
+        self.place: Key = ("metrics", name)
+        self.whole = self
+        """The metric on all of the task's items, of which this may be a sample."""
+        chosen = matches(stimuli, self.spec.where, factors, (*self.place, "where"))
+        self.indices = [index for index, wanted in enumerate(chosen) if wanted]
+        """The stimuli that the metric uses."""
+        if not self.indices:
+            raise Mistake((*self.place, "where"), "no stimulus has all these values at once.")
+        self.correct = [False] * len(stimuli)
+        self.prepare()
+        self.breakdowns = self._breakdowns()
+        self._check_every_item()
+
+    @classmethod
+    def check_definition(cls, name: str, task: TaskSpec) -> None:
+        """Refuse what is wrong with the metric `name` before any data is read."""
+        spec = task.metrics[name]
+        place = ("metrics", name)
+        for option in _OPTIONS:
+            if getattr(spec, option) and option not in cls.options:
+                raise Mistake((*place, option), f"'{option}' has no meaning for this metric. Remove it.")
+        if spec.raw and not spec.measure:
+            raise Mistake((*place, "raw"), "'raw' has no meaning for this metric. Remove it.")
+        if spec.chance is not None and cls.scale is not Scale.NUMBER and abs(spec.chance) > 1:
+            raise Mistake((*place, "chance"), "chance is a share, as in 0.5 or 1/3, and not a percentage.")
+        required = list(cls.requires)
+        if spec.measure in _RATING_MEASURES:
+            required.append(("ratings",))
+        if spec.measure in SURPRISAL_MEASURES:
+            required.append(("response",))
+        for keys in required:
+            if not any(getattr(task, key) for key in keys):
+                listed = " or ".join(f"`{key}`" for key in keys)
+                raise Mistake(place, f"the metric '{name}' needs the task to have {listed}.")
+
+    @classmethod
+    def needs(cls, spec: MetricSpec) -> tuple[Ability, ...]:
+        """What a model must give, beyond what the task needs."""
+        return (Ability.RESPONSE_TOKENS,) if spec.measure in SURPRISAL_MEASURES else ()
+
+    def prepare(self) -> None:  # noqa: B027 (most kinds need nothing)
+        """Work out what needs no scores, and raise a `Mistake` if the metric would be the same for every model."""
+
+    def check_item(self, members: Sequence[int], hint: str) -> None:  # noqa: B027
+        """Raise a `Mistake` that ends in `hint` if the item with these stimuli cannot be counted."""
+
+    @abstractmethod
+    def compute(self, records: Sequence[Record], indices: Sequence[int]) -> Statistic:
+        """The metric over the stimuli `indices`. Its interval and its paired test follow from the statistic."""
+
+    def extra_figures(self, statistic: Statistic) -> dict[str, Any]:
+        """What a result holds beside the value, its interval and n."""
+        return {}
+
+    def order_of_findings(self) -> str:
+        return "The items are in the order of the data."
+
+    def findings(self, records: Sequence[Record]) -> Iterator[Finding]:
+        for item in self.items(self.indices):
+            yield Finding(item, (), "Counted in the headline")
+
+    @property
+    def formula_text(self) -> str:
+        return ""
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.ignores_scores or self.spec.measure in BASELINE_MEASURES
+
+    @property
+    def ignores_model(self) -> bool:
+        """True if it needs no records at all. A probe's baseline still depends on the model's tokens."""
+        return self.is_baseline and not self.task.probe
+
+    def items(self, indices: Sequence[int]) -> dict[str, list[int]]:
+        return by_item(self.stimuli, indices)
+
+    def over_stimuli(self, indices: Sequence[int], weighted: statistics.Weighted, **counts: int) -> Statistic:
+        """A statistic that has an observation for each of `indices`."""
+        clusters = [self.stimuli[index].cluster_key for index in indices]
+        return Statistic.over(clusters, weighted, scale=self.scale, **counts)
+
+    def mean_over_items(self, values: dict[str, float], indices: Sequence[int], ties: int = 0) -> Statistic:
+        member_of = {self.stimuli[index].item: index for index in indices}
+        mean = statistics.mean(np.array(list(values.values())))
+        return self.over_stimuli([member_of[item] for item in values], mean, ties=ties)
+
+    def ratings(self, indices: Sequence[int], aggregate: str | None = None) -> Floats:
+        """Each stimulus's ratings, averaged in the task's way unless `aggregate` names another."""
+        if aggregate is None and self.task.ratings:
+            aggregate = self.task.ratings.aggregate
+        average = averages.median if aggregate == "median" else averages.fmean
+        return np.array([average(self.stimuli[index].ratings) for index in indices], dtype=float).round(9)
+
+    def scores(self, records: Sequence[Record], indices: Sequence[int]) -> Floats:
+        """What the model gave each stimulus, signed so that higher is more expected."""
+        if self.spec.measure in SURPRISAL_MEASURES:
+            return -np.array([records[index][self.spec.measure] for index in indices], dtype=float)
+        return np.array([records[index]["score"] for index in indices], dtype=float)
+
+    def measured(self, records: Sequence[Record], indices: Sequence[int]) -> Floats:
+        """What the metric reads of each stimulus: the model's score, or the baseline that `measure` names."""
+        measure = self.spec.measure
+        if measure in _RATING_MEASURES:
+            return self.ratings(indices, measure.removesuffix("_rating"))
+        if measure == "length":
+            values = -np.array([len(self.stimuli[index].text.split()) for index in indices], dtype=float)
+        else:
+            values = self.scores(records, indices)
+        return -values if self.spec.raw else values
+
+    def statistic(self, records: Sequence[Record], indices: Sequence[int] | None = None) -> Statistic:
+        """Over all the stimuli that the metric uses, unless `indices` names some of them."""
+        if indices is None:
+            indices = self.indices
+        if not indices:
+            return Statistic.over([], statistics.mean(np.empty(0)))
+        return self.compute(records, indices)
+
+    def summary(self, records: Sequence[Record], interval_method: str = INTERVAL_METHOD) -> dict[str, Any]:
+        """The metric as `result.json` holds it."""
+        statistic = self.statistic(records)
+        summary = estimate(statistic, interval_method) | self.extra_figures(statistic)
+        if self.spec.chance is not None:
+            summary["chance"] = self.spec.chance
+        if self.is_baseline:
+            summary["baseline"] = True
+        if self.revision > 1:
+            summary["revision"] = self.revision
+        for columns, groups in self.breakdowns.items():
+            summary.setdefault("by", {})[columns] = {
+                label: estimate(self.statistic(records, group), interval_method) for label, group in groups.items()
+            }
+        return summary
+
+    def narrowed(self, stimuli: Sequence[Stimulus]) -> Self:
+        """The same metric on some of its items, which need not have every value that the full data was checked for."""
+        whole = self.whole
+        items = {stimulus.item for stimulus in stimuli}
+        used = set(whole.indices)
+        kept = [index for index, stimulus in enumerate(whole.stimuli) if stimulus.item in items]
+        metric = copy.copy(self)
+        metric.stimuli = stimuli
+        metric.correct = [whole.correct[index] for index in kept]
+        metric.indices = [position for position, index in enumerate(kept) if index in used]
+        metric.breakdowns = metric._breakdowns()
+        return metric
+
+    def _breakdowns(self) -> dict[str, dict[str, list[int]]]:
+        return {", ".join(columns): self._groups(columns) for columns in self.spec.by}
+
+    def _groups(self, columns: Sequence[str]) -> dict[str, list[int]]:
+        cells = [
+            [value_of(self.stimuli[index], name, self.factors, (*self.place, "by")) for index in self.indices]
+            for name in map(name_key, columns)
+        ]
+        forms = [alike(column) for column in cells]
+        members: dict[tuple[str, ...], list[int]] = {}
+        spellings: dict[tuple[str, ...], set[str]] = {}
+        for index, *values in zip(self.indices, *cells, strict=True):
+            group = tuple(form(value) for form, value in zip(forms, values, strict=True))
+            members.setdefault(group, []).append(index)
+            spellings.setdefault(group, set()).add(", ".join(map(plain_label, values)))
+        # Of a label's spellings, the choice must not depend on the order of the rows.
+        groups: dict[str, list[int]] = {}
+        for group, indices in members.items():
+            groups.setdefault(min(spellings[group]), []).extend(indices)
+        return dict(sorted(groups.items()))
+
+    def _check_every_item(self) -> None:
+        split_by_where = " (or `where` splits the item up)."
+        for members in self.items(self.indices).values():
+            self.check_item(members, split_by_where if self.spec.where else ".")
+        for groups in self.breakdowns.values():
+            for group in groups.values():
+                for members in self.items(group).values():
+                    self.check_item(members, split_by_where if self.spec.where else " (or `by` splits the item up).")
+
+
+class ItemMean(Metric):
+    """A metric that gives each item a value, and averages those. Such a kind writes `item_values` alone."""
+
+    @abstractmethod
+    def item_values(self, records: Sequence[Record], indices: Sequence[int]) -> tuple[dict[str, float], int]:
+        """Each item's value, and how many of them a tie decided."""
+
+    def compute(self, records: Sequence[Record], indices: Sequence[int]) -> Statistic:
+        values, ties = self.item_values(records, indices)
+        return self.mean_over_items(values, indices, ties)
+
+    def order_of_findings(self) -> str:
+        return f"First come the items where {self.formula_text or self.name} is lowest."
+
+    def findings(self, records: Sequence[Record]) -> Iterator[Finding]:
+        values, _ = self.item_values(records, self.indices)
+        for item, value in values.items():
+            if math.isfinite(value):
+                yield Finding(item, (value,), f"Value {value:z.3g}")
+            else:
+                yield Finding(item, (math.inf,), "Undefined")
+
+
+def estimate(statistic: Statistic, interval_method: str = INTERVAL_METHOD) -> dict[str, Any]:
+    """A statistic's value, interval and counts, as `result.json` holds them."""
+    figures: dict[str, Any] = {"value": None, "ci": None, "n": statistic.n}
+    value = statistic.value
+    if math.isfinite(value):
+        figures["value"] = round(value, 10)
+        ends = interval(statistic, interval_method)
+        if ends:
+            figures["ci"] = [round(end, 10) for end in ends]
+    if statistic.ties:
+        figures["ties"] = statistic.ties
+    return figures

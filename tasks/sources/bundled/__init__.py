@@ -1,0 +1,1 @@
+"""Model-written data that comes with Rejoinder."""

@@ -1,0 +1,1 @@
+"""Other people's data, which is downloaded and checked against its hashes."""

@@ -1,0 +1,1 @@
+"""Readers of users' own files and of Hub datasets."""

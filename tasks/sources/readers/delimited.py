@@ -1,0 +1,169 @@
+"""CSV and TSV: which separator, and whether double quotes wrap cells or belong to them."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from ...errors import TaskError
+from ..table import Table
+from .grid import Line, check_size, filled, find_header, matches, not_blank, opening, split_header, table_under
+
+_SEPARATORS = ("\t", ",", ";", "|")
+_ONE_COLUMN = "\0"
+"""A separator that never occurs: a text that holds it is refused on reading."""
+_DECLARATION = re.compile(r'"?sep=([^\n"])"?[,;\t]*(?=\n)', re.IGNORECASE)
+_WRAPPED = re.compile(r'"(?:[^"]|"")*+"')
+_SAFE_FORMATS = "Save the sheet as .xlsx, or as CSV from a spreadsheet program."
+
+
+def read_delimited(
+    name: str, text: str, expected: Collection[str], separator: str | None, header_row: int | None
+) -> Table:
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if declared := _DECLARATION.match(text):
+        separator, text = separator or declared[1], text[declared.end() :]
+    separator = separator or _find_separator(text, expected, header_row)
+    if separator == "\t" or (separator == _ONE_COLUMN and not name.lower().endswith(".csv")):
+        header, body = _tab_separated(name, text, separator, expected, header_row)
+    else:
+        header, body = _quoted(name, text, separator, expected, header_row)
+    if ragged := _ragged(header, body):
+        raise TaskError(
+            f"{name}, row {ragged.number}: the row has {len(ragged.cells)} cell(s), but the header "
+            f"(row {header.number}) has {len(header.cells)}. Give every row a cell for each column, "
+            f"and put double quotes around a cell that holds {separator!r}."
+        )
+    return replace(table_under(name, header, body, expected), decimal={",": ".", ";": ","}.get(separator))
+
+
+def _find_separator(text: str, expected: Collection[str], header_row: int | None) -> str:
+    """The separator under which the header names most expected columns, and the rows best fit the header."""
+
+    def merit(separator: str) -> tuple[int, bool, float, int]:
+        lines = opening(not_blank(_roughly(text, separator)), header_row)
+        if not lines:
+            return (-1, False, 0, 0)
+        header = find_header(lines, expected, header_row)
+        if len(header.cells) == 1 and separator != _ONE_COLUMN:
+            return (-1, False, 0, 0)
+        below = [len(line.cells) == len(header.cells) for line in lines if line.number >= header.number]
+        return (matches(header, expected), len(header.cells) > 1, sum(below) / len(below), filled(header))
+
+    return max((_ONE_COLUMN, *_SEPARATORS), key=merit)
+
+
+def _roughly(text: str, separator: str) -> Iterator[Line]:
+    with suppress(csv.Error):
+        for number, cells in enumerate(csv.reader(_lines(text), delimiter=separator, skipinitialspace=True), 1):
+            yield Line(number, [cell.strip() for cell in cells])
+
+
+def _lines(text: str) -> Iterator[str]:
+    # Not str.splitlines, which also breaks at form feeds and Unicode separators inside a cell.
+    return (line[0] for line in re.finditer(r"[^\n]*\n|[^\n]+", text))
+
+
+def _collect(
+    name: str, lines: Iterable[Line], expected: Collection[str], header_row: int | None
+) -> tuple[Line, list[Line]]:
+    header, below = split_header(name, lines, expected, header_row)
+    body = []
+    for line in below:
+        body.append(line)
+        check_size(name, len(body), len(header.cells))
+    return header, body
+
+
+def _quoted(
+    name: str, text: str, separator: str, expected: Collection[str], header_row: int | None
+) -> tuple[Line, list[Line]]:
+    header, body = _collect(name, _strictly(name, text, separator), expected, header_row)
+    spaced = f"{header.cells[0]}{separator} " in text
+    for line in body:
+        if any("\n" in cell for cell in line.cells) and _could_be_rows(line, separator, spaced):
+            raise TaskError(
+                f"{name}, row {line.number}: a double quote opens here and closes on a later line, so that what look "
+                f'like several rows would become one. Write a quote inside a quoted cell as "". '
+                "If the cell does hold several lines, save the sheet as .xlsx."
+            )
+    return header, body
+
+
+def _strictly(name: str, text: str, separator: str) -> Iterator[Line]:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    number = 0
+    try:
+        for number, cells in enumerate(reader, 1):
+            yield Line(number, [cell.strip() for cell in cells])
+    except csv.Error as error:
+        if "field limit" in str(error):
+            cause = f"a cell is longer than {csv.field_size_limit():,} characters, or a double quote is never closed"
+        else:
+            cause = "a cell starts with a double quote but does not end with it"
+        raise TaskError(
+            f"{name}, row {number + 1}: {cause}. Wrap such a cell in quotes and double those inside it, "
+            f'as in """No,"" she said."; a spreadsheet program does so when it saves.'
+        ) from None
+
+
+def _could_be_rows(line: Line, separator: str, spaced: bool) -> bool:
+    """Whether each line of a record has a whole row's separators."""
+    text = separator.join(line.cells)
+    if not spaced:  # Unless the header is typed that way, a separator before a space is prose.
+        text = text.replace(f"{separator} ", " ")
+    return all(part.count(separator) == len(line.cells) - 1 for part in text.split("\n") if part.strip())
+
+
+def _ragged(header: Line, body: list[Line]) -> Line | None:
+    """A row with too few or too many cells. Spare empty cells are harmless only if every row has them."""
+    named = max(position for position, cell in enumerate(header.cells, 1) if cell)
+    lengths = Counter(len(line.cells) for line in body)
+    for line in body:
+        spare = len(line.cells) > len(header.cells)
+        if len(line.cells) < named or (spare and (len(lengths) > 1 or any(line.cells[len(header.cells) :]))):
+            return line
+    return None
+
+
+def _tab_separated(
+    name: str, text: str, separator: str, expected: Collection[str], header_row: int | None
+) -> tuple[Line, list[Line]]:
+    """Spreadsheets quote TSV cells as in CSV; scripts and people mostly do not. The whole file decides which it is."""
+    lines = (Line(n, [cell.strip() for cell in line.split(separator)]) for n, line in enumerate(_lines(text), 1))
+    header, body = _collect(name, lines, {*expected, *(f'"{key}"' for key in expected)}, header_row)
+    if _ragged(header, body):
+        with suppress(TaskError):  # Cells that hold line breaks, or else a ragged file, which the caller reports.
+            return _quoted(name, text, separator, expected, header_row)
+        return header, body
+    if not _quotes_wrap_cells(name, header, body):
+        return header, body
+    return _quoted(name, text, separator, expected, header_row)
+
+
+def _quotes_wrap_cells(name: str, header: Line, body: list[Line]) -> bool:
+    cells = [(line.number, cell) for line in (header, *body) for cell in line.cells if cell]
+    wrapped = [(number, cell) for number, cell in cells if _WRAPPED.fullmatch(cell)]
+    if not wrapped:
+        return False
+    unwrapped = [(number, cell) for number, cell in cells if not _WRAPPED.fullmatch(cell)]
+    escaped = next((number for number, cell in wrapped if '""' in cell or number == header.number), None)
+    literal = next((number for number, cell in unwrapped if '"' in cell), None)
+    if escaped and literal:
+        raise TaskError(
+            f"{name}, row {literal}: double quotes are part of the text here, but in row {escaped} they wrap a cell, "
+            f"so it is unclear which to keep. {_SAFE_FORMATS}"
+        )
+    if escaped or literal:
+        return bool(escaped)
+    for mark in ",;":  # Excel wraps exactly the cells that hold its locale's list separator.
+        if all(mark in cell for _, cell in wrapped) and not any(mark in cell for _, cell in unwrapped):
+            number, cell = wrapped[0]
+            raise TaskError(
+                f"{name}, row {number}: the double quotes around {cell[:60]} could be part of the text, "
+                f"or added by a spreadsheet program. {_SAFE_FORMATS}"
+            )
+    return False

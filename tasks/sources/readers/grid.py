@@ -1,0 +1,149 @@
+"""From a sheet's rows of cells to a table: find the header, and refuse what does not fit under it."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
+
+from ... import limits
+from ...errors import TaskError
+from ..table import Cell, Row, Table, name_key
+
+HEADER_SEARCH_ROWS = 50
+
+_SUMMARY = re.compile(r"(?:(?:grand )?totals?|sum|mean|average):?(?:\t[-+\d.,%]*)+", re.IGNORECASE)
+
+
+class Doubtful(str):
+    """The nearest text for a cell that cannot be read faithfully. It is an error only in a column that is used."""
+
+    cause: str
+
+    def __new__(cls, text: str, cause: str = "") -> "Doubtful":
+        self = super().__new__(cls, text)
+        self.cause = cause
+        return self
+
+
+class Line(NamedTuple):
+    number: int
+    cells: Sequence[str]
+    """Without outer spaces."""
+
+
+def filled(line: Line) -> int:
+    return sum(map(bool, line.cells))
+
+
+def matches(line: Line, expected: Collection[str]) -> int:
+    return len({name_key(cell) for cell in line.cells}.intersection(expected))
+
+
+def not_blank(lines: Iterable[Line]) -> Iterator[Line]:
+    return (line for line in lines if any(cell or isinstance(cell, Doubtful) for cell in line.cells))
+
+
+def opening(lines: Iterable[Line], header_row: int | None) -> list[Line]:
+    """The first lines that could be the header, of lines that are not blank."""
+    return list(islice((line for line in lines if line.number >= (header_row or 1)), HEADER_SEARCH_ROWS))
+
+
+def find_header(lines: Sequence[Line], expected: Collection[str], header_row: int | None) -> Line:
+    """The line that names most of the expected columns or, failing that, the first as full as the table's rows."""
+    if header_row is not None:
+        return lines[0]
+    best = max(lines, key=lambda line: (matches(line, expected), filled(line) > 1))
+    found = matches(best, expected)
+    # One match below a line that is just as full may be a value that happens to spell a column's name.
+    chance_match = any(filled(line) >= filled(best) > 1 for line in lines if line.number < best.number)
+    if found > 1 or (found == 1 and not chance_match):
+        return best
+    counts = Counter(map(filled, lines))
+    usual = max(counts, key=lambda count: (counts[count], count))
+    return next(line for line in lines if filled(line) + (not line.cells[0] and filled(line) > 1) >= usual)
+
+
+def split_header(
+    name: str, lines: Iterable[Line], expected: Collection[str], header_row: int | None
+) -> tuple[Line, Iterator[Line]]:
+    """The header, and the lines below it that are not blank."""
+    rest = not_blank(lines)
+    first = opening(rest, header_row)
+    if header_row is not None and (not first or first[0].number != header_row):
+        raise TaskError(f"{name}, row {header_row}: `header_row` points here, but the row is empty.")
+    if not first:
+        raise TaskError(f"{name} is empty. It needs a row of column names and at least one row below it.")
+    header = find_header(first, expected, header_row)
+    return header, chain((line for line in first if line.number > header.number), rest)
+
+
+def table_under(name: str, header: Line, body: Iterable[Line], expected: Collection[str]) -> Table:
+    keys = [name_key(cell) for cell in header.cells]
+    refuse_duplicates(f"{name}, row {header.number}", [cell for cell in header.cells if cell])
+    named = {key: position for position, key in enumerate(keys) if key}
+    # R and pandas write row labels under no name; anywhere else, a value under no name may have slipped there.
+    first_named = min(named.values(), default=0)
+    rows: list[Row] = []
+    numbers: list[int] = []
+    for number, cells in body:
+        for position, cell in enumerate(cells):
+            if cell and position > first_named and (position >= len(keys) or not keys[position]):
+                raise TaskError(
+                    f"{name}, row {number}: {cell[:40]!r} is in column {position + 1}, which has no name in the header "
+                    f"(row {header.number}). Name the column or clear it; or set `header_row` under `data:`."
+                )
+        row = {key: cells[position] if position < len(cells) else "" for key, position in named.items()}
+        if len(row) > 1 and all(name_key(cell) == key for key, cell in row.items()):
+            continue  # The header again, as in files that were joined.
+        settled = {key: settle(cell, name, number, key, expected) for key, cell in row.items()}
+        if any(settled.values()):
+            rows.append(settled)
+            numbers.append(number)
+            check_size(name, len(rows), len(keys))
+    if not rows:
+        raise TaskError(f"{name} has no rows below its header (row {header.number}).")
+    if len(rows) > 1 and _summarises(rows[-1], rows[-2]):
+        raise TaskError(
+            f"{name}, row {numbers[-1]}: this looks like a total of the rows above, not an item. Delete it."
+        )
+    return Table(name, tuple(named), rows, numbers)
+
+
+def _summarises(row: Row, above: Row) -> bool:
+    """A label such as Total, then only numbers, with a gap where an item has text."""
+    has_gap = any(above[key] and not cell for key, cell in row.items())
+    return has_gap and bool(_SUMMARY.fullmatch("\t".join(str(cell) for cell in row.values() if cell)))
+
+
+def settle(cell: Cell, name: str, number: int, column: str, expected: Collection[str]) -> Cell:
+    if not isinstance(cell, Doubtful):
+        return cell
+    if column in expected or not expected:
+        raise TaskError(f"{name}, row {number}, column '{column}': {cell.cause}")
+    return str(cell)
+
+
+def refuse_duplicates(place: str, names: Iterable[str]) -> None:
+    seen: dict[str, str] = {}
+    for name in names:
+        if (key := name_key(name)) in seen:
+            raise TaskError(
+                f"{place}: the columns '{seen[key]}' and '{name}' have the same name "
+                "(case and spacing do not count). Rename one."
+            )
+        seen[key] = name
+
+
+def check_size(name: str, rows: int, columns: int) -> None:
+    if rows > limits.STIMULI:
+        raise TaskError(f"{name} has more than {limits.STIMULI:,} rows, which is the limit. Split it or take a sample.")
+    if rows * columns > limits.DATA_CELLS:
+        raise TaskError(f"{name} has more than {limits.DATA_CELLS:,} cells, which is the limit. Remove unused columns.")
+
+
+def check_bytes(name: str, size: int, state: str = "") -> None:
+    if size > limits.DATA_FILE_BYTES:
+        raise TaskError(
+            f"{name} is larger{state} than the limit of {limits.DATA_FILE_BYTES:,} bytes. Split it or take a sample."
+        )

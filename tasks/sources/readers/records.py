@@ -1,0 +1,125 @@
+"""Formats whose rows name their own fields: JSON, JSON Lines, Parquet and Arrow."""
+
+import json
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cache
+from typing import Any
+
+from ...errors import TaskError
+from ..table import Cell, Row, Table, name_key
+from .cells import scalar_text
+from .grid import Doubtful, check_bytes, check_size, refuse_duplicates, settle
+
+BATCH_ROWS = 256
+
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+_NESTED = Doubtful("", "the value is not text, a number or a flat list of those. Give each part a column of its own.")
+
+
+class _Object(dict[str, object]):
+    """A JSON object that remembers a key given twice, where json keeps the last value silently."""
+
+    def __init__(self, pairs: list[tuple[str, object]]) -> None:
+        super().__init__(pairs)
+        self.names = [name for name, _ in pairs] if len(pairs) > len(self) else None
+
+
+# Numbers stay as they were written, so an id such as 1.10 is not changed.
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=_Object, parse_int=str, parse_float=str, parse_constant=float, strict=False
+)
+
+
+def read_json(name: str, text: str, expected: Collection[str]) -> Table:
+    data = _decode(name, text, first_line=1)
+    if isinstance(data, dict):  # Exports often wrap the list, as in {"version": 1, "items": [...]}.
+        lists = [value for value in data.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
+        data = lists[0] if len(lists) == 1 else None
+    if not isinstance(data, list):
+        raise TaskError(f'{name} must hold one list of objects, one for each row, as in [{{"text": "Hello."}}].')
+    check_size(name, len(data), 1)
+    return _table(name, enumerate(data, 1), expected)
+
+
+def read_json_lines(name: str, text: str, expected: Collection[str]) -> Table:
+    lines = enumerate(re.split(r"\r\n?|\n", text), 1)
+    return _table(name, ((number, _decode(name, line, number)) for number, line in lines if line.strip()), expected)
+
+
+def _decode(name: str, text: str, first_line: int) -> object:
+    try:
+        return _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        advice = " A .json file holds one list of objects, and a .jsonl file one whole object on each line."
+        raise TaskError(
+            f"{name}, line {first_line + error.lineno - 1}: not valid JSON at character {error.colno} ({error.msg})."
+            + advice
+        ) from None
+    except RecursionError:
+        raise TaskError(f"{name}, line {first_line}: the JSON is nested too deeply. Rows are flat objects.") from None
+
+
+def read_parquet(name: str, content: bytes, expected: Collection[str]) -> Table:
+    import pyarrow
+    import pyarrow.parquet
+
+    try:
+        file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(content))
+        groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
+        check_size(name, file.metadata.num_rows, file.metadata.num_columns)
+        check_size(name, 1, sum(group.column(i).num_values for group in groups for i in range(group.num_columns)))
+        check_bytes(name, sum(group.total_byte_size for group in groups), " when unpacked")
+        return read_batches(name, file.iter_batches(BATCH_ROWS), expected)
+    except (pyarrow.ArrowException, OSError) as error:
+        raise TaskError(f"{name} is not a readable Parquet file ({error}). Write it again.") from None
+
+
+def read_batches(name: str, batches: Iterable[Any], expected: Collection[str]) -> Table:
+    """Read Arrow record batches or tables."""
+    return _table(name, enumerate(_batch_records(name, batches), 1), expected)
+
+
+def _batch_records(name: str, batches: Iterable[Any]) -> Iterator[dict[str, object]]:
+    size = 0
+    for batch in batches:
+        size += batch.nbytes  # Repeated values are stored once, so a file's own sizes can be far too low.
+        check_bytes(name, size, " when unpacked")
+        refuse_duplicates(name, batch.column_names)
+        # By way of text, a 32-bit 3.1 stays 3.1 and does not become 3.0999999.
+        columns = [c.cast("string").cast("double") if c.type == "float" else c for c in batch.columns]
+        for values in zip(*(column.to_pylist() for column in columns), strict=True):
+            yield dict(zip(batch.column_names, values, strict=True))
+
+
+def _table(name: str, records: Iterable[tuple[int, object]], expected: Collection[str]) -> Table:
+    key_of = cache(name_key)
+    columns: dict[str, Cell] = {}
+    rows: list[Row] = []
+    numbers: list[int] = []
+    for number, record in records:
+        if not isinstance(record, Mapping):
+            raise TaskError(f'{name}, row {number}: a row must be an object, as in {{"text": "Hello."}}.')
+        row = {key_of(field): _cell(value) for field, value in record.items()}
+        repeated = record.names if isinstance(record, _Object) else None
+        if repeated or len(row) < len(record):
+            refuse_duplicates(f"{name}, row {number}", repeated or record)
+        row = {key: settle(cell, name, number, key, expected) for key, cell in row.items() if key}
+        columns.update(dict.fromkeys(row, ""))
+        if any(row.values()):
+            rows.append(row)
+            numbers.append(number)
+            check_size(name, len(rows), len(columns))
+    if not rows:
+        raise TaskError(f"{name} has no rows.")
+    return Table(name, tuple(columns), [columns | row for row in rows], numbers, decimal=".")
+
+
+def _cell(value: object) -> Cell:
+    members = value if isinstance(value, list) else [value]
+    if any(isinstance(member, list | tuple | dict | bytes) for member in members):
+        return _NESTED
+    texts = tuple(map(scalar_text, members))
+    if any(map(_HALF_CHARACTER.search, texts)):
+        return Doubtful("", "the text holds half of a character (a lone \\ud800-\\udfff escape). Remove it.")
+    return texts if isinstance(value, list) else texts[0]

@@ -1,0 +1,99 @@
+"""A user's own data file, of any supported kind."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from hashlib import sha256
+from pathlib import Path
+
+from ...errors import TaskError
+from ..table import Table, name_key
+from .delimited import read_delimited
+from .grid import check_bytes
+from .records import read_json, read_json_lines, read_parquet
+from .workbook import read_workbook
+
+_DELIMITED = (".csv", ".tsv", ".txt", ".tab")
+_WORKBOOKS = (".xlsx", ".xlsm")
+_JSON_LINES = (".jsonl", ".ndjson")
+_TEXT = (*_DELIMITED, ".json", *_JSON_LINES)
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"}
+
+
+def read_file(
+    path: Path,
+    *,
+    expected: Collection[str] = (),
+    sheet: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    header_row: int | None = None,
+) -> Table:
+    """Read CSV, TSV, xlsx, JSON, JSON Lines or Parquet.
+
+    `expected` names the columns that will be used. It helps to find the sheet, separator and header, and a cell that
+    cannot be read faithfully is an error only in those columns (in all, if none is named). A missing one is no error.
+    """
+    name, kind = path.name, path.suffix.lower()
+    if kind not in (*_TEXT, *_WORKBOOKS, ".parquet"):
+        raise TaskError(
+            f"{name}: cannot read this kind of file. Save it as .csv, .tsv, .xlsx, .json, .jsonl or .parquet."
+        )
+    for option, value, kinds in (
+        ("sheet", sheet, _WORKBOOKS),
+        ("separator", separator, _DELIMITED),
+        ("encoding", encoding, _TEXT),
+        ("header_row", header_row, _DELIMITED + _WORKBOOKS),
+    ):
+        if value is not None and kind not in kinds:
+            raise TaskError(f"{name}: `{option}` does not apply to a {kind} file. Remove it from `data:`.")
+    if decimal not in (None, ".", ","):
+        raise TaskError(f"{name}: `decimal` must be '.' or ',', not {decimal!r}.")
+    if header_row is not None and header_row < 1:
+        raise TaskError(f"{name}: `header_row` counts from 1, as a spreadsheet does.")
+
+    used = frozenset(map(name_key, expected))
+    content = _content(path)
+    if kind in _WORKBOOKS:
+        table = read_workbook(name, content, used, sheet, header_row)
+    elif kind == ".parquet":
+        table = read_parquet(name, content, used)
+    elif kind in _DELIMITED:
+        table = read_delimited(name, _text(name, content, encoding), used, _separator(name, separator), header_row)
+    else:
+        table = (read_json_lines if kind in _JSON_LINES else read_json)(name, _text(name, content, encoding), used)
+    return replace(table, hashes={name: sha256(content).hexdigest()}, decimal=decimal or table.decimal)
+
+
+def _content(path: Path) -> bytes:
+    try:
+        if not path.is_file():
+            raise TaskError(f"There is no data file at {path}.")
+        check_bytes(path.name, path.stat().st_size)
+        return path.read_bytes()
+    except OSError as error:
+        raise TaskError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _text(name: str, content: bytes, encoding: str | None) -> str:
+    advice = (
+        "Save it as UTF-8 ('CSV UTF-8' in Excel), or name its encoding under `data:`: `encoding: cp1252` for "
+        "a Western European Windows file, `encoding: utf-16` for Excel's 'Unicode Text'."
+    )
+    try:
+        text = content.decode(encoding or "utf-8-sig")
+    except LookupError:
+        raise TaskError(f"{name}: there is no text encoding named '{encoding}'. {advice}") from None
+    except UnicodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1 if isinstance(error, UnicodeDecodeError) else 1
+        raise TaskError(f"{name}, line {line}: this is not {encoding or 'UTF-8'} text. {advice}") from None
+    if "\0" in text:
+        raise TaskError(f"{name} holds zero bytes, so it is not {encoding or 'UTF-8'} text. {advice}")
+    return text.removeprefix("\N{BYTE ORDER MARK}")
+
+
+def _separator(name: str, given: str | None) -> str | None:
+    separator = given and _SEPARATOR_NAMES.get(given.lower(), given)
+    if separator is not None and (len(separator) != 1 or separator in '"\r\n '):
+        raise TaskError(f"{name}: `separator` must be one character such as ';', or the word tab, not {given!r}.")
+    return separator

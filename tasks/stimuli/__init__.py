@@ -1,0 +1,1 @@
+"""From a definition and a table to the texts that are scored."""

@@ -1,0 +1,248 @@
+"""Cross a table's rows with a design's conditions."""
+
+import json
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from hashlib import sha256
+
+from .. import limits
+from ..definition.document import Key, Mistake
+from ..definition.spec import TaskSpec
+from ..errors import TaskError
+from ..seeded import shuffled
+from ..sources import Row, Table, name_key, parse_numbers, plain_label
+from .design import TRUE_CANDIDATE, Cell, Design, cell_text, spreadsheet_error
+from .dialogues import sample_negatives
+from .template import Span, Unrenderable
+
+
+@dataclass(slots=True)
+class Stimulus:
+    """One text to score. `item` and `condition`, a level for each of the task's factors, identify it."""
+
+    item: str
+    condition: tuple[str, ...]
+    cluster: str
+    text: str
+    context: tuple[str, ...] | None
+    spans: dict[str, Span]
+    ratings: tuple[float, ...]
+    row: Row
+    item_key: str
+    """The item's name or, where that is only a row's number, a digest of its texts. Sorting a sheet keeps it."""
+    cluster_key: str
+    """Likewise for the cluster."""
+
+
+def by_item(stimuli: Sequence[Stimulus], indices: Iterable[int] | None = None) -> dict[str, list[int]]:
+    """Each item's stimuli, out of all or out of `indices`."""
+    items: dict[str, list[int]] = {}
+    for index in range(len(stimuli)) if indices is None else indices:
+        items.setdefault(stimuli[index].item, []).append(index)
+    return items
+
+
+def build_stimuli(spec: TaskSpec, design: Design, table: Table, marked: Mapping[str, Key]) -> list[Stimulus]:
+    """`marked` has the names whose span each stimulus must record, with the key that asks for each."""
+    # Equal rows of ratings may come from two people, so there a repeat is an error instead.
+    stimuli = _Builder(spec, design, table if spec.ratings else _without_repeats(table), marked).build()
+    if spec.items_are_row_numbers:
+        _key_by_content(stimuli, has_clusters=bool(spec.cluster))
+    return stimuli
+
+
+def _key_by_content(stimuli: Sequence[Stimulus], *, has_clusters: bool) -> None:
+    same_texts: dict[str, list[list[Stimulus]]] = {}
+    for indices in by_item(stimuli).values():
+        item = [stimuli[index] for index in indices]
+        texts = sorted((s.condition, s.context, s.text, sorted(s.spans.items())) for s in item)
+        same_texts.setdefault(sha256(json.dumps(texts).encode()).hexdigest()[:16], []).append(item)
+    for digest, items in same_texts.items():
+        if len(items) > 1:
+            items.sort(key=lambda item: json.dumps(item[0].row, sort_keys=True))
+        for number, item in enumerate(items, 1):
+            for stimulus in item:
+                stimulus.item_key = f"{digest}-{number}"
+                if not has_clusters:
+                    stimulus.cluster_key = stimulus.item_key
+
+
+def _without_repeats(table: Table) -> Table:
+    first: dict[object, int] = {}
+    originals = [first.setdefault(tuple(row.values()), index) for index, row in enumerate(table.rows)]
+    if repeats := [index for index, original in enumerate(originals) if original != index]:
+        warnings.warn(
+            f"{table.place(repeats[0])} repeats row {table.row_numbers[originals[repeats[0]]]} in every cell. "
+            f"Repeated rows ({len(repeats)} here) count once. To count them all, give each its own id in a column.",
+            stacklevel=2,
+        )
+    kept = first.values()
+    return replace(table, rows=[table.rows[i] for i in kept], row_numbers=[table.row_numbers[i] for i in kept])
+
+
+def check_count(stimuli: int, key: Key) -> None:
+    if stimuli > limits.STIMULI:
+        raise Mistake(key, f"this makes more than {limits.STIMULI:,} stimuli, which is the limit.")
+
+
+def sampled_items(items: Sequence[str], count: int, *seed: object) -> set[str]:
+    return set(shuffled(set(items), *seed)[:count])
+
+
+class _Builder:
+    def __init__(self, spec: TaskSpec, design: Design, table: Table, marked: Mapping[str, Key]) -> None:
+        self._spec, self._design, self._table = spec, design, table
+        self._marked = marked
+        self._rater = name_key(spec.ratings.rater) if spec.ratings and spec.ratings.rater else None
+        self._stimuli: dict[tuple[str, tuple[str, ...]], tuple[Stimulus, int]] = {}
+        self._rated: dict[tuple[str, tuple[str, ...], str], int] = {}
+        self._clusters: dict[str, str] = {}
+        self._pooled: dict[tuple[str, tuple[str, ...]], list[float]] = {}
+        self._texts: dict[tuple[str, tuple[str, ...] | None], int] = {}
+        self._item = spec.item or ("id" if spec.dialogues else None)
+        self._cluster = spec.cluster or (spec.dialogues.conversation if spec.dialogues else None)
+        measures = [method.measure for _, method in spec.score or ()] + [m.measure for m in spec.metrics.values()]
+        self._needs_context = not {"relative", "relative_total"}.isdisjoint(measures)
+
+    def build(self) -> list[Stimulus]:
+        spec = self._spec
+        items = [self._label(index, self._item) or str(index + 1) for index in range(len(self._table.rows))]
+        chosen = set(items)
+        if spec.sample:
+            if spec.sample.items > len(chosen):
+                raise Mistake(("sample", "items"), f"the data has only {len(chosen)} items to sample from.")
+            chosen = sampled_items(items, spec.sample.items, "sample", spec.sample.seed)
+        rows = [(index, item) for index, item in enumerate(items) if item in chosen]
+        self._check_size([self._table.rows[index] for index, _ in rows])
+        for index, item in rows:
+            try:
+                for cell in self._design.cells(self._table.rows[index]):
+                    for stimulus in self._candidates(index, item, cell):
+                        self._add(stimulus, index)
+            except Unrenderable as error:
+                raise self._error(index, str(error)) from None
+        stimuli = [self._checked(stimulus, index) for stimulus, index in self._stimuli.values()]
+        if spec.negatives and spec.negatives.sample:
+            return list(_with_negatives(stimuli, spec.negatives.sample, spec.negatives.seed))
+        return stimuli
+
+    def _error(self, index: int, cause: str) -> TaskError:
+        return TaskError(f"{self._table.place(index)}: {cause}")
+
+    def _check_size(self, rows: Sequence[Row]) -> None:
+        stimuli = len(rows) * self._design.cells_per_row
+        check_count(stimuli, ("conditions",))
+        if negatives := self._spec.negatives:
+            stimuli *= 1 + (negatives.sample or len(negatives.given))
+            check_count(stimuli, ("negatives",))
+        if stimuli * self._design.mean_characters(rows) > limits.TASK_CHARACTERS:
+            raise Mistake((self._design.main_key,), f"the stimuli come to over {limits.TASK_CHARACTERS:,} characters.")
+
+    def _label(self, index: int, column: str | None) -> str:
+        if column is None:
+            return ""
+        row = self._table.rows[index]
+        if not (label := cell_text(row, name_key(column))):
+            raise self._error(index, f"'{column}' is empty. Fill it in on every row.")
+        if cause := spreadsheet_error(row, name_key(column)):
+            raise self._error(index, cause)
+        return plain_label(label)
+
+    def _candidates(self, index: int, item: str, cell: Cell) -> Iterator[Stimulus]:
+        spec, design = self._spec, self._design
+        text, places = cell.render(design.main)
+        if not text.strip():
+            raise Unrenderable(f"the {design.main_key} of item {item} is empty.")
+        spans = {}
+        for name, key in self._marked.items():
+            found = places.get(name, [])
+            if len(found) != 1:
+                raise Mistake(key, f"{{{{{name}}}}} must be in `text` exactly once{', not twice' * bool(found)}.")
+            spans[name] = found[0]
+            if not text[slice(*found[0])].strip():
+                raise Unrenderable(f"'{name}' is empty in item {item}, so there is nothing to score.")
+        context = tuple(cell.lines(design.context)[-(spec.context_turns or 0) :]) if spec.response else None
+        if context == () and self._needs_context:
+            raise Unrenderable(
+                f"the context of item {item} is empty, so a relative score would be 0 whatever the response. "
+                "Fill it in, or score by `total` or `mean`."
+            )
+        cluster = self._label(index, self._cluster) or item
+        if self._clusters.setdefault(item, cluster) != cluster:
+            raise Unrenderable(f"item {item} has two values of '{self._cluster}'. A cluster holds whole items.")
+        row = self._table.rows[index]
+        stimulus = Stimulus(
+            item, cell.condition, cluster, text, context, spans, self._ratings(index), row, item, cluster
+        )
+        if not spec.negatives:
+            yield stimulus
+            return
+        negatives = cell.lines(design.negatives)
+        if text in negatives:
+            raise Unrenderable(f"a negative of item {item} is the same as its true {design.main_key}.")
+        yield from _as_candidates(stimulus, negatives)
+
+    def _ratings(self, index: int) -> tuple[float, ...]:
+        if not (spec := self._spec.ratings):
+            return ()
+        ratings = [rating for column in spec.columns for rating in parse_numbers(self._table, index, name_key(column))]
+        for rating in ratings:
+            if spec.scale and not spec.scale[0] <= rating <= spec.scale[1]:
+                raise Unrenderable(
+                    f"the rating {rating:g} is outside the scale {spec.scale[0]:g} to {spec.scale[1]:g}."
+                )
+        return tuple(ratings)
+
+    def _add(self, stimulus: Stimulus, index: int) -> None:
+        key = (stimulus.item, stimulus.condition)
+        first, first_index = self._stimuli.setdefault(key, (stimulus, index))
+        check_count(len(self._stimuli), ("negatives",))  # Lists of given negatives have no known length before.
+        if self._spec.ratings and not self._item:
+            self._check_rated_once(stimulus, index)
+        name = f"item {stimulus.item}" + f" in condition {'.'.join(stimulus.condition)}" * bool(stimulus.condition)
+        if self._rater:
+            rater = self._label(index, self._rater)
+            if (earlier := self._rated.setdefault((*key, rater), index)) != index:
+                raise Unrenderable(f"{rater} has already rated {name}, on row {self._table.row_numbers[earlier]}.")
+            self._pooled.setdefault(key, []).extend(stimulus.ratings)
+        if first is stimulus:
+            return
+        earlier_row = self._table.row_numbers[first_index]
+        if not self._rater:
+            raise Unrenderable(
+                f"{name} is also on row {earlier_row}. Remove one, or name the column that tells them apart under "
+                "`conditions`, as in candidate: '{{id}}'; if each row is one person's rating, "
+                "set `rater` under `ratings`."
+            )
+        if (first.text, first.context) != (stimulus.text, stimulus.context):
+            raise Unrenderable(f"{name} has another text on row {earlier_row}. Its raters must have seen the same one.")
+        # A column that differs between raters says nothing about the stimulus.
+        first.row = {column: cell for column, cell in first.row.items() if stimulus.row[column] == cell}
+
+    def _check_rated_once(self, stimulus: Stimulus, index: int) -> None:
+        """A row for each rater, read as a row for each item, would make the intervals far too narrow."""
+        if (earlier := self._texts.setdefault((stimulus.text, stimulus.context), index)) != index:
+            raise Unrenderable(
+                f"the same text is on row {self._table.row_numbers[earlier]}. Name the column of the items with "
+                "`item` and, if each row is one person's rating, set `rater` under `ratings`."
+            )
+
+    def _checked(self, stimulus: Stimulus, index: int) -> Stimulus:
+        if self._rater:
+            stimulus.ratings = tuple(self._pooled[stimulus.item, stimulus.condition])
+        if self._spec.ratings and not stimulus.ratings:
+            raise self._error(index, f"item {stimulus.item} has no rating. Add one, or remove the row.")
+        return stimulus
+
+
+def _as_candidates(stimulus: Stimulus, negatives: Sequence[str]) -> Iterator[Stimulus]:
+    yield replace(stimulus, condition=(*stimulus.condition, TRUE_CANDIDATE))
+    for number, text in enumerate(negatives, 1):
+        yield replace(stimulus, condition=(*stimulus.condition, f"negative{number}"), text=text)
+
+
+def _with_negatives(stimuli: Sequence[Stimulus], count: int, seed: int) -> Iterator[Stimulus]:
+    items, clusters, texts = zip(*((s.item, s.cluster, s.text) for s in stimuli), strict=True)
+    for stimulus, negatives in zip(stimuli, sample_negatives(items, clusters, texts, count, seed), strict=True):
+        yield from _as_candidates(replace(stimulus, condition=stimulus.condition[:-1]), negatives)

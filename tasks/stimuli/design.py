@@ -1,0 +1,230 @@
+"""A task's templates and factors: how one row becomes a text in each condition."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import cache
+from graphlib import CycleError, TopologicalSorter
+from itertools import product
+from math import prod
+from statistics import fmean
+from typing import TypeVar
+
+from .. import limits
+from ..definition.document import Key, Mistake
+from ..definition.spec import TaskSpec
+from ..errors import suggest
+from ..sources import Row, name_key, parse_list, plain_label
+from .template import Field, Rendered, Template, Unrenderable
+
+CANDIDATE = "candidate"
+TRUE_CANDIDATE = "true"
+
+_SPREADSHEET_ERROR = re.compile(
+    "#[¡¿]?(NAME|NOM|NOMBRE|NOME|NAAM|REF|BEZUG|RIF|VERW|VALUE|WERT|VALEUR|VALOR|VALORE|WAARDE|DIV/0|NUM|ZAHL|NULL"
+    r"|ERROR|SPILL|CALC)[!?]|#N/[AD]|#NV|Err:5\d\d"
+)
+
+T = TypeVar("T")
+
+
+def cell_text(row: Row, column: str) -> str:
+    """A list-valued cell reads as one line for each member."""
+    cell = row[column]
+    return cell if isinstance(cell, str) else "\n".join(cell)
+
+
+class Design:
+    def __init__(self, spec: TaskSpec) -> None:
+        self.main_key = "text" if spec.text else "response"
+        self.main = Template((spec.text or spec.response or "").strip(), (self.main_key,))
+        self.context = [Template(turn, ("context", index)) for index, turn in enumerate(spec.context or ())]
+        given = spec.negatives.given if spec.negatives else ()
+        self.negatives = [Template(text, ("negatives", "given", index)) for index, text in enumerate(given)]
+        self.regions = {name: Template(text, key) for name, key, text in _named(spec.regions, ("regions",))}
+        self.crossed: dict[str, dict[str, Template]] = {}
+        self.from_sheet: dict[str, Template] = {}
+        self.factors: tuple[str, ...] = ()
+        for name, key, levels in _named(spec.conditions, ("conditions",)):
+            self._add_factor(name, key, levels)
+        if spec.negatives:
+            if CANDIDATE in self.factors:
+                raise Mistake(("negatives",), f"`negatives` adds a factor '{CANDIDATE}'. Rename yours.")
+            self.factors += (CANDIDATE,)
+        self.cells_per_row = prod(map(len, self.crossed.values()))
+        self._check_definitions()
+
+    def _add_factor(self, name: str, key: Key, levels: str | dict[str, str]) -> None:
+        if name in self.regions:
+            raise Mistake(key, f"'{name}' is both a factor and a region. Rename one.")
+        self.factors += (name,)
+        if isinstance(levels, dict):
+            self.crossed[name] = {level: Template(text, inner) for level, inner, text in _named(levels, key)}
+            return
+        self.from_sheet[name] = Template(levels, key)
+        if not self.from_sheet[name].fields:
+            raise Mistake(key, f"write levels as a list, [a, b], or read them from a column with '{{{{{levels}}}}}'.")
+
+    def _definitions(self) -> dict[str, Sequence[Template]]:
+        crossed = {name: list(levels.values()) for name, levels in self.crossed.items()}
+        return {**crossed, **{name: [template] for name, template in self.regions.items()}}
+
+    def _check_definitions(self) -> None:
+        definitions = self._definitions()
+        uses = {
+            name: {field.name for template in templates for field in template.fields} & definitions.keys()
+            for name, templates in definitions.items()
+        }
+        depth: dict[str, int] = {}
+        try:
+            for name in TopologicalSorter(uses).static_order():
+                depth[name] = 1 + max((depth[used] for used in uses[name]), default=0)
+                if depth[name] > limits.TEMPLATE_DEPTH:
+                    raise Mistake(definitions[name][0].key, f"templates nest over {limits.TEMPLATE_DEPTH} deep.")
+        except CycleError as error:
+            cycle = error.args[1]
+            raise Mistake(
+                definitions[cycle[0]][0].key,
+                f"'{cycle[0]}' is defined by itself ({' > '.join(cycle)}). If a column has this name, rename one.",
+            ) from None
+
+    def columns(self) -> Iterator[tuple[str, Key]]:
+        """Each column that the templates read, and where."""
+        defined = self._definitions()
+        inner = [template for templates in defined.values() for template in templates]
+        for template in (self.main, *self.context, *self.negatives, *inner):
+            for field in template.fields:
+                if field.name not in defined and field.name not in self.from_sheet:
+                    yield field.name, template.key
+        for template in self.from_sheet.values():
+            yield from ((field.name, template.key) for field in template.fields)
+
+    def check_use(self) -> None:
+        """A factor that never reaches the text would make its conditions tie."""
+        definitions = self._definitions()
+        reached: set[str] = set()
+        pending = [self.main, *self.context, *self.negatives]
+        while pending:
+            for name in {field.name for field in pending.pop().fields} - reached:
+                reached.add(name)
+                pending += definitions.get(name, ())
+        for name, levels in self.crossed.items():
+            if name not in reached:
+                key = next(iter(levels.values())).key[:-1]
+                raise Mistake(
+                    key,
+                    f"the factor '{name}' is not used: put {{{{{name}}}}} in `{self.main_key}`. "
+                    f"If the sheet has a row for each level, write {name}: '{{{{{name}}}}}'.",
+                )
+
+    def check_braces(self, columns: Collection[str]) -> None:
+        """A column's name without braces would itself be scored, and give a number that means nothing."""
+        names = {*columns, *self.names()}
+        alone = ([template] for template in (self.main, *self.context, *self.negatives))
+        for templates, known in (*((t, names) for t in alone), *((t, columns) for t in self._definitions().values())):
+            fixed = [template for template in templates if not template.fields]
+            # One level that spells a column, such as No beside Wait no, is chance.
+            if fixed and all(name_key(template.literals[0]) in known for template in fixed):
+                word = fixed[0].literals[0]
+                raise Mistake(
+                    fixed[0].key,
+                    f"this is the word '{word}' itself. To fill in the {word} of each row, write '{{{{{word}}}}}'. "
+                    "If you do mean the word, rename the column.",
+                )
+        if not any(template.fields for template in (self.main, *self.context)):
+            raise Mistake(self.main.key, "every item would have the same text. Read a column with '{{name}}'.")
+
+    def mean_characters(self, rows: Sequence[Row]) -> float:
+        """About how long the average stimulus is, without building any."""
+        definitions = self._definitions()
+
+        def length(template: Template, of: Callable[[str], float]) -> float:
+            return sum(map(len, template.literals)) + sum(of(field.name) for field in template.fields)
+
+        @cache
+        def of_column(name: str) -> float:
+            return fmean(len(cell_text(row, name)) for row in rows)
+
+        @cache
+        def of_name(name: str) -> float:
+            if name in definitions:
+                return fmean(length(template, of_name) for template in definitions[name])
+            return length(self.from_sheet[name], of_column) if name in self.from_sheet else of_column(name)
+
+        return sum(length(template, of_name) for template in (self.main, *self.context))
+
+    def names(self) -> list[str]:
+        return [*self.factors, *self.regions]
+
+    def cells(self, row: Row) -> Iterator["Cell"]:
+        read = {name: render_row(template, row) for name, template in self.from_sheet.items()}
+        for levels in product(*self.crossed.values()):
+            yield Cell(self, row, read, dict(zip(self.crossed, levels, strict=True)))
+
+
+class Cell:
+    """One row in one condition."""
+
+    def __init__(self, design: Design, row: Row, read: dict[str, str], levels: dict[str, str]) -> None:
+        self._design, self._row, self._levels = design, row, levels
+        self._known = {name: Rendered(text, {}) for name, text in read.items()}
+        chosen = levels | {name: name_key(plain_label(text)) for name, text in read.items()}
+        self.condition = tuple(chosen[name] for name in design.factors if name in chosen)
+
+    def render(self, template: Template) -> Rendered:
+        return template.render(self._look_up)
+
+    def lines(self, templates: Sequence[Template]) -> list[str]:
+        lines: list[str] = []
+        characters = 0
+        for template in templates:
+            text = self.render(template).text
+            if (characters := characters + len(text)) > limits.STIMULUS_CHARACTERS:
+                raise Unrenderable(f"`{template.key[0]}` is over {limits.STIMULUS_CHARACTERS:,} characters long.")
+            own = [line.strip() for line in text.split("\n")]
+            if any(part.startswith(("['", '["', "[]")) and parse_list(part) is not None for part in (text, *own)):
+                raise Unrenderable("the cell holds a list. Read it as one with {{name | list}}.")
+            lines += own
+        return [line for line in lines if line]
+
+    def _look_up(self, field: Field) -> Rendered:
+        name = field.name
+        if name not in self._known:
+            if name in self._levels:
+                self._known[name] = self.render(self._design.crossed[name][self._levels[name]])
+            elif name in self._design.regions:
+                self._known[name] = self.render(self._design.regions[name])
+            else:
+                return _column(self._row, field)
+        return self._known[name]
+
+
+def render_row(template: Template, row: Row) -> str:
+    return template.render(lambda field: _column(row, field)).text
+
+
+def _column(row: Row, field: Field) -> Rendered:
+    text = cell_text(row, field.name)
+    if not text and "optional" not in field.filters:
+        raise Unrenderable(f"'{field.name}' is empty. Fill it in, or allow that with {{{{{field.name} | optional}}}}.")
+    if cause := spreadsheet_error(row, field.name):
+        raise Unrenderable(cause)
+    return Rendered(text, {})
+
+
+def spreadsheet_error(row: Row, column: str) -> str | None:
+    """Excel takes a line such as "- yeah" for a formula, and saves its error in place of the text."""
+    if _SPREADSHEET_ERROR.fullmatch(text := cell_text(row, column)):
+        return f"'{column}' holds the spreadsheet error {text}. Format the cell as Text and retype it."
+    return None
+
+
+def _named(section: Mapping[str, T], key: Key) -> Iterator[tuple[str, Key, T]]:
+    seen: dict[str, str] = {}
+    for written, value in section.items():
+        if (other := seen.setdefault(name_key(written), written)) != written:
+            raise Mistake((*key, written), f"'{written}' and '{other}' differ only in case or spacing. Rename one.")
+        yield name_key(written), (*key, written), value
+
+
+def unknown_name(key: Key, name: str, what: str, known: Sequence[str]) -> Mistake:
+    return Mistake(key, f"there is no {what} '{name}'. {suggest(name, known)}")

@@ -1,0 +1,189 @@
+"""Each recipe trains briefly, saves, reloads and evaluates."""
+
+import csv
+import json
+import re
+from collections import Counter
+
+import pytest
+import torch
+from safetensors.torch import load_file
+from tiny_models import BERT, GPT2, MINILM, causal_logprobs, scores, small_tokenizer, tiny
+from transformers import AutoModel, AutoModelForMaskedLM, AutoTokenizer
+
+import rejoinder
+from rejoinder.model_adapters import Options, Request, find_checkpoint, load_adapter
+from rejoinder.tasks.sources import load_named
+from rejoinder.training import fitting
+from rejoinder.training.ablation import variants
+from rejoinder.training.corpus import load_corpus
+from rejoinder.training.pairs import ELSEWHERE, NEXT, SAME_CONVERSATION, labelled_pairs
+from rejoinder.training.recipe import read_recipe
+
+pytestmark = pytest.mark.downloads
+
+TURNS = ("an old turn", "do you garden", "just a few pots", "what do you grow")
+REQUESTS = [Request("mostly tomatoes", context=TURNS), Request("mostly not", context=TURNS), Request("yes", context=())]
+
+
+@pytest.fixture(scope="module")
+def dialogues(tmp_path_factory):
+    path = tmp_path_factory.mktemp("dialogues") / "talk.csv"
+    with path.open("w", newline="", encoding="utf-8") as file:
+        rows = [(row["conversation"], row["speaker"], row["text"]) for row in load_named("bundled/dialogues").rows]
+        csv.writer(file, delimiter=";").writerows([("Conversation", "Speaker", "Text"), *rows])
+    return path
+
+
+@pytest.fixture(scope="module")
+def tiny_bert(tmp_path_factory):
+    folder, tokenizer = tmp_path_factory.mktemp("bert"), small_tokenizer(BERT)
+    tiny("bert", tokenizer, AutoModelForMaskedLM, max_position_embeddings=256).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture
+def train(cli, dialogues):
+    def run(recipe, out, *more, **settings):
+        settings = {"data": dialogues, "steps": 2, "batch_size": 4, "validation_size": 4} | settings
+        return cli(
+            "train", recipe, "--out", out, "--device", "cpu", *more, *(f"--set={k}={v}" for k, v in settings.items())
+        )
+
+    return run
+
+
+def loaded(folder):
+    return load_adapter(find_checkpoint(str(folder)), Options())
+
+
+def test_training_leaves_out_every_tested_conversation(published_data):
+    tested = {path.stem for path in (published_data / "swda" / "test").iterdir()}
+    tested |= set(re.findall(r"sw(\d{4})_", (published_data / "wallbridge2022/switchboard_results_is.csv").read_text()))
+    tested |= set(re.findall(r"sw_\d{4}_(\d{4})", (published_data / "swbd_coh/coh_annotations.json").read_text()))
+    corpus = load_corpus(read_recipe("bert-fp"))
+    for used, split in ((corpus.train, "train"), (corpus.validation, "val")):
+        assert used.keys() == {path.stem for path in (published_data / "swda" / split).iterdir()} - tested
+    assert len(tested) > 250 and corpus.validation and not corpus.train.keys() & corpus.validation.keys()
+
+
+def test_pairs_are_even_and_negatives_come_from_where_they_should():
+    conversations = {name: [f"{name}{turn}" for turn in range(6)] for name in "abc"}
+    pairs = list(labelled_pairs(conversations, 3, 0, same_conversation=True))
+    assert Counter(label for _, label in pairs) == {NEXT: 15, ELSEWHERE: 15, SAME_CONVERSATION: 15}
+    for (response, _, context), label in pairs:
+        following = f"{context[-1][0]}{int(context[-1][1]) + 1}"
+        expected = NEXT if response == following else SAME_CONVERSATION if response[0] == following[0] else ELSEWHERE
+        assert label == expected and len(context) <= 3
+
+
+def test_turngpt_is_scored_in_the_format_that_it_was_trained_in(train, tmp_path):
+    assert train("turngpt", tmp_path, base=GPT2, window_tokens=24, batch_size=2, learning_rate=1e-3).code == 0
+    adapter, tokenizer = loaded(tmp_path), AutoTokenizer.from_pretrained(tmp_path)
+    assert (adapter.description.engine, adapter.description.options) == ("packed", {"format": "turngpt"})
+    speakers = tokenizer.convert_tokens_to_ids(["<speaker1>", "<speaker2>"])
+    assert adapter.model.get_input_embeddings().weight[speakers].abs().sum(1).min() > 0
+    requests = [*REQUESTS, Request("yes", context=TURNS[:3])]
+    for request, score in zip(requests, scores(adapter, requests), strict=True):
+        ids, types = [tokenizer.bos_token_id], speakers[:1]
+        for index, text in enumerate([*(f" {turn}<ts>" for turn in request.context), f" {request.text}"]):
+            own = tokenizer(text).input_ids
+            ids, types = ids + own, types + [speakers[index % 2]] * len(own)
+        expected = causal_logprobs(adapter.model, ids, token_type_ids=torch.tensor([types]))[-len(own) :]
+        assert score.logprobs == pytest.approx(expected, abs=1e-3)
+    result = rejoinder.evaluate(tmp_path, suite="bundled", limit=1)
+    assert len(result["tasks"]) == 5 and result["model"]["training"]["recipe"]["recipe"] == "turngpt"
+
+
+def test_bert_fp_is_scored_in_the_papers_format_and_its_recipe_travels(train, tmp_path, dialogues):
+    assert train("bert-fp", tmp_path, base=MINILM).code == 0
+    tokenizer, encoder = AutoTokenizer.from_pretrained(tmp_path), AutoModel.from_pretrained(tmp_path)
+    inputs = tokenizer("".join(f"{turn} [eos] " for turn in TURNS[1:]), "mostly tomatoes", return_tensors="pt")
+    assert tokenizer.decode(inputs.input_ids[0]).endswith("what do you grow [eos] [SEP] mostly tomatoes [SEP]")
+    head = load_file(tmp_path / "head.safetensors")
+    expected = encoder(**inputs).last_hidden_state[0, 0] @ head["0.weight"][0] + head["0.bias"]
+    assert scores(loaded(tmp_path), REQUESTS[:1])[0].value == pytest.approx(expected.item(), abs=1e-4)
+    model = rejoinder.evaluate(tmp_path, tasks="bundled_response_selection", limit=2)["model"]
+    assert (model["kind"], model["training"]["recipe"]["learning_rate"]) == ("cross_encoder", 1e-5)
+    assert model["training"]["data_hashes"] and str(dialogues.parent) not in json.dumps(model["training"])
+
+
+def test_post_training_changes_the_encoder_and_freezing_does_not(train, tmp_path, tiny_bert):
+    for name, steps in (("plain", 0), ("post", 2)):
+        assert train("bert-fp", tmp_path / name, base=tiny_bert, frozen=True, post_training_steps=steps).code == 0
+    key = "encoder.layer.0.output.dense.weight"
+    base = load_file(tiny_bert / "model.safetensors")[f"bert.{key}"]
+    plain, post = (load_file(tmp_path / name / "model.safetensors")[key] for name in ("plain", "post"))
+    assert torch.equal(plain, base) and not torch.equal(post, base)
+
+
+def test_interrupted_training_resumes_to_the_same_weights(train, tmp_path, tiny_bert, monkeypatch):
+    settings = {"base": tiny_bert, "steps": 6, "validate_every": 2, "learning_rate": 1e-3}
+    whole = train("bert-fp", tmp_path / "whole", **settings)
+
+    def interrupt(message):
+        if message.startswith("Step 4"):
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(fitting, "say", interrupt)
+        assert train("bert-fp", tmp_path / "parts", **settings).code != 0
+    assert "another recipe" in train("bert-fp", tmp_path / "parts", **settings | {"seed": 1}).err
+    resumed = train("bert-fp", tmp_path / "parts", **settings)
+    assert re.findall("Step .*", resumed.err) == re.findall("Step .*", whole.err)[1:]
+    assert (
+        find_checkpoint(str(tmp_path / "parts")).weights_hash == find_checkpoint(str(tmp_path / "whole")).weights_hash
+    )
+    assert "already trained" in train("bert-fp", tmp_path / "parts", **settings).err
+
+
+def test_training_stops_early_and_keeps_the_best_step(train, tmp_path, tiny_bert):
+    finished = train("bert-fp", tmp_path, base=tiny_bert, steps=200, validate_every=1, patience=2, learning_rate=0.5)
+    outcome = json.loads((tmp_path / "training.json").read_text())["outcome"]
+    losses = [float(loss) for loss in re.findall(r"loss (\d+\.\d+)", finished.err)]
+    assert outcome["steps"] == outcome["best_step"] + 2 < 200
+    assert outcome["validation_loss"] == pytest.approx(min(losses), abs=1e-4)
+
+
+def test_the_ablation_prints_the_papers_tables(train, tmp_path, tiny_bert, published_data):
+    assert Counter(variant.encoder for variant in variants(read_recipe("ablation"))) == {"sbert": 12, "bert": 8}
+    finished = train("ablation", tmp_path, "--limit", 4, sbert=tiny_bert, bert=tiny_bert, steps=1, context_tokens=16)
+    assert finished.code == 0
+    rows = re.findall(r"^\| (\S+-encoder[^|]*?) *\|(.*)$", finished.out, flags=re.MULTILINE)
+    assert [title for title, _ in rows] == [
+        "Bi-encoder",
+        "Cross-encoder",
+        "Cross-encoder + [eos]",
+        "Bi-encoder",
+        "Cross-encoder + [eos]",
+    ]
+    last = json.loads((tmp_path / "runs" / "bert-cross-eos-mlp-unfrozen" / "result.json").read_text())
+    assert (
+        rows[-1][1].split("|")[3].split()[0]
+        == f"{last['tasks']['response_selection']['metrics']['r10_at_1']['value']:.3f}"
+    )
+    assert "Spearman between R10@1 and agreement over 20 models" in finished.out
+
+
+@pytest.mark.parametrize(
+    ("recipe", "settings", "words"),
+    [
+        ("bertfp", {}, "Did you mean 'bert-fp'"),
+        ("bert-fp", {"learningrate": 1}, "Did you mean 'learning_rate'"),
+        ("bert-fp", {"steps": "many"}, "whole number"),
+        ("turngpt", {"data": "absent.csv"}, "absent.csv"),
+    ],
+)
+def test_a_bad_recipe_gets_a_message(train, tmp_path, recipe, settings, words):
+    finished = train(recipe, tmp_path, **settings)
+    assert finished.code == 1 and words in finished.err
+
+
+def test_training_never_overwrites_a_folder(train, tiny_bert):
+    assert "is not empty" in train("bert-fp", tiny_bert, base=tiny_bert).err
+
+
+def test_a_failed_start_does_not_block_its_folder(train, tiny_bert, tmp_path):
+    assert "starts from a GPT-2" in train("turngpt", tmp_path, base=tiny_bert).err
+    assert train("bert-fp", tmp_path, base=tiny_bert).code == 0

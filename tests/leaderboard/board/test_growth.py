@@ -1,0 +1,121 @@
+"""Tasks, suites and methods change, and entries stay: checked as they were run, and shown as of today."""
+
+import shutil
+
+import pytest
+from synthetic_runs import edit_json, make_entry, make_run
+
+from rejoinder.leaderboard import read_run
+from rejoinder.leaderboard.board import accepted_board, check_path, standings
+from rejoinder.leaderboard.runs import figures
+from rejoinder.tasks import BUILTIN, INTERVAL_METHODS, catalog, load_task
+from rejoinder.tasks.metrics.kinds.formulas import Holds
+
+TARGET = "bundled_target_preference"
+ADDED = "  reversed: {holds: no.embedded > no.main, chance: 0.5}\n"
+
+
+@pytest.fixture
+def builtin(tmp_path, monkeypatch):
+    """A copy of the built-in tasks, to edit."""
+    copy = shutil.copytree(BUILTIN, tmp_path / "builtin")
+    for module in ("tasks.catalog", "tasks.loading", "leaderboard.runs.figures", "leaderboard.runs.task_files"):
+        monkeypatch.setattr(f"rejoinder.{module}.BUILTIN", copy)
+
+    def edit(name, old, new):
+        text = (copy / f"{name}.yaml").read_text()
+        assert old in text
+        (copy / f"{name}.yaml").write_text(text.replace(old, new))
+
+    return edit
+
+
+@pytest.fixture
+def entry(tmp_path):
+    return make_entry(tmp_path / "board", "entry", tasks=[TARGET])
+
+
+def verdict(entry):
+    (found,) = check_path(entry)
+    return found
+
+
+def assert_an_edit_is_refused(entry, metric="at_issue_wait_no", field="value"):
+    new = {"value": 0.999, "ci": [0.99, 1.0]}[field]
+    edit_json(entry / "result.json", lambda r: r["tasks"][TARGET]["metrics"][metric].update({field: new}))
+    assert "Submit the files as" in verdict(entry).reason
+
+
+def test_an_added_metric_is_derived_from_the_stored_scores(entry, builtin):
+    stored = read_run(entry).result.tasks[TARGET].metrics
+    builtin("target_preference", "metrics:\n", f"metrics:\n{ADDED}")
+    today = verdict(entry).figures()[TARGET].metrics
+    assert today.pop("reversed").value == pytest.approx(1 - stored["at_issue_no"].value)
+    assert today == stored
+    assert_an_edit_is_refused(entry)
+
+
+def test_a_corrected_headline_is_shown_and_the_old_one_still_checked(cli, entry, builtin):
+    stored = read_run(entry).result.tasks[TARGET].headline_value
+    builtin("target_preference", "holds: no.main > no.embedded", "holds: no.main < no.embedded")
+    assert stored > 0.6
+    assert verdict(entry).headline_figures[TARGET].value == pytest.approx(1 - stored)
+    assert "the board derives today's" in cli("verify", entry).out
+    assert_an_edit_is_refused(entry, "at_issue_no")
+
+
+def test_a_better_interval_method(entry, monkeypatch):
+    monkeypatch.setitem(INTERVAL_METHODS, "wide", lambda terms: (0.0, 1.0))
+    monkeypatch.setattr(figures, "INTERVAL_METHOD", "wide")
+    monkeypatch.setattr("rejoinder.leaderboard.board.verification.estimate.__defaults__", ("wide",))
+    assert verdict(entry).headline_figures[TARGET].ci == (0, 1)
+    assert_an_edit_is_refused(entry, field="ci")
+
+
+def test_a_corrected_kind_of_metric(entry, monkeypatch):
+    monkeypatch.setattr(Holds, "revision", 2)
+    monkeypatch.setattr(Holds, "item_values", lambda self, records, indices: (dict.fromkeys(self.items(indices), 1), 0))
+    assert verdict(entry).headline_figures[TARGET].value == 1
+    assert_an_edit_is_refused(entry)
+
+
+def test_other_stimuli_are_another_task(entry, builtin):
+    builtin("_rejection", " replied, ", " answered, ")
+    assert "its scores are of other stimuli" in verdict(entry).reason
+
+
+def test_figures_that_only_a_checksum_covers_are_never_shown(entry):
+    honest = verdict(entry).figures()[TARGET].metrics
+    forged = read_run(entry).result.tasks[TARGET]
+    forged.hash = "0" * 64
+    forged.metrics["at_issue_no"].value = 0.999
+    forged.figures_sha256 = figures.checksum(forged)
+    edit_json(entry / "result.json", lambda result: result["tasks"].update({TARGET: forged.model_dump(mode="json")}))
+    assert verdict(entry).headline_figures[TARGET].value == honest["at_issue_no"].value
+    assert verdict(entry).figures()[TARGET].metrics == honest
+
+
+@pytest.mark.slow
+def test_a_new_metric_and_a_new_task_in_the_suite_move_no_accepted_entry(published_data, builtin):
+    before = standings(accepted_board())
+    builtin("target_preference", "metrics:\n", f"metrics:\n{ADDED}")
+    builtin("_standard", "tasks: [", "tasks: [final_appositive, ")
+    assert len(catalog.load_suite("standard").tasks) == 7
+    after = standings(accepted_board())
+    assert all("target_preference" in entry.superseded for entry in after.entries if entry.slug in after.places)
+    assert (after.refused, after.places, after.overall) == ([], before.places, before.overall)
+    assert len(after.places) >= 7
+
+
+def test_a_run_from_before_a_correction_compares_with_one_from_after(cli, tmp_path, builtin):
+    earlier = make_run(tmp_path / "earlier", tasks=[TARGET])
+    builtin("target_preference", "holds: no.main > no.embedded", "holds: no.main < no.embedded")
+    later = make_run(tmp_path / "later", tasks=[load_task(TARGET)])
+    value = f"{read_run(later).result.tasks[TARGET].headline_value:.3f}"
+    assert cli("compare", earlier, later).out.splitlines()[4].split()[:5] == [
+        TARGET,
+        "at_issue_no",
+        value,
+        value,
+        "+0.000",
+    ]

@@ -1,0 +1,107 @@
+import json
+
+import pytest
+from synthetic_runs import edit_json, make_run
+
+ITEMS = 40
+TASK = """
+data: stimuli.csv
+item: id
+context: Well?
+response: '{{word}} {{reply}}'
+conditions: {reply: [good, bad]}
+score: total
+metrics: {effect: {holds: good > bad}}
+"""
+
+
+@pytest.fixture
+def task(tmp_path):
+    (tmp_path / "stimuli.csv").write_text("id,word\n" + "".join(f"{n},w{n}\n" for n in range(ITEMS)))
+
+    def write(name, extra=""):
+        (tmp_path / f"{name}.yaml").write_text(TASK + extra)
+        return tmp_path / f"{name}.yaml"
+
+    return write
+
+
+def right_on(**wins):
+    """Scores by which each task's prediction holds for just the given items."""
+
+    def records(task, _):
+        return [{"score": float((s.condition == ("good",)) == (int(s.item) in wins[task.name]))} for s in task.stimuli]
+
+    return records
+
+
+def test_verdicts_in_the_table_and_in_json(cli, tmp_path, task):
+    tasks = [task("clear"), task("close"), task("same"), task("bias", "ranked: false")]
+    first = right_on(clear=range(36), close=range(24), same=range(9), bias=range(5))
+    second = right_on(clear=range(16), close=range(20), same=range(9), bias=range(30))
+    a, b = make_run(tmp_path / "a", "one", tasks, records=first), make_run(tmp_path / "b", "two", tasks, records=second)
+    found = json.loads(cli("compare", a, b / "result.json", "--json").out)
+    rows = found["tasks"]
+    assert (found["a"]["model"], found["b"]["model"]) == ("one", "two")
+    assert [rows["clear"][key] for key in ("a", "b", "difference", "clusters")] == pytest.approx([0.9, 0.4, 0.5, ITEMS])
+    assert [(row["verdict"], row["control"]) for row in rows.values()] == [
+        ("A higher", False),
+        ("only before correction", False),
+        ("no difference found", False),
+        ("B higher", True),
+    ]
+    assert rows["close"]["ci"][0] > 0
+    assert rows["close"]["p_holm"] == pytest.approx(2 * rows["close"]["p"])
+    assert (rows["same"]["p"], rows["same"]["ci"]) == (1, [0, 0])
+    table = cli("compare", a, b).out
+    assert "bias (control)" in table
+    assert "the interval excludes zero, but among 4 tests" in table
+    assert "+0.500" in next(line for line in table.splitlines() if line.startswith("clear"))
+
+
+def test_tasks_that_cannot_be_paired_are_skipped_with_the_reason(cli, tmp_path, task):
+    sentences = tmp_path / "sentences.yaml"
+    sentences.write_text(TASK.replace("context: Well?\nresponse", "text").replace("total", "sentence_total"))
+    a = make_run(tmp_path / "a", "one", [task("kept"), task("edited"), task("extra"), task("gone"), sentences])
+    others = [task("kept"), task("edited", "sample: {items: 39}"), task("gone"), sentences]
+    b = make_run(tmp_path / "b", "two", others, kind="cross_encoder")
+    (tmp_path / "gone.yaml").unlink()
+    for run in (a, b):
+        edit_json(run / "result.json", lambda result: result["tasks"]["gone"].pop("definition"))
+    found = json.loads(cli("compare", a, b, "--json").out)
+    assert list(found["tasks"]) == ["kept"]
+    assert found["tasks"]["kept"]["p_holm"] == found["tasks"]["kept"]["p"]
+    reasons = {"edited": "differs", "extra": "B did not run", "gone": "gone.yaml", "sentences": "Not applicable to B"}
+    assert all(reason in found["skipped"][name] for name, reason in reasons.items())
+    table = cli("compare", a, b).out
+    assert "Skipped edited." in table
+    assert "the way of scoring differs" in table
+
+
+def test_runs_on_different_items_are_refused(cli, tmp_path, task):
+    a, b = (make_run(tmp_path / str(limit), tasks=[task("mine")], limit=limit) for limit in (10, None))
+    done = cli("compare", a, b)
+    assert (done.code, done.out) == (1, "")
+    assert "A has 10 items and B has 40. Run both with the same --limit." in done.err
+    assert "Cannot read" in cli("compare", a, tmp_path / "nowhere").err
+
+
+def test_too_few_clusters_are_not_tested(cli, tmp_path, task):
+    a, b = (make_run(tmp_path / str(seed), tasks=[task("mine")], seed=seed, limit=5) for seed in (0, 1))
+    table = cli("compare", a, b).out
+    assert "a test needs 6 clusters, and it has 5" in table
+    assert "PARTIAL" in table
+
+
+def test_an_undefined_headline_is_not_tested(cli, tmp_path, published_data):
+    a = make_run(tmp_path / "a", tasks=["turn_plausibility"], kind="cross_encoder")
+    b = make_run(tmp_path / "b", tasks=["turn_plausibility"], records=lambda _, rows: [rows[0]] * len(rows))
+    found = json.loads(cli("compare", a, b, "--json").out)
+    row = found["tasks"]["turn_plausibility"]
+    assert [row[key] for key in ("b", "difference", "ci", "p", "verdict")] == [None, None, None, None, "not tested"]
+    assert "undefined for B" in cli("compare", a, b).out
+
+
+def test_a_name_cannot_steer_the_terminal(cli, tmp_path, task):
+    run = make_run(tmp_path / "a", "x\x1b]0;title\x07\nB: y", [task("mine")])
+    assert r"A: x\x1b]0;title\x07\nB: y (causal" in cli("compare", run, run).out

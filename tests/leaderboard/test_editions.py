@@ -1,0 +1,122 @@
+"""A lab's board ranks the lab's own suite, by the task files that its owner gave it."""
+
+import csv
+import io
+import shutil
+
+import pytest
+from studies import Seeded, replace_in, reverse_rows, write_study
+from synthetic_runs import edit_json
+
+import rejoinder
+from rejoinder.leaderboard.editions import builtin_edition
+from rejoinder.tasks import load_suite
+
+
+@pytest.fixture
+def lab(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(write_study(tmp_path / "lab"))
+    assert cli("leaderboard", "new", "board", "--suite", "study.yaml").code == 0
+    for model in (Seeded("guesser"), Seeded("knower", ["It is", " is here"])):
+        rejoinder.evaluate(model, suite="study.yaml", out=f"runs/{model.name}", progress=False)
+        assert cli("submit", f"runs/{model.name}", "--board", "board").code == 0
+    return tmp_path / "lab"
+
+
+def ranking(cli, board="board"):
+    done = cli("leaderboard", "show", "--board", board, "--format", "csv")
+    assert (done.code, done.err) == (0, "")
+    return list(csv.DictReader(io.StringIO(done.out)))
+
+
+def test_it_ranks_by_the_suites_weights(cli, lab):
+    first, second = ranking(cli)
+    assert (first["name"], first["rank"], float(first["overall"]), second["rank"]) == ("knower", "1", 1, "2")
+    agreement, choice = (float(second["agreement"]) - 1 / 2) / (1 / 2), (float(second["choice"]) - 1 / 3) / (2 / 3)
+    assert float(second["overall"]) == pytest.approx((agreement + 3 * choice) / 4)
+    own = rejoinder.evaluate(Seeded("guesser"), suite="study.yaml")["overall"]
+    assert [own["value"], *own["ci"]] == [float(second[f"overall{end}"]) for end in ("", "_low", "_high")]
+    assert "2 verified, 0 refused" in cli("verify", "board").out
+    assert cli("leaderboard", "build", "--board", "board").code == 0
+    assert "Counts for 75%" in (lab / "site/tasks/choice.html").read_text()
+    assert not [file for file in (lab / "board").rglob("*.*") if str(lab).encode() in file.read_bytes()]
+
+
+def test_it_survives_a_move_a_sort_a_new_metric_and_a_longer_suite(cli, lab, tmp_path, monkeypatch):
+    before = ranking(cli)
+    monkeypatch.chdir(tmp_path)
+    moved = shutil.move(lab, tmp_path / "moved")
+    for sheet in moved.glob("*.csv"):
+        reverse_rows(sheet)
+    assert "earlier" not in cli("verify", moved / "board").out
+    replace_in(moved / "choice.yaml", "1/3}", "1/3}\n  rank: {compute: mrr}")
+    replace_in(moved / "study.yaml", "tasks: [", "tasks: [bundled_ellipsis, ")
+    assert ranking(cli, moved / "board") == before
+    assert "2 verified, 0 refused" in cli("verify", moved / "board").out
+
+
+def test_corrected_labels_keep_the_entries_and_an_edited_figure_is_still_refused(cli, lab):
+    replace_in(lab / "agreement.csv", "cat0,a", "cat0,b")
+    assert "2 verified" in cli("verify", "board").out
+    result = next(lab.glob("board/guesser-*/result.json"))
+    edit_json(result, lambda found: found["tasks"]["agreement"]["metrics"]["agrees"].update(value=0.99))
+    assert "do not match their checksum" in cli("verify", result).out
+
+
+def test_an_edited_overall_score_is_refused(cli, lab):
+    edit_json(lab / "runs/guesser/result.json", lambda result: result["overall"].update(value=0.99))
+    assert "overall.value is 0.99" in cli("verify", "runs/guesser", "--board", "board").out
+
+
+def test_a_submitters_own_copy_of_the_task_does_not_count(cli, lab, tmp_path):
+    easier = write_study(tmp_path / "easier")
+    replace_in(easier / "choice.csv", "Not 1.", "Nope 1.")
+    rejoinder.evaluate(Seeded("sly"), suite=easier / "study.yaml", out=easier / "run")
+    assert "other stimuli" in cli("submit", easier / "run", "--board", "board").err
+    assert "not a built-in task" in cli("verify", "runs/knower").out
+    assert cli("verify", "runs/knower", "--board", "board").code == 0
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "cause"),
+    [
+        ("choice.csv", "Not 1.", "Nope 1.", "choice has other stimuli"),
+        ("choice.yaml", "best:", "top_one:", "choice has the headline top_one in place of best"),
+    ],
+)
+def test_a_frozen_task_cannot_change_unnoticed(cli, lab, file, old, new, cause):
+    replace_in(lab / file, old, new)
+    done = cli("leaderboard", "show", "--board", "board")
+    assert (done.code, done.out) == (1, "") and cause in done.err
+
+
+def test_a_later_version_is_said_on_the_board(cli, lab):
+    replace_in(lab / "choice.yaml", "score:", "version: 2\nscore:")
+    assert "choice has been corrected" in cli("leaderboard", "show", "--board", "board").out
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "cause"),
+    [
+        ("agreement.yaml", "holds: is > are", "mean: is - are", "has no highest value"),
+        ("agreement.yaml", ", chance: 0.5", "", "needs a `chance`"),
+        ("agreement.yaml", "score:", "ranked: false\nscore:", "it is a control"),
+        ("study.yaml", "{agreement:", "{agreemnt:", "line 2: 'agreemnt' is not among the suite's tasks. Did you mean"),
+        ("study.yaml", "1, choice.yaml: 3", "0", "every weight is 0"),
+        ("study.yaml", ": 3", ": -3", "line 2"),
+    ],
+)
+def test_what_cannot_make_an_overall_score(cli, tmp_path, file, old, new, cause):
+    replace_in(write_study(tmp_path) / file, old, new)
+    assert cause in cli("leaderboard", "new", tmp_path / "board", "--suite", tmp_path / "study.yaml").err
+    assert not (tmp_path / "board").exists()
+
+
+def test_an_edition_is_never_written_over(cli, lab):
+    assert "is frozen" in cli("leaderboard", "new", "board", "--tasks", "choice.yaml").err
+
+
+def test_the_standard_suite_gives_a_rank_on_the_standard_board():
+    edition, suite = builtin_edition(), load_suite("standard")
+    assert edition.frozen.keys() <= {path.stem for path in suite.tasks}
+    assert edition.weights == suite.overall

@@ -1,0 +1,291 @@
+"""The report, on small tasks of a user's own, in a real browser."""
+
+import base64
+import csv
+import json
+import math
+import re
+import shutil
+from xml.etree import ElementTree
+
+import pytest
+from synthetic_runs import make_run
+
+from rejoinder.leaderboard import read_run
+from rejoinder.leaderboard.reports import write_report
+from rejoinder.leaderboard.reports.browser_data import _pieces
+from rejoinder.leaderboard.reports.score_figures import _boxes, score_figures
+from rejoinder.leaderboard.reports.sections import sections, worst_first
+
+NAME = "<img src=x onerror=f>'\"&\a"
+SHOWN_NAME = NAME.replace("\a", r"\x07")
+MARKUP = "</script><b>😀</b>"
+TASKS = {
+    "claim": """
+description: <b>described</b>
+data: sentences.csv
+item: id
+text: '{{words}} {{ending}}'
+conditions: {ending: [good, bad]}
+score: sentence_total
+metrics: {effect: {holds: bad < good, by: [[first, second]], chance: 0.5, human: above half}}
+""",
+    "rated": """
+data: replies.csv
+item: id
+conditions: {candidate: '{{n}}'}
+context: 'question {{id}}'
+response: '{{reply}}'
+correct: {n: 3}
+ratings: rating
+score: total
+metrics: {agreement: {compute: spearman, chance: 0}, best: {top: 1}}
+""",
+}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    sentences = [(n, f"{MARKUP} w{n}", ["<i>, a", "b"][n % 2], ["constructor", "y", "z"][n % 3]) for n in range(25)]
+    replies = [(item, n, f"reply {item} {n}", n + 1) for item in range(8) for n in range(4)]
+    for name, header, rows in (
+        ("sentences", "id words first second", sentences),
+        ("replies", "id n reply rating", replies),
+    ):
+        with (folder / f"{name}.csv").open("w", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows([header.split(), *rows])
+    for name, text in TASKS.items():
+        (folder / f"{name}.yaml").write_text(text)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def runs(folder):
+    tasks = [folder / f"{name}.yaml" for name in TASKS]
+    pair = make_run(folder / "b", "lab/pair", tasks, seed=1, kind="cross_encoder")
+    return [read_run(make_run(folder / "a", NAME, tasks)), read_run(pair)]
+
+
+@pytest.fixture(scope="module")
+def report(folder, runs):
+    write_report(runs, folder / "report.html", folder / "figures")
+    return folder / "report.html"
+
+
+@pytest.fixture
+def visit(browser):
+    page, trouble = browser.new_page(viewport={"width": 375, "height": 700}), []
+    page.set_default_timeout(20_000)
+    page.on("console", lambda message: trouble.append(message.text))
+    page.on("pageerror", lambda error: trouble.append(error))
+    page.on("request", lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request.url))
+
+    def open_file(path):
+        page.goto(path.as_uri())
+        return settled(page)
+
+    yield open_file
+    page.close()
+    assert not trouble
+
+
+def settled(page):
+    page.wait_for_selector('#list[aria-busy="false"]')
+    return page
+
+
+def listed(page):
+    return [text.removeprefix("Item ") for text in page.locator("#list summary strong").all_text_contents()]
+
+
+def svg_texts(svg):
+    root = ElementTree.fromstring(svg)
+    assert not {node.tag.partition("}")[2] for node in root.iter()} & {"script", "img", "image", "i", "b"}
+    return {text for node in root.iter() if (text := node.text)}
+
+
+def order(folder, tmp_path, text, score):
+    """The findings for a task, when `score` gives each stimulus's score."""
+    for data in folder.glob("*.csv"):
+        shutil.copy(data, tmp_path)
+    (tmp_path / "mine.yaml").write_text(text)
+
+    def records(task, _):
+        return [{"score": float(score(int(s.item), s.condition[0]))} for s in task.stimuli]
+
+    (section,) = sections([read_run(make_run(tmp_path / "run", tasks=[tmp_path / "mine.yaml"], records=records))])
+    return section, worst_first(section.task, section.entries[0])[1]
+
+
+def test_the_browser_orders_pages_and_searches_by_keyboard(visit, report, runs):
+    scores = {(line["item"], line["conditions"]["ending"]): line["score"] for line in runs[0].lines["claim"]}
+    worst = sorted(map(str, range(25)), key=lambda item: scores[item, "good"] - scores[item, "bad"])
+    page = visit(report)
+    assert listed(page) == worst[:20]
+    page.focus("#order")
+    for key in ("Tab", "Tab", "Tab", "Enter", "Enter"):
+        page.keyboard.press(key)
+    assert listed(page) == worst[20:]
+    assert page.text_content("#status") == "Items 21 to 25 of 25"
+    for key in ("Tab", "Tab", "Enter"):
+        page.keyboard.press(key)
+    assert page.locator("#list details[open]").count() == 2
+    page.focus("#order")
+    page.keyboard.press("ArrowDown")
+    assert listed(page) == worst[::-1][:20]
+    page.keyboard.press("Tab")
+    page.keyboard.type("W17")
+    assert listed(page) == ["17"]
+    page.keyboard.type("?")
+    assert page.text_content("#status") == "No item matches."
+
+
+def test_tokens_show_their_surprisal_and_markup_stays_text(visit, report, runs):
+    page = visit(report)
+    page.select_option("#order", "data")
+    tokens = page.locator("#list .text").first.locator(".token")
+    assert tokens.all_text_contents() == [MARKUP, " w0", " good"]
+    logprobs = runs[0].tokens(runs[0].task("claim"))[0]["logprobs"]
+    shown = tokens.evaluate_all("tokens => tokens.map(token => -token.dataset.surprisal)")
+    assert shown == pytest.approx(logprobs, abs=0.0051)
+    assert page.locator("b, i, img[onerror]").count() == 0
+    assert SHOWN_NAME in page.title()
+    assert "<b>described</b>" in page.text_content("#task-0")
+    assert "For local use" in page.text_content("header")
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 8
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+
+
+def test_a_link_chooses_the_task_and_a_pair_scorer_has_no_tokens(visit, report):
+    page = visit(report)
+    assert "not applicable" in page.text_content("#headlines")
+    assert "agreement" in page.text_content("#comparison")
+    page.click("#task-1 [data-task]")
+    assert len(listed(settled(page))) == 8
+    assert page.locator("#list details[open] .context").text_content() == f"question {listed(page)[0]}"
+    assert page.locator("#list .token").count() == 8 * 4 * 3
+    page.select_option("#model", "pair")
+    assert page.locator("#list .token").count() == 0
+    scores = [float(text.split()[1]) for text in page.locator("#list details[open] .score").all_text_contents()]
+    assert len(scores) == 4
+    assert scores == sorted(scores, reverse=True)
+
+
+def test_figures_follow_from_the_definitions_and_are_exported(folder, report, runs):
+    hostile = "img-src-x-onerror-f-x07"
+    stems = ["claim-metrics", f"claim-map-{hostile}", "rated-metrics", "rated-sorted-people"]
+    stems += [f"rated-{kind}-{run}" for kind in ("ratings", "sorted") for run in (hostile, "pair")]
+    files = {path.name: path.read_bytes() for path in (folder / "figures").iterdir()}
+    assert set(files) == {f"{stem}.{suffix}" for stem in stems for suffix in ("svg", "png")}
+    assert all(files[f"{stem}.png"].startswith(b"\x89PNG") for stem in stems)
+    embedded = re.findall(r'src="data:image/svg\+xml;base64,([^"]+)"', report.read_text(encoding="utf-8"))
+    assert set(map(base64.b64decode, embedded)) == {files[f"{stem}.svg"] for stem in stems}
+    texts = {stem: svg_texts(files[f"{stem}.svg"]) for stem in stems}
+    assert "People: above half" in texts["claim-metrics"]
+    assert {SHOWN_NAME, "<i>, a"} <= texts[f"claim-map-{hostile}"]
+    cell = runs[0].result.tasks["claim"].metrics["effect"].by["first, second"]["b, z"]
+    assert f"second: z; first: b; shown: {cell.value:.2f}".encode() in files[f"claim-map-{hostile}.svg"]
+
+
+@pytest.mark.parametrize(
+    ("metric", "first", "summary"),
+    [
+        ("holds: good > bad", "0", "Fails by 3"),
+        ("holds: good > bad and good < 15", "24", "Fails by 6"),
+        ("holds: not good > bad", "24", "Fails by 21"),
+        ("holds: good > bad or good + 1 > bad", "0", "Fails by 2"),
+        ("mean: bad - good", "24", "Value -21"),
+    ],
+)
+def test_the_worst_failure_of_a_formula_is_first(folder, tmp_path, metric, first, summary):
+    text = TASKS["claim"].replace("holds: bad < good", metric)
+    _, found = order(folder, tmp_path, text, lambda item, ending: item - 3 if ending == "good" else 0)
+    assert (found[0].item, found[0].summary, len(found)) == (first, summary, 25)
+
+
+def test_the_widest_gap_from_the_ratings_is_first(folder, tmp_path):
+    section, found = order(folder, tmp_path, TASKS["rated"], lambda item, n: -1 if (item, n) == (5, "3") else int(n))
+    assert found[0].summary == "Rated 4: percentile 88 for people, 2 for the model"
+    assert section.task.stimuli[found[0].focus].text == "reply 5 3"
+
+
+def test_the_lowest_correct_candidate_is_first_and_ties_are_not_wins(folder, tmp_path):
+    text = TASKS["rated"].replace("top: 1", "top: 1, headline: true")
+    true_scores = {6: -1, 2: 1.5, 4: 2}
+    section, found = order(folder, tmp_path, text, lambda item, n: true_scores.get(item, 9) if n == "3" else int(n))
+    assert [(finding.item, finding.summary.partition("ranked ")[2]) for finding in found[:4]] == [
+        ("6", "4 of 4"),
+        ("2", "2 of 4"),
+        ("4", "1 to 2 (tied) of 4"),
+        ("0", "1 of 4"),
+    ]
+    *_, lines = score_figures(section, section.task)
+    assert sorted(dot["rank"] for dot in lines.chart.layer[1].data["values"]) == [1] * 5 + [1.5, 2, 4]
+
+
+def test_many_ratings_are_drawn_as_boxes():
+    boxes = _boxes([{"rating": n / 100, "score": -n} for n in range(1001)])
+    assert [box["n"] for box in boxes] == ["n=100"] * 9 + ["n=101"]
+    assert [boxes[-1][key] for key in ("rating", "p5", "score", "p75")] == pytest.approx([9.5, -995, -950, -925])
+
+
+def test_bytes_of_one_character_share_a_piece():
+    line = {"logprobs": [-1, -2, -0.5, -4], "offsets": [[2, 4], [5, 6], [5, 6], [0, 0]]}
+    assert _pieces(line) == [2, 2, 100, 1, 1, 250, 0, 0, 400]
+
+
+@pytest.mark.slow
+def test_incomplete_runs_still_give_a_report(cli, visit, folder, tmp_path):
+    shutil.copy(folder / "replies.csv", tmp_path)
+    (tmp_path / "gone.yaml").write_text(TASKS["rated"])
+    bare = make_run(tmp_path / "bare", tasks=[folder / "claim.yaml", tmp_path / "gone.yaml"], limit=1)
+    probed = make_run(tmp_path / "probed", tasks=[probe_task(folder), folder / "claim.yaml"])
+    for path in (bare / "tokens.jsonl", tmp_path / "gone.yaml"):
+        path.unlink()
+    done = cli("report", bare, probed, "--out", tmp_path / "new" / "report.html")
+    assert done.code == 0
+    assert "1: model is shown without token surprisals" in done.err
+    assert "gone has no figures or items" in done.err
+    page = visit(tmp_path / "new" / "report.html")
+    assert page.locator("#task option").all_text_contents() == ["claim (partial, n=1)", "claim", "probed"]
+    assert page.locator("#list .text").first.text_content().startswith(MARKUP)
+    assert page.locator("#list .token, #comparison").count() == 0
+    page.select_option("#task", label="probed")
+    assert "5 of 9 tokens right" in settled(page).locator("#list summary").first.text_content()
+
+
+def probe_task(folder):
+    (folder / "probed.yaml").write_text(
+        "data: sentences.csv\ntext: '{{words}} {{second}}'\nprobe: {classes: {end: second}}\n"
+        "metrics: {accuracy: {compute: probe_accuracy}}"
+    )
+    return folder / "probed.yaml"
+
+
+def test_an_undefined_metric_and_a_name_that_vega_reserves_are_drawn(cli, folder, tmp_path):
+    run = make_run(
+        tmp_path, "constructor", [folder / "rated.yaml"], records=lambda _, rows: [{"score": 0.5}] * len(rows)
+    )
+    assert cli("report", run, "--out", tmp_path / "r.html", "--figures", tmp_path / "figures").code == 0
+    assert {"undefined", "constructor"} <= svg_texts((tmp_path / "figures" / "rated-metrics.svg").read_bytes())
+
+
+def test_another_runs_tokens_are_not_shown(folder, tmp_path, runs):
+    run = make_run(tmp_path, tasks=[folder / f"{name}.yaml" for name in TASKS], seed=9)
+    shutil.copy(runs[0].folder / "tokens.jsonl", run)
+    for section in sections([read_run(run)]):
+        assert section.entries[0].tokens is None
+        assert "does not match" in section.problems[0]
+
+
+def test_bad_input_is_refused(cli, folder, tmp_path, runs):
+    run = shutil.copytree(runs[0].folder, tmp_path / "run")
+    assert "such as report.html" in cli("report", run, "--out", run / "result.json").err
+    result = json.loads((run / "result.json").read_text())
+    result["tasks"]["claim"]["metrics"]["effect"]["value"] = math.pi / 4
+    (run / "result.json").write_text(json.dumps(result))
+    assert "not what the scores give" in cli("report", run, "--out", tmp_path / "r.html").err
+    empty = make_run(tmp_path / "empty", tasks=[folder / "claim.yaml"], kind="cross_encoder")
+    assert "nothing to report" in cli("report", empty, "--out", tmp_path / "r.html").err
+    assert not (tmp_path / "r.html").exists()

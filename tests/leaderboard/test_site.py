@@ -1,0 +1,257 @@
+"""The ranking, its tables and the site, on one board of standard runs."""
+
+import csv
+import io
+import json
+import shutil
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+import numpy as np
+import pytest
+from markdown_it import MarkdownIt
+from scipy.stats import spearmanr
+from synthetic_runs import edit_json, make_entry
+
+from rejoinder.leaderboard import read_run
+from rejoinder.leaderboard.board import as_table, standings
+from rejoinder.leaderboard.board.cells import level_ranks
+from rejoinder.leaderboard.board.ranking import Place
+from rejoinder.leaderboard.site import build
+from rejoinder.tasks import Statistic, Term, overall_estimate
+from rejoinder.tasks.metrics.statistics import mean
+
+NAME = "=1+1 <img src=x onerror=alert(1)> | [a](b) \\input{x} & $_ {{7*7}}"
+MARKUP = "</dd><script>alert(1)</script>"
+CHANCE = {
+    "turn_plausibility": 0,
+    "response_selection": 0.1,
+    "header_preference": 0.5,
+    "target_preference": 0.5,
+    "ellipsis": 1 / 15,
+}
+
+
+def unsure_of_plausibility(task, rows):
+    return [rows[0]] * len(rows) if task.name == "turn_plausibility" else rows
+
+
+@pytest.fixture(scope="module")
+def board(published_data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("board")
+    standard = {"tasks": "standard"}
+    make_entry(folder, "good", skill=2, seed=1, **standard)
+    make_entry(folder, "also-good", NAME, skill=2, seed=2, kind="masked", architecture=MARKUP, **standard)
+    make_entry(folder, "perverse", skill=-1, seed=3, **standard)
+    make_entry(folder, "undefined", seed=4, records=unsure_of_plausibility, **standard)
+    make_entry(folder, "few", seed=5, tasks=["target_preference", "clause_probe"], kind="masked")
+    local = {"commit": None, "weights_hash": "a" * 64, "model_id": "<b>pair", "trained_on": {"Switchboard": "yes"}}
+    make_entry(folder, "pair", skill=3, seed=6, kind="cross_encoder", **local, **standard)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    return tmp_path_factory.mktemp("site")
+
+
+@pytest.fixture(scope="module")
+def ranking(board, site):
+    return build(board, site)
+
+
+@pytest.fixture(scope="module")
+def tab(browser):
+    page = browser.new_page()
+    page.problems = []
+    page.on("console", lambda message: page.problems.append(message.text))
+    page.on("pageerror", lambda error: page.problems.append(error))
+    page.on("dialog", lambda dialog: (page.problems.append(dialog.message), dialog.dismiss()))
+    page.on("request", lambda request: request.url.startswith(("file:", "data:")) or page.problems.append(request.url))
+    yield page
+    page.close()
+
+
+@pytest.fixture
+def page(tab, ranking, site):
+    tab.problems.clear()
+    tab.set_viewport_size({"width": 1280, "height": 800})
+    tab.goto((site / "index.html").as_uri())
+    yield tab
+    assert tab.problems == []
+
+
+def headline(board, slug, task):
+    recorded = json.loads((board / slug / "result.json").read_bytes())["tasks"][task]
+    return recorded["metrics"][recorded["headline"]]["value"]
+
+
+def shown(page):
+    links = page.locator(".entries tr:visible th a").evaluate_all("links => links.map(link => link.href)")
+    return [Path(link).stem for link in links]
+
+
+@pytest.mark.slow
+def test_overall_is_the_mean_of_five_scaled_headlines_and_is_not_clipped(board, ranking):
+    for slug, overall in ranking.overall.items():
+        scaled = [(headline(board, slug, task) - chance) / (1 - chance) for task, chance in CHANCE.items()]
+        assert overall.value == pytest.approx(np.mean(scaled), abs=1e-9)
+        assert overall.ci[0] < overall.value < overall.ci[1]
+    assert ranking.overall["perverse"].ci[1] < 0
+
+
+def test_only_complete_runs_are_ranked_and_equals_are_not_separated(ranking):
+    assert not ranking.refused
+    assert {slug: place.level_with for slug, place in ranking.places.items()} == {
+        "good": ["also-good"],
+        "also-good": ["good"],
+        "perverse": [],
+    }
+    assert [entry.slug for entry in ranking.entries[2:]] == ["perverse", "few", "pair", "undefined"]
+    assert ranking.task_places["response_selection"]["pair"] == (1, [])
+
+
+def test_tasks_that_share_their_items_do_not_narrow_the_interval():
+    values = np.random.RandomState(0).rand(300).round()
+
+    def width(prefixes):
+        tasks = {str(n): Statistic.over([f"{p}{i}" for i in range(300)], mean(values)) for n, p in enumerate(prefixes)}
+        low, high = overall_estimate({name: Term(task, 1 / len(tasks)) for name, task in tasks.items()})["ci"]
+        return high - low
+
+    assert width("a") == pytest.approx(2 * 1.96 * 0.5 / 300**0.5, rel=0.1)
+    assert width("aaa") == pytest.approx(width("a"))
+    assert width("abc") == pytest.approx(width("a") / 3**0.5, rel=0.1)
+
+
+def test_other_entries_change_nothing_about_a_model(board, ranking, tmp_path):
+    for slug in ("good", "perverse"):
+        shutil.copytree(board / slug, tmp_path / slug)
+    fewer = standings(tmp_path)
+    assert fewer.overall == {slug: ranking.overall[slug] for slug in ("good", "perverse")}
+    assert list(fewer.places) == ["good", "perverse"]
+
+
+def test_ranks_are_written_as_ranges():
+    def written(*ranks):
+        places = {str(rank): Place(rank, []) for rank in ranks}
+        return level_ranks("own", places | {"own": Place(2, list(places))})
+
+    assert (written(), written(1, 3, 4, 5), written(1, 3, 5, 7, 9)) == ("none", "1, 3-5", "5 among 1-9")
+
+
+def test_a_build_names_a_false_headline_and_drops_its_page(cli, board, ranking, site, tmp_path):
+    for slug in ("good", "perverse"):
+        shutil.copytree(board / slug, tmp_path / "board" / slug)
+    edit_json(
+        tmp_path / "board/perverse/result.json", lambda r: r["tasks"]["ellipsis"]["metrics"]["top2_no"].update(value=1)
+    )
+    out = shutil.copytree(site, tmp_path / "site")
+    done = cli("leaderboard", "build", "--board", tmp_path / "board", "--out", out)
+    assert done.code == 1
+    assert "perverse: ellipsis.metrics.top2_no.value is 1," in done.err
+    assert [path.name for path in out.glob("models/*")] == ["good.html"]
+    assert "failed verification: <bdi>perverse" in (out / "index.html").read_text()
+
+
+def test_an_empty_board_builds_but_not_over_other_files(cli, published_data, tmp_path):
+    (tmp_path / "index.html").write_text("mine")
+    assert "new or empty folder" in cli("leaderboard", "build", "--board", tmp_path, "--out", tmp_path).err
+    assert (tmp_path / "index.html").read_text() == "mine"
+    assert cli("leaderboard", "show", "--board", tmp_path).code == 0
+    assert cli("leaderboard", "build", "--board", tmp_path, "--out", tmp_path / "site").code == 0
+
+
+def test_csv_keeps_a_formula_as_text_and_gaps_empty(cli, board):
+    done = cli("leaderboard", "show", "--board", board, "--format", "csv")
+    rows = {row["entry"]: row for row in csv.DictReader(io.StringIO(done.out))}
+    assert rows["also-good"]["name"] == f"'{NAME}"
+    assert float(rows["perverse"]["turn_plausibility"]) == headline(board, "perverse", "turn_plausibility") < 0
+    assert [rows["pair"][column] for column in ("rank", "overall", "ellipsis")] == ["", "", ""]
+    assert "undefined on turn_plausibility" in rows["undefined"]["unranked"]
+
+
+def test_tables_keep_a_name_as_text(ranking):
+    text = as_table(ranking, "text")
+    assert NAME in text
+    assert next(line for line in text.splitlines() if "cross_encoder" in line).split()[-4:] == ["n/a"] * 4
+    tokens = MarkdownIt("commonmark").enable("table").parse(as_table(ranking, "markdown"))
+    cells = [[(part.type, part.content) for part in token.children] for token in tokens if token.type == "inline"]
+    assert [("text", NAME)] in cells
+    latex = as_table(ranking, "latex")
+    assert r"\textbackslash{}input\{x\} \& \$\_" in latex
+    assert r"\input" not in latex
+
+
+def test_sorting_by_mouse_and_keyboard_puts_gaps_last(page, board, ranking):
+    assert shown(page) == [entry.slug for entry in ranking.entries]
+    scored = sorted(
+        ["good", "also-good", "perverse", "pair"], key=lambda slug: headline(board, slug, "turn_plausibility")
+    )
+    button = page.get_by_role("button", name="Turn plausibility")
+    button.click()
+    assert shown(page) == [*reversed(scored), "few", "undefined"]
+    page.keyboard.press("Enter")
+    assert shown(page) == [*scored, "few", "undefined"]
+    assert "Turn plausibility" in page.locator("[aria-sort=ascending]").inner_text()
+    page.get_by_role("button", name="Model").press("Space")
+    assert shown(page) == ["also-good", "few", "good", "pair", "perverse", "undefined"]
+
+
+def test_filtering_keeps_the_people_and_chance_rows(page):
+    page.get_by_label("Model kind").select_option("masked")
+    assert shown(page) == ["also-good", "few"]
+    assert page.locator("#count").inner_text() == "2 of 6 entries"
+    assert page.locator(".reference th:visible").all_inner_texts() == ["People", "Chance"]
+    assert page.locator(".interval:visible").count()
+    page.get_by_label("95% intervals").uncheck()
+    assert not page.locator(".interval:visible").count()
+
+
+def test_gaps_are_words_and_never_zero(page):
+    def cells(slug):
+        return [text.split("\n")[0] for text in page.locator(f"tr:has(a[href$='/{slug}.html']) td").all_inner_texts()]
+
+    assert cells("pair")[-4:] == ["n/a"] * 4
+    assert cells("pair")[-5].endswith("†")
+    assert cells("few")[-1] == "not run"
+    assert cells("undefined")[-6] == "undefined"
+    assert page.locator("#board").evaluate("table => table.offsetWidth <= table.parentElement.clientWidth")
+    page.locator("#board").get_by_role("link", name="pair").click()
+    assert "cannot be rescored" in page.inner_text("main")
+    assert "<b>pair" in page.inner_text("main")
+
+
+def test_the_plot_has_the_correlation_across_models(page, board):
+    slugs = ["good", "also-good", "perverse", "pair"]
+    columns = [[headline(board, slug, task) for slug in slugs] for task in ("response_selection", "turn_plausibility")]
+    assert page.inner_text("#rho") == f"{spearmanr(*columns).statistic:.2f}"
+    assert page.locator(".plot .mark-symbol.role-mark path").count() == len(slugs)
+
+
+def test_a_name_stays_text_in_the_browser(page):
+    page.locator("#board").get_by_role("link", name=NAME).click()
+    assert (page.inner_text("h1"), page.title()) == (NAME, f"{NAME} · Rejoinder")
+    assert MARKUP in page.inner_text("main")
+
+
+def test_every_page_is_linked_fits_a_phone_and_has_no_dead_link(page, site):
+    page.set_viewport_size({"width": 360, "height": 700})
+    waiting, seen = {site / "index.html"}, set()
+    while waiting:
+        seen.add(path := waiting.pop())
+        page.goto(path.as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
+        assert not page.locator("img, main script").count(), path
+        links = page.locator("a").evaluate_all("links => links.map(link => link.href)")
+        waiting |= {Path(url2pathname(urlsplit(link).path)) for link in links} - seen
+    assert seen == set(site.rglob("*.html"))
+
+
+def test_the_site_holds_no_published_stimulus(board, ranking, site):
+    text = "".join(path.read_text() for path in site.rglob("*.html"))
+    run = read_run(board / "good")
+    for name in ("turn_plausibility", "header_preference"):
+        stimuli = [stimulus.row.get("vp1", stimulus.text) for stimulus in run.task(name).stimuli]
+        assert not [stimulus for stimulus in stimuli if len(stimulus) > 20 and stimulus in text]

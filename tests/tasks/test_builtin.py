@@ -1,0 +1,144 @@
+"""The built-in tasks: their protocols, and what a perfect, a random and an indifferent scorer earn."""
+
+import re
+import statistics
+from functools import cache
+from itertools import groupby
+
+import numpy as np
+import pytest
+
+from rejoinder.tasks import NAMED, builtin_tasks, load_task, read_task
+from rejoinder.tasks.definition.spec import SURPRISAL_MEASURES
+
+# What is scored, and what is derived. A change to the first refuses every entry; one to either needs a new version,
+# unless it only adds a metric.
+HASHES = {
+    "bundled_conjunction_recency": ("9bc42cad49356022", "3a28750dda9f02cb"),
+    "bundled_ellipsis": ("da606f4f5674ea5b", "26a8a2176ff4dbbd"),
+    "bundled_header_preference": ("b85db9430fb3a262", "ed10db9785b2e81c"),
+    "bundled_response_selection": ("f754da1d874c95c5", "875702546613dec4"),
+    "bundled_target_preference": ("521823207ba4d99a", "7e8fcb600bf22df7"),
+    "clause_probe": ("2ac9405c8cf4d69d", "8c5bf9ea214f1654"),
+    "conjunction_recency": ("ba0a46a013dc574f", "780d8367324578ef"),
+    "ellipsis": ("9ca3fd11bf2f665f", "b2802990653f15d0"),
+    "final_appositive": ("c5d98bdc667eca33", "0be34fb48f8c98e8"),
+    "header_preference": ("e1037bfdd1813541", "4d64a24adb55a381"),
+    "response_quality": ("3228d4f4d21168cb", "5dbfe0a6ba7eafe2"),
+    "response_selection": ("e6d8d3a83451d59a", "d782fa03cbb5c489"),
+    "target_minus_recency": ("0d6786d58945dfea", "4ea58a78ebf3b334"),
+    "target_preference": ("b7743ee82d20ec09", "87b5ed6cb68c990b"),
+    "turn_coherence": ("2493d361b75b9476", "c4ba279221d5ac9e"),
+    "turn_plausibility": ("39682c5cb9469e39", "0fce142d43f7e717"),
+    "turn_plausibility_dailydialog": ("34ca02d4d5ca6a17", "4eb781b1b2943423"),
+}
+SCORED = [name for name in HASHES if name != "clause_probe"]
+
+loaded = cache(load_task)
+
+
+@pytest.fixture
+def task(request, name):
+    if NAMED[read_task(name)[0].data.source].downloads:
+        request.getfixturevalue("published_data")
+    return loaded(name)
+
+
+def records(scores):
+    return [{"score": score, **dict.fromkeys(SURPRISAL_MEASURES, -score)} for score in scores]
+
+
+def with_chance(task):
+    return [metric for metric in task.metrics.values() if metric.spec.chance is not None and not metric.is_baseline]
+
+
+@pytest.mark.parametrize("name", builtin_tasks())
+def test_the_hash_is_unchanged(task, name):
+    assert (task.scoring_hash[:16], task.hash[:16]) == HASHES[name]
+
+
+def ideal(task, stimulus):
+    """What the task's theory predicts, from the words of the text and not from the conditions' names."""
+    row, text = stimulus.row, stimulus.text
+    if stimulus.ratings:
+        return round(getattr(statistics, task.spec.ratings.aggregate)(stimulus.ratings), 9)
+    if stimulus.context:
+        return float(text == row["response"])
+    auxiliary = text.split()[-2]
+    if "ellipsis" in task.name:
+        return float(auxiliary in (row["verb1"], row["verb2"]))
+    main = auxiliary == row["verb2"]
+    if task.name == "target_minus_recency" and ", who " not in text:
+        return float(not main)
+    return {(True, False): 2.0, (False, False): -2.0, (True, True): 1.0, (False, True): 0.0}[main, "Wait no" in text]
+
+
+@pytest.mark.parametrize("name", SCORED)
+def test_a_perfect_scorer_earns_one(task):
+    scores = records(ideal(task, stimulus) for stimulus in task.stimuli)
+    assert task.metrics[task.headline].statistic(scores).value == pytest.approx(1)
+
+
+@pytest.mark.parametrize("name", SCORED)
+def test_a_random_scorer_is_near_chance(task):
+    scores = records(np.random.RandomState(0).normal(size=len(task.stimuli)).tolist())
+    for metric in with_chance(task):
+        statistic = metric.statistic(scores)
+        assert statistic.value == pytest.approx(metric.spec.chance, abs=2.5 / statistic.n**0.5), metric.name
+
+
+@pytest.mark.parametrize("name", SCORED)
+def test_equal_scores_earn_chance(task):
+    scores = records([-3.5] * len(task.stimuli))
+    for metric in with_chance(task):
+        value = metric.statistic(scores).value
+        if metric.spec.compute == "spearman" and not metric.spec.per_item:
+            assert np.isnan(value)
+        else:  # One context of turn_coherence has six candidates.
+            assert value == pytest.approx(metric.spec.chance, abs=3e-5), metric.name
+
+
+@pytest.mark.parametrize("name", ["clause_probe"])
+def test_the_probe_s_accuracy_counts_tested_tokens(task):
+    counts = [(0, 0, 0)] * 200 + [(10, 10, 5), (30, 30, 5)] * 50
+    keys = ("tested_tokens", "probe_correct", "position_correct")
+    found = task.summarize([dict(zip(keys, row, strict=True)) for row in counts])
+    assert [(metric["value"], metric["n"]) for metric in found.values()] == [(1, 2000), (0.25, 2000)]
+
+
+@pytest.mark.parametrize("name", ["ellipsis", "bundled_ellipsis"])
+def test_a_limit_takes_whole_items_from_many_verb_pairs(task):
+    sample = task.limited(20)
+    assert [len(list(members)) for _, members in groupby(sample.stimuli, lambda s: s.item)] == [12] * 20
+    assert len({(s.row["verb1"], s.row["verb2"]) for s in sample.stimuli}) >= 12
+    assert sample.is_partial and not task.limited(300).is_partial and sample.hash == task.hash
+    assert {s.item for s in task.limited(5).stimuli} < {s.item for s in sample.stimuli}
+    for again, items in ((sample, 20), (sample.limited(50), 50), (sample.limited(None), 300)):
+        statistic = again.metrics["top2_no"].statistic(records(ideal(task, s) for s in again.stimuli))
+        assert (statistic.value, statistic.n) == (1, items)
+
+
+@pytest.mark.parametrize("name", ["response_selection"])
+def test_response_selection_s_protocol(task):
+    items = [list(members) for _, members in groupby(task.stimuli, lambda s: s.item)]
+    said_in = {}
+    for true, *_ in items:
+        said_in.setdefault(true.text, set()).add(true.row["conversation"])
+    assert len(items) == 500
+    for true, *negatives in items:
+        assert true.condition == ("true",) and len(true.context) == 3 and 1 <= len(true.text.split()) <= 30
+        assert len({true.text, *(negative.text for negative in negatives)}) == 1 + len(negatives) == 10
+        assert all(said_in[n.text] - {true.row["conversation"]} and n.context == true.context for n in negatives)
+        assert not re.search(r'[A-Z.,?!;:"-]', " ".join([*true.context, true.text]))
+
+
+@pytest.mark.parametrize(
+    ("name", "metric", "value", "tolerance"),
+    [
+        ("turn_plausibility", "raters_r10_at_1", 0.7, 1e-9),
+        ("turn_plausibility", "raters_f1", 0.783, 5e-4),
+        ("turn_coherence", "raters_r7_at_1", 0.61, 5e-3),
+    ],
+)
+def test_the_raters_own_rows(task, metric, value, tolerance):
+    assert task.metrics[metric].statistic([]).value == pytest.approx(value, abs=tolerance)

@@ -1,0 +1,1 @@
+from benchmark.checks import *  # noqa: F403

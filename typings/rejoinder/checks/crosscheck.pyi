@@ -1,0 +1,1 @@
+from benchmark.checks.crosscheck import *  # noqa: F403

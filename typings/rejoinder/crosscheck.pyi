@@ -1,1 +1,0 @@
-from benchmark.crosscheck import *  # noqa: F403

@@ -1,0 +1,1 @@
+from benchmark.engine import *  # noqa: F403

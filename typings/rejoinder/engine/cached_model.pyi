@@ -1,0 +1,1 @@
+from benchmark.engine.cached_model import *  # noqa: F403

@@ -1,0 +1,1 @@
+from benchmark.engine.score_table import *  # noqa: F403

@@ -1,0 +1,1 @@
+from leaderboard.comparison import *  # noqa: F403

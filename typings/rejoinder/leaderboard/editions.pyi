@@ -1,0 +1,1 @@
+from leaderboard.editions import *  # noqa: F403

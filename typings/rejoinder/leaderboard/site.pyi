@@ -1,0 +1,1 @@
+from leaderboard.site import *  # noqa: F403

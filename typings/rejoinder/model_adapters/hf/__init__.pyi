@@ -1,0 +1,1 @@
+from model_adapters.hf import *  # noqa: F403

@@ -1,0 +1,1 @@
+from model_adapters.hf.engine.kernels import *  # noqa: F403

@@ -1,0 +1,1 @@
+from model_adapters.hf.scorers import *  # noqa: F403

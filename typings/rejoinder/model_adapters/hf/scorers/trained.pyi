@@ -1,0 +1,1 @@
+from model_adapters.hf.scorers.trained import *  # noqa: F403

@@ -1,1 +1,0 @@
-from model_adapters.trained import *  # noqa: F403

@@ -1,1 +1,0 @@
-from benchmark.scorer import *  # noqa: F403

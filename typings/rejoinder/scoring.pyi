@@ -1,1 +1,0 @@
-from benchmark.scoring import *  # noqa: F403
