@@ -48,8 +48,10 @@ def find_task(reference: Reference, folder: Path = Path()) -> Path:
     if name in SUITES:
         raise TaskError(f"'{name}' is a suite, not a task. Use --suite {name}.")
     if path.suffix or path.is_dir():
-        nearby = [file.name for file in (path if path.is_dir() else path.parent).glob("*.y*ml")]
-        raise TaskError(f"There is no task file {path}. {suggest(path.name, nearby) if nearby else ''}".strip())
+        searched = path if path.is_dir() else path.parent
+        nearby = [file.name for file in searched.glob("*.y*ml")]
+        hint = suggest(path.name, nearby) if nearby else ""
+        raise TaskError(f"There is no task file {path}. {hint}".strip())
     nearby = [file.name for file in folder.glob("*.y*ml") if folder != BUILTIN]
     raise TaskError(f"There is no task '{name}'. {suggest(name, [*builtin_tasks(), *nearby])}")
 
@@ -105,7 +107,8 @@ def read_task(reference: Reference, bases: Mapping[str, dict[str, Any]] | None =
     document = _with_bases(find_task(reference), (), bases or {})
     if "tasks" in document.content:
         raise document.error(("tasks",), f"this is a suite, not a task. Use --suite {document.path}.")
-    document.content.setdefault("name", re.sub(r"[^\w.-]+", "_", document.path.stem).strip(".-")[:100] or "task")
+    name_from_file = re.sub(r"[^\w.-]+", "_", document.path.stem).strip(".-")[:100]
+    document.content.setdefault("name", name_from_file or "task")
     return validated(TaskSpec, document), document
 
 
@@ -125,6 +128,11 @@ def _with_bases(path: Path, descendants: tuple[Path, ...], bases: Mapping[str, d
         inherited = Document(base_path, bases[base])
     else:
         inherited = _with_bases(base_path, lineage, bases)
+    return _merged(inherited, document)
+
+
+def _merged(inherited: Document, document: Document) -> Document:
+    """The document's keys laid over those that it inherits. A key with no value removes the inherited one."""
     content = {key: value for key, value in inherited.content.items() if key not in _NOT_INHERITED}
     for key, value in document.content.items():
         if key in MERGED_BY_NAME and isinstance(value, dict) and isinstance(content.get(key), dict):
@@ -134,9 +142,9 @@ def _with_bases(path: Path, descendants: tuple[Path, ...], bases: Mapping[str, d
             del content[key]
         else:
             content[key] = value
-    kept = {
-        key: place
-        for key, place in inherited.places.items()
-        if key[: 2 if key[0] in MERGED_BY_NAME else 1] not in document.places
-    }
-    return Document(path, content, kept | document.places)
+    inherited_places = {}
+    for written, place in inherited.places.items():
+        replaced_as_one = written[:2] if written[0] in MERGED_BY_NAME else written[:1]
+        if replaced_as_one not in document.places:
+            inherited_places[written] = place
+    return Document(document.path, content, inherited_places | document.places)

@@ -35,28 +35,41 @@ def lint(task: Task) -> list[str]:
         _draws_by_row,
         _references,
     )
-    return [doubt for check in checks for doubt in check(task)]
+    doubts: list[str] = []
+    for check in checks:
+        doubts.extend(check(task))
+    return doubts
 
 
 def _label(stimulus: Stimulus) -> str:
     return f"item {stimulus.item} {'.'.join(stimulus.condition)}".rstrip()
 
 
+def _texts(stimulus: Stimulus) -> tuple[str, ...]:
+    return (stimulus.text, *(stimulus.context or ()))
+
+
 def _characters(task: Task) -> Iterator[str]:
     tests: dict[str, Callable[[str], object]] = {what: re.compile(how).search for what, how in _TOKEN_CHANGERS.items()}
     tests["a line break"] = lambda text: "\n" in text
     tests["accents as separate characters (Unicode NFD)"] = lambda text: not unicodedata.is_normalized("NFC", text)
-    texts = {text for stimulus in task.stimuli for text in (stimulus.text, *(stimulus.context or ()))}
+    texts = {text for stimulus in task.stimuli for text in _texts(stimulus)}
     for what, test in tests.items():
-        if flawed := set(filter(test, texts)):
-            found = [s for s in task.stimuli if not flawed.isdisjoint((s.text, *(s.context or ())))]
+        flawed = {text for text in texts if test(text)}
+        if flawed:
+            found = [stimulus for stimulus in task.stimuli if flawed.intersection(_texts(stimulus))]
             yield f"{len(found):,} of the stimuli have {what}. The first is {_label(found[0])}."
 
 
-def _twins(stimuli: Sequence[Stimulus], seen: Callable[[Stimulus], Hashable]) -> list[tuple[Stimulus, Stimulus]]:
+def _twins(stimuli: Sequence[Stimulus], key: Callable[[Stimulus], Hashable]) -> list[tuple[Stimulus, Stimulus]]:
+    """Each stimulus that has the same `key` as an earlier one of its item, after that earlier one."""
     first: dict[Hashable, Stimulus] = {}
-    pairs = ((first.setdefault((stimulus.item, seen(stimulus)), stimulus), stimulus) for stimulus in stimuli)
-    return [(one, other) for one, other in pairs if one is not other]
+    pairs = []
+    for stimulus in stimuli:
+        earlier = first.setdefault((stimulus.item, key(stimulus)), stimulus)
+        if earlier is not stimulus:
+            pairs.append((earlier, stimulus))
+    return pairs
 
 
 def _ties(task: Task) -> Iterator[str]:
@@ -66,30 +79,50 @@ def _ties(task: Task) -> Iterator[str]:
         first = f"item {one.item}, {'.'.join(one.condition)} and {'.'.join(other.condition)}"
         return f"In {items:,} of the items, two conditions {what}. The first is {first}."
 
-    if same := _twins(task.stimuli, lambda s: (s.context, s.text, *s.spans.values())):
+    def whole_text(stimulus: Stimulus) -> Hashable:
+        return (stimulus.context, stimulus.text, *stimulus.spans.values())
+
+    same = _twins(task.stimuli, whole_text)
+    if same:
         yield describe(same, "have identical text, so they always tie")
-    if task.spec.score and (slot := name_key(task.spec.score.causal.slot or "")):
-        pairs = _twins(task.stimuli, lambda s: (s.text[: s.spans[slot][1]], s.spans[slot]))
-        if later := [(one, other) for one, other in pairs if one.text != other.text]:
-            yield describe(later, "differ only after the slot, so they always tie under a causal model")
+    if not task.spec.score:
+        return
+    slot = name_key(task.spec.score.causal.slot or "")
+    if not slot:
+        return
+
+    def text_through_slot(stimulus: Stimulus) -> Hashable:
+        start, end = stimulus.spans[slot]
+        return (stimulus.text[:end], start, end)
+
+    pairs = _twins(task.stimuli, text_through_slot)
+    differing_later = [(one, other) for one, other in pairs if one.text != other.text]
+    if differing_later:
+        yield describe(differing_later, "differ only after the slot, so they always tie under a causal model")
 
 
 def _first_words(task: Task) -> Iterator[str]:
     if task.spec.score and task.spec.score.causal.measure in ("sentence_total", "sentence_mean"):
         first: dict[str, str] = {}
-        words = ((stimulus.item, stimulus.text.split()[0]) for stimulus in task.stimuli)
-        if items := dict.fromkeys(item for item, word in words if first.setdefault(item, word) != word):
+        differing = []
+        for stimulus in task.stimuli:
+            word = stimulus.text.split()[0]
+            first_word = first.setdefault(stimulus.item, word)
+            if word != first_word:
+                differing.append(stimulus.item)
+        if differing:
             yield (
-                f"In {len(items):,} of the items the first word differs, and a causal model with no BOS, such as "
-                "GPT-2, does not score a sentence's first token. Score a `response` by `total` instead. "
-                f"The first is item {next(iter(items))}."
+                f"In {len(set(differing)):,} of the items the first word differs, and a causal model with no BOS, "
+                "such as GPT-2, does not score a sentence's first token. Score a `response` by `total` instead. "
+                f"The first is item {differing[0]}."
             )
 
 
 def _cluster_spellings(task: Task) -> Iterator[str]:
     first: dict[str, str] = {}
     for name in dict.fromkeys(stimulus.cluster for stimulus in task.stimuli):
-        if (other := first.setdefault(name_key(name), name)) != name:
+        other = first.setdefault(name_key(name), name)
+        if other != name:
             yield f"'{other}' and '{name}' differ only in case or spacing, but count as two items or clusters."
             return
 
@@ -99,11 +132,16 @@ def _repeated_items(task: Task) -> Iterator[str]:
     for stimulus in task.stimuli:
         items.setdefault((stimulus.item, stimulus.cluster), []).append((stimulus.context, stimulus.text))
     first: dict[Hashable, tuple[str, str]] = {}
-    pairs = ((first.setdefault(frozenset(texts), name), name) for name, texts in items.items())
-    if repeats := [(one, other) for (one, cluster), (other, own) in pairs if own != cluster]:
+    repeats = []
+    for (item, cluster), texts in items.items():
+        first_item, first_cluster = first.setdefault(frozenset(texts), (item, cluster))
+        if cluster != first_cluster:
+            repeats.append((item, first_item))
+    if repeats:
+        repeat, original = repeats[0]
         yield (
             f"{len(repeats):,} of the items repeat another's text but count as independent, which narrows the "
-            f"intervals. The first is item {repeats[0][1]}, which repeats item {repeats[0][0]}."
+            f"intervals. The first is item {repeat}, which repeats item {original}."
         )
 
 
@@ -116,7 +154,9 @@ def _hidden_columns(task: Task) -> Iterator[str]:
 
 def _draws_by_row(task: Task) -> Iterator[str]:
     spec = task.spec
-    draws = spec.sample or (spec.negatives and spec.negatives.sample) or (spec.probe and not spec.cluster)
+    draws_negatives = spec.negatives and spec.negatives.sample
+    splits_by_item = spec.probe and not spec.cluster
+    draws = spec.sample or draws_negatives or splits_by_item
     if draws and spec.items_are_row_numbers:
         yield "The seeded draws go by row number, so sorting the sheet changes them. Name an id column with `item`."
 
@@ -125,7 +165,8 @@ def _references(task: Task) -> Iterator[str]:
     equal = [{"score": 0.0}] * len(task.stimuli)
     for name, metric in task.metrics.items():
         human = metric.spec.human or ""
-        if human not in task.metrics and (near := get_close_matches(human, task.metrics, 1, 0.85)):
+        near = get_close_matches(human, task.metrics, n=1, cutoff=0.85)
+        if near and human not in task.metrics:
             yield f"'{name}' gives `human` as the words '{human}'. Did you mean the metric '{near[0]}'?"
         stated = metric.spec.chance
         if stated is not None and not metric.spec.measure and isinstance(metric, RankingCredit):

@@ -25,6 +25,11 @@ _ROWS: dict[str, dict[str, Any]] = {
     "cross": {"encoding": "cross", "turn_token": False},
     "cross-eos": {"encoding": "cross", "turn_token": True},
 }
+_READINGS: dict[str, dict[str, Any]] = {
+    "bert": {"pooling": "cls", "separator": True},
+    # The paper's SBERT input has no [SEP] before the response, so without [eos] nothing marks where it starts.
+    "sbert": {"pooling": "mean", "separator": False},
+}
 _ROW_TITLES = {"bi": "Bi-encoder", "cross": "Cross-encoder", "cross-eos": "Cross-encoder + [eos]"}
 _COLUMN_TITLES = ("Linear", "+ unfreeze", "Non-linear", "+ unfreeze")
 _ENCODER_TITLES = {"sbert": "SBERT, mean pooling (Table 3)", "bert": "BERT [CLS] (Table 4)"}
@@ -43,13 +48,11 @@ class Variant(NamedTuple):
 def variants(grid: Ablation) -> Iterator[Variant]:
     shared = grid.model_dump(include=set(PairRecipe.model_fields), exclude_none=True)
     for encoder, row, head, frozen in product(_ENCODER_TITLES, _ROWS, ("linear", "mlp"), (True, False)):
-        if grid.encoders in ("both", encoder) and (encoder, row) != ("bert", "cross"):
-            # The paper's SBERT input has no [SEP] before the response, so without [eos] nothing marks where it starts.
-            reading = (
-                {"pooling": "cls", "separator": True} if encoder == "bert" else {"pooling": "mean", "separator": False}
-            )
-            settings = shared | _ROWS[row] | reading | {"base": getattr(grid, encoder), "head": head, "frozen": frozen}
-            yield Variant(encoder, row, BertFP.model_validate({"recipe": "bert-fp", **settings}))
+        if grid.encoders not in ("both", encoder) or (encoder, row) == ("bert", "cross"):
+            continue
+        own = {"recipe": "bert-fp", "base": getattr(grid, encoder), "head": head, "frozen": frozen}
+        settings = shared | _ROWS[row] | _READINGS[encoder] | own
+        yield Variant(encoder, row, BertFP.model_validate(settings))
 
 
 def run_ablation(grid: Ablation, corpus: Corpus, selection: Selection, folder: Path, device: str) -> str:
@@ -62,27 +65,36 @@ def run_ablation(grid: Ablation, corpus: Corpus, selection: Selection, folder: P
     for variant in variants(grid):
         say(f"Training {variant.name}.")
         train(variant.recipe, corpus, folder / variant.name, device)
-        figures.setdefault((variant.encoder, variant.row), []).append(
-            evaluated(str(folder / variant.name), variant.name)
-        )
+        pair = evaluated(str(folder / variant.name), variant.name)
+        figures.setdefault((variant.encoder, variant.row), []).append(pair)
     parts = []
     for encoder in dict.fromkeys(encoder for encoder, _ in figures):
-        rows = [[_ROW_TITLES[row], *map(_cell, cells)] for (own, row), cells in figures.items() if own == encoder]
+        rows = []
+        for (own, row), pairs in figures.items():
+            if own == encoder:
+                rows.append([_ROW_TITLES[row], *map(_shown_pair, pairs)])
         table = tabulate(rows, ["", *_COLUMN_TITLES], tablefmt="github", disable_numparse=True)
         parts.append(f"{_ENCODER_TITLES[encoder]}: R10@1 (agreement with people)\n\n{table}")
     if grid.encoders != "bert":
-        parts.append(
-            f"Untrained SBERT, by Euclidean distance: {_cell(evaluated(grid.sbert, 'sbert-untrained', 'embedding'))}"
-        )
-    defined = [cell for cells in figures.values() for cell in cells if None not in cell]
+        untrained = evaluated(grid.sbert, "sbert-untrained", "embedding")
+        parts.append(f"Untrained SBERT, by Euclidean distance: {_shown_pair(untrained)}")
+    defined = []
+    for pairs in figures.values():
+        defined += [pair for pair in pairs if None not in pair]
     if len(defined) > 2:
-        rho, p = spearmanr(*zip(*defined, strict=True))
+        accuracies = [accuracy for accuracy, _ in defined]
+        agreements = [agreement for _, agreement in defined]
+        rho, p = spearmanr(accuracies, agreements)
         parts.append(f"Spearman between R10@1 and agreement over {len(defined)} models: {rho:.2f} (p = {p:.2g}).")
     if selection.limit:
         parts.append(f"PARTIAL: evaluated on up to {selection.limit} items a task.")
     return "\n\n".join(parts)
 
 
-def _cell(figures: tuple[float | None, float | None]) -> str:
-    accuracy, agreement = ("undefined" if figure is None else f"{figure:.3f}" for figure in figures)
-    return f"{accuracy} ({agreement})"
+def _shown_pair(figures: tuple[float | None, float | None]) -> str:
+    accuracy, agreement = figures
+    return f"{_shown(accuracy)} ({_shown(agreement)})"
+
+
+def _shown(figure: float | None) -> str:
+    return "undefined" if figure is None else f"{figure:.3f}"

@@ -1,5 +1,6 @@
 """BERT-FP and its ablations: an encoder and a head, trained to tell true responses from others."""
 
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,9 @@ def train_bert_fp(
     layout = PairFormat(encoder, tokenizer, settings)
 
     def collate(batch: list[Example]) -> Example:
-        texts = [model_inputs(inputs, encoder.config) for inputs in zip(*(e["inputs"] for e in batch), strict=True)]
+        # An example has one text for a cross-encoder and two for a bi-encoder. Each is batched with its like.
+        inputs_by_example = [example["inputs"] for example in batch]
+        texts = [model_inputs(inputs, encoder.config) for inputs in zip(*inputs_by_example, strict=True)]
         return {"texts": texts, "labels": torch.tensor([example["label"] for example in batch])}
 
     outcome = {}
@@ -50,9 +53,9 @@ def train_bert_fp(
         def collate_masked(batch: list[Example]) -> Example:
             collated = collate(batch)
             (text,) = collated.pop("texts")
-            text["input_ids"], words = masker.torch_mask_tokens(
-                text["input_ids"], torch.isin(text["input_ids"], unmaskable)
-            )
+            is_special = torch.isin(text["input_ids"], unmaskable)
+            masked_ids, words = masker.torch_mask_tokens(text["input_ids"], is_special)
+            text["input_ids"] = masked_ids
             return collated | {"text": text, "words": words}
 
         short = recipe.model_copy(update={"steps": recipe.post_training_steps})
@@ -62,11 +65,8 @@ def train_bert_fp(
     model = PairModel(encoder.requires_grad_(not recipe.frozen), settings)
     examples = _examples(recipe, corpus, layout, same_conversation=False)
     rate = recipe.head_learning_rate
-    return (
-        model,
-        tokenizer,
-        outcome | fit(model, recipe, examples, collate, work / "pairs", device=device, head_learning_rate=rate),
-    )
+    outcome |= fit(model, recipe, examples, collate, work / "pairs", device=device, head_learning_rate=rate)
+    return model, tokenizer, outcome
 
 
 def _load(auto_class: Any, base: Checkpoint, tokenizer: Any) -> Any:
@@ -84,19 +84,22 @@ def _load(auto_class: Any, base: Checkpoint, tokenizer: Any) -> Any:
 def _examples(
     recipe: BertFP, corpus: Corpus, layout: PairFormat, *, same_conversation: bool
 ) -> tuple[list[Example], list[Example]]:
-    sorts = 2 + same_conversation
+    sorts = 3 if same_conversation else 2
+    most_to_train_on = recipe.steps * recipe.batch_size if recipe.steps else None
     sides = []
-    for conversations, most in (
-        (corpus.train, recipe.steps and recipe.steps * recipe.batch_size),
-        (corpus.validation, recipe.validation_size),
-    ):
+    for conversations, most in ((corpus.train, most_to_train_on), (corpus.validation, recipe.validation_size)):
         pairs = list(
             labelled_pairs(conversations, recipe.context_turns, recipe.seed, same_conversation=same_conversation)
         )
         # Whole contexts are sampled, which keeps the labels even.
-        starts = shuffled(range(0, len(pairs), sorts), recipe.seed)[: -(-most // sorts) if most else None]
+        starts = shuffled(range(0, len(pairs), sorts), recipe.seed)
+        if most:
+            starts = starts[: ceil(most / sorts)]
+        sampled = []
+        for start in starts:
+            sampled += pairs[start : start + sorts]
         try:
-            chosen = [(layout.inputs(pair), label) for start in starts for pair, label in pairs[start : start + sorts]]
+            chosen = [(layout.inputs(pair), label) for pair, label in sampled]
         except RequestError as error:
             raise TaskError(f"Cannot train on the turn {error.request.text[:60]!r}: {error}.") from None
         if not chosen:
@@ -124,4 +127,6 @@ class _PostTraining(nn.Module):
         output = self.language_model(**text, labels=words, output_hidden_states=True)
         relevance = nn.functional.cross_entropy(self.head(output.hidden_states[-1][:, 0]).float(), labels)
         # A short batch may happen to have no masked word.
-        return {"loss": relevance + output.loss if (words >= 0).any() else relevance}
+        if not (words >= 0).any():
+            return {"loss": relevance}
+        return {"loss": relevance + output.loss}

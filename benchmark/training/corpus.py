@@ -28,7 +28,8 @@ def load_corpus(recipe: Recipe) -> Corpus:
     if recipe.data == SWITCHBOARD:
         return _switchboard(recipe)
     lines = read_file(Path(recipe.data), expected=_COLUMNS)
-    if missing := [column for column in _COLUMNS if column not in lines.columns]:
+    missing = [column for column in _COLUMNS if column not in lines.columns]
+    if missing:
         raise TaskError(f"{lines.name} has no column '{missing[0]}'. It needs {', '.join(_COLUMNS)}.")
     turns = _turns(lines, recipe)
     names = shuffled(turns, "validation", recipe.seed)
@@ -37,7 +38,8 @@ def load_corpus(recipe: Recipe) -> Corpus:
         raise TaskError(
             f"Training needs at least 4 conversations of two turns or more, and {lines.name} has {len(names)}."
         )
-    train, validation = ({name: turns[name] for name in side} for side in (names[held:], names[:held]))
+    train = {name: turns[name] for name in names[held:]}
+    validation = {name: turns[name] for name in names[:held]}
     return Corpus(Path(recipe.data).name, train, validation, lines.hashes, [])
 
 
@@ -53,11 +55,20 @@ def tested_conversations() -> set[str]:
 
 def _switchboard(recipe: Recipe) -> Corpus:
     tested = tested_conversations()
-    tables = [load_named("swda/train"), load_named("swda/val")]
-    train, validation = ({n: turns for n, turns in _turns(t, recipe).items() if n not in tested} for t in tables)
-    return Corpus("Switchboard", train, validation, tables[0].hashes | tables[1].hashes, sorted(tested))
+    train_lines = load_named("swda/train")
+    validation_lines = load_named("swda/val")
+    train = _without(tested, _turns(train_lines, recipe))
+    validation = _without(tested, _turns(validation_lines, recipe))
+    return Corpus("Switchboard", train, validation, train_lines.hashes | validation_lines.hashes, sorted(tested))
+
+
+def _without(names: set[str], conversations: Conversations) -> Conversations:
+    return {name: turns for name, turns in conversations.items() if name not in names}
 
 
 def _turns(lines: Table, recipe: Recipe) -> Conversations:
-    conversations = conversation_turns(lines, _COLUMNS, recipe.spoken)
-    return {name: [turn.text for turn in turns] for name, turns in conversations.items() if len(turns) > 1}
+    conversations = {}
+    for name, turns in conversation_turns(lines, _COLUMNS, recipe.spoken).items():
+        if len(turns) > 1:
+            conversations[name] = [turn.text for turn in turns]
+    return conversations

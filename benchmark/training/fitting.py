@@ -1,6 +1,7 @@
 """Run transformers' Trainer: seeded, resumable, and stopping early on the validation loss."""
 
 from collections.abc import Callable, Sequence
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,7 @@ def fit(
 ) -> dict[str, Any]:
     """Leave `model` at its best checkpoint, and say how training went. Each example has `input_ids`, for its length."""
     train, validation = examples
-    steps = recipe.steps or recipe.epochs * -(-len(train) // recipe.batch_size)
+    steps = recipe.steps or recipe.epochs * ceil(len(train) / recipe.batch_size)
     every = min(recipe.validate_every, steps)
     arguments = TrainingArguments(
         output_dir=str(folder),
@@ -87,7 +88,11 @@ def fit(
 
 def _last_whole_checkpoint(folder: Path) -> str | None:
     """The Trainer writes its state last, so a checkpoint without it was cut off."""
-    whole = [
-        state.parent for state in folder.glob("checkpoint-*/trainer_state.json") if state.read_bytes().endswith(b"}\n")
-    ]
-    return str(max(whole, key=lambda path: int(path.name.rpartition("-")[2]))) if whole else None
+    whole = {}
+    for state in folder.glob("checkpoint-*/trainer_state.json"):
+        if state.read_bytes().endswith(b"}\n"):
+            step = int(state.parent.name.rpartition("-")[2])
+            whole[step] = state.parent
+    if not whole:
+        return None
+    return str(whole[max(whole)])

@@ -7,20 +7,28 @@ from rejoinder.tasks import draw
 
 from .corpus import Conversations
 
-ELSEWHERE, NEXT, SAME_CONVERSATION = 0, 1, 2
+ELSEWHERE = 0
+NEXT = 1
+SAME_CONVERSATION = 2
 
 # A few turns are monologues, which would not fit beside a context.
 _MOST_RESPONSE_WORDS = 100
+
+
+def _responses(turns: list[str]) -> dict[int, str]:
+    """The turns that can be a response, by their place in the conversation."""
+    responses = {}
+    for index, turn in enumerate(turns):
+        if index > 0 and len(turn.split()) <= _MOST_RESPONSE_WORDS:
+            responses[index] = turn
+    return responses
 
 
 def labelled_pairs(
     conversations: Conversations, context_turns: int, seed: int, *, same_conversation: bool = False
 ) -> Iterator[tuple[Request, int]]:
     """For each turn after the first, the true pair and one negative of each sort, so the labels are even."""
-    responses = {
-        name: {index: turn for index, turn in enumerate(turns) if index and len(turn.split()) <= _MOST_RESPONSE_WORDS}
-        for name, turns in conversations.items()
-    }
+    responses = {name: _responses(turns) for name, turns in conversations.items()}
     pool = [turn for own in responses.values() for turn in own.values()]
     first = 0
     for name, own in responses.items():
@@ -31,11 +39,11 @@ def labelled_pairs(
                 continue
             # Negatives are drawn from the true responses, so a response alone says nothing about its label.
             yield Request(response, None, context), NEXT
-            yield (
-                Request(pool[(first + len(own) + draw(seed, name, index) % others) % len(pool)], None, context),
-                ELSEWHERE,
-            )
+            after_own = first + len(own)
+            elsewhere = (after_own + draw(seed, name, index) % others) % len(pool)
+            yield Request(pool[elsewhere], None, context), ELSEWHERE
             if same_conversation:
-                other = (place + 1 + draw(seed, "same", name, index) % (len(own) - 1)) % len(own)
+                distance = 1 + draw(seed, "same", name, index) % (len(own) - 1)
+                other = (place + distance) % len(own)
                 yield Request(pool[first + other], None, context), SAME_CONVERSATION
         first += len(own)

@@ -13,7 +13,8 @@ Count = Annotated[int, Field(ge=1)]
 Rate = Annotated[float, Field(gt=0, lt=1)]
 
 SWITCHBOARD = "switchboard"
-BERT, SBERT = "google-bert/bert-base-uncased", "sentence-transformers/all-MiniLM-L6-v2"
+BERT = "google-bert/bert-base-uncased"
+SBERT = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 class Recipe(Section):
@@ -72,15 +73,17 @@ def read_recipe(name: str, settings: Sequence[str] = ()) -> TurnGPT | BertFP | A
         document = Document(Path(name), {"recipe": name})
     elif Path(name).is_file():
         document = read_document(Path(name))
-        if isinstance(data := document.content.get("data"), str) and data != SWITCHBOARD:
+        data = document.content.get("data")
+        if isinstance(data, str) and data != SWITCHBOARD:
             document.content["data"] = str(Path(name).parent / data)
     else:
         raise TaskError(f"There is no recipe or recipe file '{name}'. {suggest(name, RECIPES)}")
     for number, setting in enumerate(settings, 1):
-        key, equals, value = (part.strip() for part in setting.partition("="))
+        key, equals, value = setting.partition("=")
         if not equals:
             raise TaskError(f"Write a setting as key=value, not '{setting}'.")
-        document.content[key] = value
+        key = key.strip()
+        document.content[key] = value.strip()
         document.places[(key,)] = (Path("--set"), number)
     kind = str(document.content.get("recipe"))
     if kind not in RECIPES:

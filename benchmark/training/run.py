@@ -23,10 +23,10 @@ _WORK = "unfinished-training"
 def train(recipe: TurnGPT | BertFP, corpus: Corpus, folder: Path, device: str) -> None:
     """Resume if `folder` holds unfinished training with the same recipe and data, and do nothing if it is finished."""
     base = find_checkpoint(recipe.base)
+    # Results carry this record into submissions, so it names no local path.
+    public_names = {"data": Path(recipe.data).name, "base": base.id if base.commit else Path(base.id).name}
     record: dict[str, Any] = {
-        # Results carry this record into submissions, so it names no local path.
-        "recipe": recipe.model_dump()
-        | {"data": Path(recipe.data).name, "base": base.id if base.commit else Path(base.id).name},
+        "recipe": recipe.model_dump() | public_names,
         "base": base.fingerprint,
         "corpus": corpus.name,
         "data_hashes": corpus.hashes,
@@ -57,8 +57,9 @@ def train(recipe: TurnGPT | BertFP, corpus: Corpus, folder: Path, device: str) -
 def _check_folder(folder: Path, record: dict[str, Any]) -> None:
     """Training that failed before its first checkpoint leaves nothing to keep."""
     begun = any((folder / _WORK).glob("*/checkpoint-*"))
+    record_folder = folder / _WORK if begun else folder
     try:
-        found = json.loads((folder / (_WORK if begun else "") / TRAINING_RECORD).read_bytes())
+        found = json.loads((record_folder / TRAINING_RECORD).read_bytes())
         differences = [key for key, value in record.items() if found[key] != value]
     except (FileNotFoundError, ValueError, LookupError, TypeError):
         if begun or any(path.name != _WORK for path in folder.glob("*")):

@@ -44,7 +44,8 @@ def train_turngpt(
         labels = inputs["input_ids"].masked_fill(inputs["attention_mask"] == 0, _IGNORED)
         return inputs | {"token_type_ids": speaker_ids(inputs["input_ids"], tokenizer), "labels": labels}
 
-    train, validation = (list(_windows(side, encoder, width)) for side in (corpus.train, corpus.validation))
+    train = list(_windows(corpus.train, encoder, width))
+    validation = list(_windows(corpus.validation, encoder, width))
     validation = shuffled(validation, recipe.seed)[: recipe.validation_size]
     return model, tokenizer, fit(model, recipe, (train, validation), collate, work / "turngpt", device=device)
 

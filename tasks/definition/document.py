@@ -31,8 +31,10 @@ class Document:
 
     def place(self, key: Key) -> tuple[Path, int]:
         """The file and line of a key, or of the nearest key around it that is written down."""
-        written = (key[:length] for length in range(len(key), 0, -1) if key[:length] in self.places)
-        return self.places.get(next(written, ()), (self.path, 1))
+        for length in range(len(key), 0, -1):
+            if key[:length] in self.places:
+                return self.places[key[:length]]
+        return self.path, 1
 
     def error(self, key: Key, cause: object) -> TaskError:
         path, line = self.place(key)
@@ -52,11 +54,12 @@ def read_document(path: Path) -> Document:
     except UnicodeDecodeError as error:
         line = raw[: error.start].count(b"\n") + 1
         raise TaskError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
-    if pasted := _PASTED_SPACE.search(text):
+    pasted = _PASTED_SPACE.search(text)
+    if pasted:
         line = text.count("\n", 0, pasted.end()) + 1
         raise TaskError(f"{path}, line {line}: a non-breaking space stands before or after the key. Retype the spaces.")
     try:
-        return _Builder(path, text).document()
+        return _DocumentBuilder(path, text).document()
     except MarkedYAMLError as error:
         raise _syntax_error(path, text.split("\n"), error) from None
     except (YAMLError, AssertionError, OverflowError) as error:  # The parser has the last two for rare input.
@@ -72,7 +75,8 @@ _IN_CURLY_QUOTES = re.compile("[\u2018\u201a][^\u2018]*[\u2018\u2019]|[\u201c\u2
 
 def _syntax_error(path: Path, lines: list[str], error: MarkedYAMLError) -> TaskError:
     unclosed = re.search("quoted scalar|flow|simple key", error.context or "")
-    number = min((error.context_mark if unclosed else error.problem_mark).line, len(lines) - 1)
+    mark = error.context_mark if unclosed else error.problem_mark
+    number = min(mark.line, len(lines) - 1)
     line = lines[number]
     if "\t" in line:
         advice = "YAML does not allow tabs here. Indent with spaces."
@@ -93,14 +97,16 @@ def _syntax_error(path: Path, lines: list[str], error: MarkedYAMLError) -> TaskE
     return TaskError(f"{path}, line {number + 1}: this is not valid YAML ({error.problem}). {advice}")
 
 
-class _Builder:
+class _DocumentBuilder:
     """Builds values from the parser's events, so that limits apply before anything large exists."""
 
     def __init__(self, path: Path, text: str) -> None:
         self._document = Document(path)
         self._events: Iterator[Any] = YAML(typ="base", pure=True).parse(text)
         self._anchors: dict[str, tuple[Any, int, int]] = {}
-        self._aliases = self._values = self._characters = 0
+        self._aliases = 0
+        self._values = 0
+        self._characters = 0
 
     def document(self) -> Document:
         for event in self._events:
@@ -131,7 +137,8 @@ class _Builder:
             raise self._error(event, f"nested more than {limits.YAML_DEPTH} levels deep.")
         if event.tag:
             raise self._error(event, "YAML tags (`!...`) are not allowed. Put text that starts with ! in quotes.")
-        values, characters = self._values, self._characters
+        values_before = self._values
+        characters_before = self._characters
         self._count(event, 1, len(getattr(event, "value", "")))
         value: Any
         if isinstance(event, events.ScalarEvent):
@@ -141,7 +148,7 @@ class _Builder:
         else:
             value = self._mapping(key)
         if event.anchor:
-            self._anchors[event.anchor] = (value, self._values - values, self._characters - characters)
+            self._anchors[event.anchor] = (value, self._values - values_before, self._characters - characters_before)
         return value
 
     def _unquoted(self, event: Any) -> str | None:
@@ -162,7 +169,9 @@ class _Builder:
         return value
 
     def _children(self) -> Iterator[Any]:
-        while not isinstance(event := next(self._events), events.CollectionEndEvent):
+        for event in self._events:
+            if isinstance(event, events.CollectionEndEvent):
+                return
             yield event
 
     def _mapping(self, key: Key) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from pydantic_core import PydanticCustomError
 from ..errors import suggest
 from ..sources import name_key
 from .document import Document
+from .explaining import explained
 
 SurprisalMeasure = Literal["total", "mean", "max", "var", "relative", "relative_total"]
 SURPRISAL_MEASURES: tuple[str, ...] = get_args(SurprisalMeasure)
@@ -28,15 +29,30 @@ def _shorthand(expand: Callable[[Any], Any], written_as: Any) -> BeforeValidator
 
 
 def _number(value: Any) -> Any:
+    if not isinstance(value, str) or "/" not in value:
+        return value
     try:
-        return float(Fraction(value)) if isinstance(value, str) and "/" in value else value
+        return float(Fraction(value))
     except (ValueError, ArithmeticError):
         return value
 
 
+def _text_as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _text_as(key: str) -> Callable[[Any], Any]:
+    """Plain text in place of a section stands for this key of it."""
+
+    def expand(value: Any) -> Any:
+        return {key: value} if isinstance(value, str) else value
+
+    return expand
+
+
 # Rejoinder reads every scalar as text, but an editor that checks the schema sees YAML's numbers and booleans.
 Text = Annotated[str, WithJsonSchema({"type": ["string", "number", "boolean"]})]
-Texts = Annotated[list[Text], _shorthand(lambda value: [value] if isinstance(value, str) else value, Text | list[Text])]
+Texts = Annotated[list[Text], _shorthand(_text_as_list, Text | list[Text])]
 _Fraction = Annotated[str, Field(pattern=r"^-?\d+/\d+$")]
 Number = Annotated[float, Field(allow_inf_nan=False), _shorthand(_number, float | _Fraction)]
 Count = Annotated[int, Field(ge=1)]
@@ -52,7 +68,9 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, given: Any) -> Any:
-        for key, value in given.items() if isinstance(given, dict) else ():
+        if not isinstance(given, dict):
+            return given
+        for key, value in given.items():
             if key not in cls.model_fields:
                 hint = "Put a space after the colon." if ":" in key else suggest(key, cls.model_fields)
                 raise problem(f"unknown key '{key}'. {hint}", key)
@@ -62,9 +80,11 @@ class Section(BaseModel):
 
     def _exactly_one(self, *keys: str) -> None:
         given = [key for key in keys if getattr(self, key)]
-        if len(given) != 1:
-            found = f" (here: {' and '.join(given)})" if given else ""
-            raise problem(f"give exactly one of {', '.join(keys)}{found}.", given[-1] if given else None)
+        advice = f"give exactly one of {', '.join(keys)}"
+        if not given:
+            raise problem(f"{advice}.")
+        if len(given) > 1:
+            raise problem(f"{advice} (here: {' and '.join(given)}).", given[-1])
 
 
 class Data(Section):
@@ -84,9 +104,11 @@ class Data(Section):
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
         self._exactly_one("source", "hub")
+        origin = "hub" if self.hub else "source"
         for key in sorted(self.model_fields_set - {"source", "hub"}):
-            if (key in ("config", "split", "revision")) != bool(self.hub):
-                raise problem(f"'{key}' does not apply to a {'hub' if self.hub else 'source'}.", key)
+            applies_to = "hub" if key in ("config", "split", "revision") else "source"
+            if applies_to != origin:
+                raise problem(f"'{key}' does not apply to a {origin}.", key)
         return self
 
 
@@ -138,6 +160,10 @@ class Ratings(Section):
         return self
 
 
+def _rating_columns(value: Any) -> Any:
+    return value if isinstance(value, dict) else {"columns": value}
+
+
 class Method(Section):
     measure: Literal[SentenceScore, SurprisalMeasure] | None = None
     slot: str | None = None
@@ -153,7 +179,7 @@ class Method(Section):
 
 
 _WrittenMethod = Literal[SentenceScore, SurprisalMeasure] | Method
-_Method = Annotated[Method, _shorthand(lambda v: {"measure": v} if isinstance(v, str) else v, _WrittenMethod)]
+_Method = Annotated[Method, _shorthand(_text_as("measure"), _WrittenMethod)]
 
 
 class Scoring(Section):
@@ -162,8 +188,9 @@ class Scoring(Section):
 
 
 def _for_both_kinds(value: Any) -> Any:
-    by_kind = isinstance(value, dict) and {"causal", "masked"} & set(value)
-    return value if by_kind else {"causal": value, "masked": value}
+    if isinstance(value, dict) and ("causal" in value or "masked" in value):
+        return value
+    return {"causal": value, "masked": value}
 
 
 class Probe(Section):
@@ -193,7 +220,7 @@ class MetricSpec(Section):
     """Keep the measure's own sign, so that surprisal correlates negatively with plausibility."""
     per_item: bool = False
     """Correlate within each item, then average."""
-    by: Annotated[list[Texts], _shorthand(lambda v: [v] if isinstance(v, str) else v, str | list[Texts])] = []
+    by: Annotated[list[Texts], _shorthand(_text_as_list, str | list[Texts])] = []
     """Columns to break the metric down by. An inner list crosses them."""
     headline: bool = False
     chance: Number | None = None
@@ -218,7 +245,9 @@ def _levels(value: Any) -> Any:
         return {level: level for level in value}
     if not value or not isinstance(value, str | dict):
         raise problem("give the factor's levels, as in [short, long], or the column that holds them: '{{length}}'.")
-    for level, text in value.items() if isinstance(value, dict) else ():
+    if isinstance(value, str):
+        return value
+    for level, text in value.items():
         if not isinstance(text, str):
             raise problem(f"the level '{level}' needs a text. Write '' for none; quote text with a comma in it.", level)
     return value
@@ -244,7 +273,7 @@ class TaskSpec(Section):
     """The corpus that the stimuli come from, which a model may have been trained on."""
     ranked: bool = True
     """False for a control, where higher is not better."""
-    data: Annotated[Data, _shorthand(lambda v: {"source": v} if isinstance(v, str) else v, str | Data)] | None = None
+    data: Annotated[Data, _shorthand(_text_as("source"), str | Data)] | None = None
     dialogues: Dialogues | None = None
     item: str | None = None
     """The column that names the item. By default each row is one."""
@@ -265,9 +294,7 @@ class TaskSpec(Section):
     negatives: Negatives | None = None
     correct: dict[str, Texts] = {}
     """The levels or cell values that mark an item's right candidates."""
-    ratings: (
-        Annotated[Ratings, _shorthand(lambda v: v if isinstance(v, dict) else {"columns": v}, Texts | Ratings)] | None
-    ) = None
+    ratings: Annotated[Ratings, _shorthand(_rating_columns, Texts | Ratings)] | None = None
     score: Annotated[Scoring, _shorthand(_for_both_kinds, _WrittenMethod | Scoring)] | None = None
     probe: Probe | None = None
     metrics: dict[str, MetricSpec] = {}
@@ -308,39 +335,10 @@ class SuiteSpec(Section):
 
 S = TypeVar("S", bound=Section)
 
-_EXPECTED = {
-    "bool_parsing": "true or false",
-    "dict_type": "a mapping, written `name: value`",
-    "float_parsing": "a number, such as 0.5 or 1/3",
-    "int_parsing": "a whole number",
-    "list_type": "a list",
-    "model_type": "a mapping, written `key: value`",
-    "string_pattern_mismatch": "made of letters, digits, `_`, `-` and `.`",
-    "string_type": "text (in quotes, if it starts with a bracket or holds a colon)",
-    "tuple_type": "two numbers, as in [1, 5]",
-}
-
 
 def validated(model: type[S], document: Document) -> S:
     try:
         return model.model_validate(document.content)
     except ValidationError as failure:
         error = failure.errors()[0]
-    key, context = error["loc"], error.get("ctx", {})
-    name = next((part for length, part in reversed([*enumerate(key, 1)]) if key[:length] in document.places), "")
-    if error["type"] == "task":
-        inner = context["key"]
-        # Shorthand adds levels that the file does not have, so look for the key under each enclosing one.
-        written = ((*key[:length], inner) for length in range(len(key), -1, -1))
-        key = next((candidate for candidate in written if candidate in document.places), key)
-        cause = context["cause"] if inner or not name else f"in '{name}', {context['cause']}"
-    elif error["type"] == "missing":
-        cause = f"'{name}' needs two numbers." if isinstance(key[-1], int) else f"'{key[-1]}' is missing here."
-    elif error["type"] == "literal_error":
-        choices = context["expected"].replace(" or ", ", ").strip("'").split("', '")
-        cause = f"'{name}' cannot be '{error['input']}'. {suggest(str(error['input']), choices)}"
-    elif error["type"] in _EXPECTED:
-        cause = f"'{name}' must be {_EXPECTED[error['type']]}."
-    else:
-        cause = f"'{name}': {error['msg'].replace('Input', 'this')}."
-    raise document.error(key, cause)
+    raise explained(error, document)

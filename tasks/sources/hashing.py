@@ -15,4 +15,5 @@ def rows_digest(rows: list[Row]) -> str:
 
 def hashed_table(name: str, rows: list[Row]) -> Table:
     """Hashed by content, so the hash changes with the items and not with a checkout's line ends."""
-    return Table(name, tuple(rows[0]), rows, list(range(1, len(rows) + 1)), {name: rows_digest(rows)})
+    row_numbers = list(range(1, len(rows) + 1))
+    return Table(name, tuple(rows[0]), rows, row_numbers, hashes={name: rows_digest(rows)})

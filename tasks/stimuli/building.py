@@ -12,7 +12,7 @@ from ..definition.spec import TaskSpec
 from ..errors import TaskError
 from ..seeded import shuffled
 from ..sources import Row, Table, name_key, parse_numbers, plain_label
-from .design import TRUE_CANDIDATE, Cell, Design, cell_text, spreadsheet_error
+from .design import TRUE_CANDIDATE, Design, RowInCondition, cell_text, spreadsheet_error
 from .dialogues import sample_negatives
 from .template import Span, Unrenderable
 
@@ -38,7 +38,9 @@ class Stimulus:
 def by_item(stimuli: Sequence[Stimulus], indices: Iterable[int] | None = None) -> dict[str, list[int]]:
     """Each item's stimuli, out of all or out of `indices`."""
     items: dict[str, list[int]] = {}
-    for index in range(len(stimuli)) if indices is None else indices:
+    if indices is None:
+        indices = range(len(stimuli))
+    for index in indices:
         items.setdefault(stimuli[index].item, []).append(index)
     return items
 
@@ -46,7 +48,9 @@ def by_item(stimuli: Sequence[Stimulus], indices: Iterable[int] | None = None) -
 def build_stimuli(spec: TaskSpec, design: Design, table: Table, marked: Mapping[str, Key]) -> list[Stimulus]:
     """`marked` has the names whose span each stimulus must record, with the key that asks for each."""
     # Equal rows of ratings may come from two people, so there a repeat is an error instead.
-    stimuli = _Builder(spec, design, table if spec.ratings else _without_repeats(table), marked).build()
+    if not spec.ratings:
+        table = _without_repeats(table)
+    stimuli = _StimulusBuilder(spec, design, table, marked).build()
     if spec.items_are_row_numbers:
         _key_by_content(stimuli, has_clusters=bool(spec.cluster))
     return stimuli
@@ -57,7 +61,8 @@ def _key_by_content(stimuli: Sequence[Stimulus], *, has_clusters: bool) -> None:
     for indices in by_item(stimuli).values():
         item = [stimuli[index] for index in indices]
         texts = sorted((s.condition, s.context, s.text, sorted(s.spans.items())) for s in item)
-        same_texts.setdefault(sha256(json.dumps(texts).encode()).hexdigest()[:16], []).append(item)
+        digest = sha256(json.dumps(texts).encode()).hexdigest()[:16]
+        same_texts.setdefault(digest, []).append(item)
     for digest, items in same_texts.items():
         if len(items) > 1:
             items.sort(key=lambda item: json.dumps(item[0].row, sort_keys=True))
@@ -70,10 +75,15 @@ def _key_by_content(stimuli: Sequence[Stimulus], *, has_clusters: bool) -> None:
 
 def _without_repeats(table: Table) -> Table:
     first: dict[object, int] = {}
-    originals = [first.setdefault(tuple(row.values()), index) for index, row in enumerate(table.rows)]
-    if repeats := [index for index, original in enumerate(originals) if original != index]:
+    repeats = []
+    for index, row in enumerate(table.rows):
+        original = first.setdefault(tuple(row.values()), index)
+        if original != index:
+            repeats.append((index, original))
+    if repeats:
+        repeat, original = repeats[0]
         warnings.warn(
-            f"{table.place(repeats[0])} repeats row {table.row_numbers[originals[repeats[0]]]} in every cell. "
+            f"{table.place(repeat)} repeats row {table.row_numbers[original]} in every cell. "
             f"Repeated rows ({len(repeats)} here) count once. To count them all, give each its own id in a column.",
             stacklevel=2,
         )
@@ -90,9 +100,11 @@ def sampled_items(items: Sequence[str], count: int, *seed: object) -> set[str]:
     return set(shuffled(set(items), *seed)[:count])
 
 
-class _Builder:
+class _StimulusBuilder:
     def __init__(self, spec: TaskSpec, design: Design, table: Table, marked: Mapping[str, Key]) -> None:
-        self._spec, self._design, self._table = spec, design, table
+        self._spec = spec
+        self._design = design
+        self._table = table
         self._marked = marked
         self._rater = name_key(spec.ratings.rater) if spec.ratings and spec.ratings.rater else None
         self._stimuli: dict[tuple[str, tuple[str, ...]], tuple[Stimulus, int]] = {}
@@ -100,10 +112,15 @@ class _Builder:
         self._clusters: dict[str, str] = {}
         self._pooled: dict[tuple[str, tuple[str, ...]], list[float]] = {}
         self._texts: dict[tuple[str, tuple[str, ...] | None], int] = {}
-        self._item = spec.item or ("id" if spec.dialogues else None)
-        self._cluster = spec.cluster or (spec.dialogues.conversation if spec.dialogues else None)
-        measures = [method.measure for _, method in spec.score or ()] + [m.measure for m in spec.metrics.values()]
-        self._needs_context = not {"relative", "relative_total"}.isdisjoint(measures)
+        self._item = spec.item or None
+        self._cluster = spec.cluster or None
+        if spec.dialogues:
+            self._item = spec.item or "id"
+            self._cluster = spec.cluster or spec.dialogues.conversation
+        measures: list[str | None] = [metric.measure for metric in spec.metrics.values()]
+        if spec.score:
+            measures += [spec.score.causal.measure, spec.score.masked.measure]
+        self._needs_context = "relative" in measures or "relative_total" in measures
 
     def build(self) -> list[Stimulus]:
         spec = self._spec
@@ -117,8 +134,8 @@ class _Builder:
         self._check_size([self._table.rows[index] for index, _ in rows])
         for index, item in rows:
             try:
-                for cell in self._design.cells(self._table.rows[index]):
-                    for stimulus in self._candidates(index, item, cell):
+                for version in self._design.cells(self._table.rows[index]):
+                    for stimulus in self._candidates(index, item, version):
                         self._add(stimulus, index)
             except Unrenderable as error:
                 raise self._error(index, str(error)) from None
@@ -133,7 +150,8 @@ class _Builder:
     def _check_size(self, rows: Sequence[Row]) -> None:
         stimuli = len(rows) * self._design.cells_per_row
         check_count(stimuli, ("conditions",))
-        if negatives := self._spec.negatives:
+        negatives = self._spec.negatives
+        if negatives:
             stimuli *= 1 + (negatives.sample or len(negatives.given))
             check_count(stimuli, ("negatives",))
         if stimuli * self._design.mean_characters(rows) > limits.TASK_CHARACTERS:
@@ -143,26 +161,36 @@ class _Builder:
         if column is None:
             return ""
         row = self._table.rows[index]
-        if not (label := cell_text(row, name_key(column))):
+        label = cell_text(row, name_key(column))
+        if not label:
             raise self._error(index, f"'{column}' is empty. Fill it in on every row.")
-        if cause := spreadsheet_error(row, name_key(column)):
+        cause = spreadsheet_error(row, name_key(column))
+        if cause:
             raise self._error(index, cause)
         return plain_label(label)
 
-    def _candidates(self, index: int, item: str, cell: Cell) -> Iterator[Stimulus]:
-        spec, design = self._spec, self._design
-        text, places = cell.render(design.main)
+    def _candidates(self, index: int, item: str, version: RowInCondition) -> Iterator[Stimulus]:
+        spec = self._spec
+        design = self._design
+        text, places = version.render(design.main)
         if not text.strip():
             raise Unrenderable(f"the {design.main_key} of item {item} is empty.")
         spans = {}
         for name, key in self._marked.items():
             found = places.get(name, [])
-            if len(found) != 1:
-                raise Mistake(key, f"{{{{{name}}}}} must be in `text` exactly once{', not twice' * bool(found)}.")
+            if not found:
+                raise Mistake(key, f"{{{{{name}}}}} must be in `text` exactly once.")
+            if len(found) > 1:
+                raise Mistake(key, f"{{{{{name}}}}} must be in `text` exactly once, not twice.")
             spans[name] = found[0]
-            if not text[slice(*found[0])].strip():
+            start, end = found[0]
+            if not text[start:end].strip():
                 raise Unrenderable(f"'{name}' is empty in item {item}, so there is nothing to score.")
-        context = tuple(cell.lines(design.context)[-(spec.context_turns or 0) :]) if spec.response else None
+        context = None
+        if spec.response:
+            context = tuple(version.lines(design.context))
+            if spec.context_turns:
+                context = context[-spec.context_turns :]
         if context == () and self._needs_context:
             raise Unrenderable(
                 f"the context of item {item} is empty, so a relative score would be 0 whatever the response. "
@@ -173,20 +201,23 @@ class _Builder:
             raise Unrenderable(f"item {item} has two values of '{self._cluster}'. A cluster holds whole items.")
         row = self._table.rows[index]
         stimulus = Stimulus(
-            item, cell.condition, cluster, text, context, spans, self._ratings(index), row, item, cluster
+            item, version.condition, cluster, text, context, spans, self._ratings(index), row, item, cluster
         )
         if not spec.negatives:
             yield stimulus
             return
-        negatives = cell.lines(design.negatives)
+        negatives = version.lines(design.negatives)
         if text in negatives:
             raise Unrenderable(f"a negative of item {item} is the same as its true {design.main_key}.")
         yield from _as_candidates(stimulus, negatives)
 
     def _ratings(self, index: int) -> tuple[float, ...]:
-        if not (spec := self._spec.ratings):
+        spec = self._spec.ratings
+        if not spec:
             return ()
-        ratings = [rating for column in spec.columns for rating in parse_numbers(self._table, index, name_key(column))]
+        ratings: list[float] = []
+        for column in spec.columns:
+            ratings += parse_numbers(self._table, index, name_key(column))
         for rating in ratings:
             if spec.scale and not spec.scale[0] <= rating <= spec.scale[1]:
                 raise Unrenderable(
@@ -200,10 +231,13 @@ class _Builder:
         check_count(len(self._stimuli), ("negatives",))  # Lists of given negatives have no known length before.
         if self._spec.ratings and not self._item:
             self._check_rated_once(stimulus, index)
-        name = f"item {stimulus.item}" + f" in condition {'.'.join(stimulus.condition)}" * bool(stimulus.condition)
+        name = f"item {stimulus.item}"
+        if stimulus.condition:
+            name += f" in condition {'.'.join(stimulus.condition)}"
         if self._rater:
             rater = self._label(index, self._rater)
-            if (earlier := self._rated.setdefault((*key, rater), index)) != index:
+            earlier = self._rated.setdefault((*key, rater), index)
+            if earlier != index:
                 raise Unrenderable(f"{rater} has already rated {name}, on row {self._table.row_numbers[earlier]}.")
             self._pooled.setdefault(key, []).extend(stimulus.ratings)
         if first is stimulus:
@@ -222,7 +256,8 @@ class _Builder:
 
     def _check_rated_once(self, stimulus: Stimulus, index: int) -> None:
         """A row for each rater, read as a row for each item, would make the intervals far too narrow."""
-        if (earlier := self._texts.setdefault((stimulus.text, stimulus.context), index)) != index:
+        earlier = self._texts.setdefault((stimulus.text, stimulus.context), index)
+        if earlier != index:
             raise Unrenderable(
                 f"the same text is on row {self._table.row_numbers[earlier]}. Name the column of the items with "
                 "`item` and, if each row is one person's rating, set `rater` under `ratings`."
@@ -243,6 +278,8 @@ def _as_candidates(stimulus: Stimulus, negatives: Sequence[str]) -> Iterator[Sti
 
 
 def _with_negatives(stimuli: Sequence[Stimulus], count: int, seed: int) -> Iterator[Stimulus]:
-    items, clusters, texts = zip(*((s.item, s.cluster, s.text) for s in stimuli), strict=True)
+    items = [stimulus.item for stimulus in stimuli]
+    clusters = [stimulus.cluster for stimulus in stimuli]
+    texts = [stimulus.text for stimulus in stimuli]
     for stimulus, negatives in zip(stimuli, sample_negatives(items, clusters, texts, count, seed), strict=True):
         yield from _as_candidates(replace(stimulus, condition=stimulus.condition[:-1]), negatives)

@@ -66,14 +66,15 @@ class Design:
 
     def _definitions(self) -> dict[str, Sequence[Template]]:
         crossed = {name: list(levels.values()) for name, levels in self.crossed.items()}
-        return {**crossed, **{name: [template] for name, template in self.regions.items()}}
+        regions = {name: [template] for name, template in self.regions.items()}
+        return {**crossed, **regions}
 
     def _check_definitions(self) -> None:
         definitions = self._definitions()
-        uses = {
-            name: {field.name for template in templates for field in template.fields} & definitions.keys()
-            for name, templates in definitions.items()
-        }
+        uses = {}
+        for name, templates in definitions.items():
+            named = {field.name for template in templates for field in template.fields}
+            uses[name] = named & definitions.keys()
         depth: dict[str, int] = {}
         try:
             for name in TopologicalSorter(uses).static_order():
@@ -96,7 +97,8 @@ class Design:
                 if field.name not in defined and field.name not in self.from_sheet:
                     yield field.name, template.key
         for template in self.from_sheet.values():
-            yield from ((field.name, template.key) for field in template.fields)
+            for field in template.fields:
+                yield field.name, template.key
 
     def check_use(self) -> None:
         """A factor that never reaches the text would make its conditions tie."""
@@ -104,7 +106,8 @@ class Design:
         reached: set[str] = set()
         pending = [self.main, *self.context, *self.negatives]
         while pending:
-            for name in {field.name for field in pending.pop().fields} - reached:
+            named = {field.name for field in pending.pop().fields}
+            for name in named - reached:
                 reached.add(name)
                 pending += definitions.get(name, ())
         for name, levels in self.crossed.items():
@@ -119,17 +122,10 @@ class Design:
     def check_braces(self, columns: Collection[str]) -> None:
         """A column's name without braces would itself be scored, and give a number that means nothing."""
         names = {*columns, *self.names()}
-        alone = ([template] for template in (self.main, *self.context, *self.negatives))
-        for templates, known in (*((t, names) for t in alone), *((t, columns) for t in self._definitions().values())):
-            fixed = [template for template in templates if not template.fields]
-            # One level that spells a column, such as No beside Wait no, is chance.
-            if fixed and all(name_key(template.literals[0]) in known for template in fixed):
-                word = fixed[0].literals[0]
-                raise Mistake(
-                    fixed[0].key,
-                    f"this is the word '{word}' itself. To fill in the {word} of each row, write '{{{{{word}}}}}'. "
-                    "If you do mean the word, rename the column.",
-                )
+        for template in (self.main, *self.context, *self.negatives):
+            _refuse_bare_names([template], names)
+        for templates in self._definitions().values():
+            _refuse_bare_names(templates, columns)
         if not any(template.fields for template in (self.main, *self.context)):
             raise Mistake(self.main.key, "every item would have the same text. Read a column with '{{name}}'.")
 
@@ -148,24 +144,28 @@ class Design:
         def of_name(name: str) -> float:
             if name in definitions:
                 return fmean(length(template, of_name) for template in definitions[name])
-            return length(self.from_sheet[name], of_column) if name in self.from_sheet else of_column(name)
+            if name in self.from_sheet:
+                return length(self.from_sheet[name], of_column)
+            return of_column(name)
 
         return sum(length(template, of_name) for template in (self.main, *self.context))
 
     def names(self) -> list[str]:
         return [*self.factors, *self.regions]
 
-    def cells(self, row: Row) -> Iterator["Cell"]:
+    def cells(self, row: Row) -> Iterator["RowInCondition"]:
         read = {name: render_row(template, row) for name, template in self.from_sheet.items()}
         for levels in product(*self.crossed.values()):
-            yield Cell(self, row, read, dict(zip(self.crossed, levels, strict=True)))
+            yield RowInCondition(self, row, read, dict(zip(self.crossed, levels, strict=True)))
 
 
-class Cell:
+class RowInCondition:
     """One row in one condition."""
 
     def __init__(self, design: Design, row: Row, read: dict[str, str], levels: dict[str, str]) -> None:
-        self._design, self._row, self._levels = design, row, levels
+        self._design = design
+        self._row = row
+        self._levels = levels
         self._known = {name: Rendered(text, {}) for name, text in read.items()}
         chosen = levels | {name: name_key(plain_label(text)) for name, text in read.items()}
         self.condition = tuple(chosen[name] for name in design.factors if name in chosen)
@@ -178,7 +178,8 @@ class Cell:
         characters = 0
         for template in templates:
             text = self.render(template).text
-            if (characters := characters + len(text)) > limits.STIMULUS_CHARACTERS:
+            characters += len(text)
+            if characters > limits.STIMULUS_CHARACTERS:
                 raise Unrenderable(f"`{template.key[0]}` is over {limits.STIMULUS_CHARACTERS:,} characters long.")
             own = [line.strip() for line in text.split("\n")]
             if any(part.startswith(("['", '["', "[]")) and parse_list(part) is not None for part in (text, *own)):
@@ -198,6 +199,18 @@ class Cell:
         return self._known[name]
 
 
+def _refuse_bare_names(templates: Sequence[Template], known: Collection[str]) -> None:
+    fixed = [template for template in templates if not template.fields]
+    # One level that spells a column, such as No beside Wait no, is chance.
+    if fixed and all(name_key(template.literals[0]) in known for template in fixed):
+        word = fixed[0].literals[0]
+        raise Mistake(
+            fixed[0].key,
+            f"this is the word '{word}' itself. To fill in the {word} of each row, write '{{{{{word}}}}}'. "
+            "If you do mean the word, rename the column.",
+        )
+
+
 def render_row(template: Template, row: Row) -> str:
     return template.render(lambda field: _column(row, field)).text
 
@@ -206,14 +219,16 @@ def _column(row: Row, field: Field) -> Rendered:
     text = cell_text(row, field.name)
     if not text and "optional" not in field.filters:
         raise Unrenderable(f"'{field.name}' is empty. Fill it in, or allow that with {{{{{field.name} | optional}}}}.")
-    if cause := spreadsheet_error(row, field.name):
+    cause = spreadsheet_error(row, field.name)
+    if cause:
         raise Unrenderable(cause)
     return Rendered(text, {})
 
 
 def spreadsheet_error(row: Row, column: str) -> str | None:
     """Excel takes a line such as "- yeah" for a formula, and saves its error in place of the text."""
-    if _SPREADSHEET_ERROR.fullmatch(text := cell_text(row, column)):
+    text = cell_text(row, column)
+    if _SPREADSHEET_ERROR.fullmatch(text):
         return f"'{column}' holds the spreadsheet error {text}. Format the cell as Text and retype it."
     return None
 
@@ -221,7 +236,8 @@ def spreadsheet_error(row: Row, column: str) -> str | None:
 def _named(section: Mapping[str, T], key: Key) -> Iterator[tuple[str, Key, T]]:
     seen: dict[str, str] = {}
     for written, value in section.items():
-        if (other := seen.setdefault(name_key(written), written)) != written:
+        other = seen.setdefault(name_key(written), written)
+        if other != written:
             raise Mistake((*key, written), f"'{written}' and '{other}' differ only in case or spacing. Rename one.")
         yield name_key(written), (*key, written), value
 

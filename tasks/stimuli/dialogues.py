@@ -20,7 +20,14 @@ _DRAWS_PER_NEGATIVE = 50
 def spoken(text: str) -> str:
     """Lower case, with a space for all punctuation but apostrophes."""
     characters = text.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    return " ".join("".join(c if c == "'" or unicodedata.category(c)[0] != "P" else " " for c in characters).split())
+    kept = []
+    for character in characters:
+        is_punctuation = unicodedata.category(character).startswith("P")
+        if is_punctuation and character != "'":
+            kept.append(" ")
+        else:
+            kept.append(character)
+    return " ".join("".join(kept).split())
 
 
 class Turn(NamedTuple):
@@ -28,22 +35,37 @@ class Turn(NamedTuple):
     row: int
 
 
+class _Utterance(NamedTuple):
+    speaker: str
+    text: str
+    row: int
+
+
 def conversation_turns(lines: Table, columns: tuple[str, str, str], as_spoken: bool) -> dict[str, list[Turn]]:
     """A speaker's consecutive lines are one turn. `columns` names the conversation, the speaker and the text."""
     conversation, speaker, text = columns
-    conversations: dict[str, list[tuple[str, str, int]]] = {}
+    conversations: dict[str, list[_Utterance]] = {}
     for index, row in enumerate(lines.rows):
-        if blank := next((column for column in (conversation, speaker) if not row[column]), None):
-            raise TaskError(f"{lines.place(index)}: '{blank}' is empty. Fill it in on every row.")
-        if cause := spreadsheet_error(row, text):
+        for column in (conversation, speaker):
+            if not row[column]:
+                raise TaskError(f"{lines.place(index)}: '{column}' is empty. Fill it in on every row.")
+        cause = spreadsheet_error(row, text)
+        if cause:
             raise TaskError(f"{lines.place(index)}: {cause}")
-        if words := spoken(cell_text(row, text)) if as_spoken else " ".join(cell_text(row, text).split()):
-            name, person = (plain_label(cell_text(row, column)) for column in (conversation, speaker))
-            conversations.setdefault(name, []).append((name_key(person), words, index))
-    turns = {}
-    for name, said in conversations.items():
-        runs = (list(run) for _, run in groupby(said, lambda line: line[0]))
-        turns[name] = [Turn(" ".join(words for _, words, _ in run), run[0][2]) for run in runs]
+        written = cell_text(row, text)
+        words = spoken(written) if as_spoken else " ".join(written.split())
+        if words:
+            name = plain_label(cell_text(row, conversation))
+            person = name_key(plain_label(cell_text(row, speaker)))
+            conversations.setdefault(name, []).append(_Utterance(person, words, index))
+    return {name: _as_turns(utterances) for name, utterances in conversations.items()}
+
+
+def _as_turns(utterances: Sequence[_Utterance]) -> list[Turn]:
+    turns = []
+    for _, group in groupby(utterances, lambda utterance: utterance.speaker):
+        run = list(group)
+        turns.append(Turn(" ".join(utterance.text for utterance in run), run[0].row))
     return turns
 
 
@@ -52,7 +74,8 @@ def exchanges(
 ) -> Table:
     """A row for each turn that has a full context."""
     conversations = conversation_turns(lines, columns, as_spoken)
-    if context_turns * sum(max(0, len(said) - context_turns) for said in conversations.values()) > limits.DATA_CELLS:
+    contexts = sum(max(0, len(said) - context_turns) for said in conversations.values())
+    if context_turns * contexts > limits.DATA_CELLS:
         raise Mistake(("dialogues", "context_turns"), f"the contexts come to over {limits.DATA_CELLS:,} turns.")
     rows: list[Row] = []
     numbers = []
@@ -91,17 +114,22 @@ def sample_negatives(
                 break
         return list(found)
 
+    def draws(item: str, cluster: str) -> Iterator[str]:
+        for attempt in range(count * _DRAWS_PER_NEGATIVE):
+            other, drawn = pool[draw("negative", seed, item, attempt) % len(pool)]
+            if other != cluster:
+                yield drawn
+
     for item, cluster, response in zip(items, clusters, responses, strict=True):
-        if (offered := len(set(reserve(cluster)) - {response})) < count:
+        offered = len(set(reserve(cluster)) - {response})
+        if offered < count:
             raise Mistake(
                 ("negatives", "sample"),
                 f"item {item} needs {count} distinct negatives, and the other conversations or clusters offer "
                 f"{offered}. Add data, or lower `sample`.",
             )
-        attempts = range(count * _DRAWS_PER_NEGATIVE)
-        draws = (pool[draw("negative", seed, item, attempt) % len(pool)] for attempt in attempts)
         chosen = {response: None}
-        for negative in chain((drawn for other, drawn in draws if other != cluster), reserve(cluster)):
+        for negative in chain(draws(item, cluster), reserve(cluster)):
             chosen[negative] = None
             if len(chosen) > count:
                 break

@@ -29,7 +29,9 @@ def value_of(stimulus: Stimulus, name: str, factors: Sequence[str], key: Key) ->
 @lru_cache(maxsize=4096)
 def comparable(text: str) -> str:
     """Case and spacing do not count, and a spreadsheet may save 1 as 1.0, or 0.5 as 0,5."""
-    return name_key(re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", plain_label(text.strip())))
+    label = plain_label(text.strip())
+    with_decimal_point = re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", label)
+    return name_key(with_decimal_point)
 
 
 def alike(cells: Iterable[str]) -> Callable[[str], str]:
@@ -51,16 +53,23 @@ def matches(
         found = list(map(form, cells))
         templates = [Template(value, place) for value in values]
         fixed = {form(template.literals[0]): template.literals[0] for template in templates if not template.fields}
-        if absent := sorted(fixed.keys() - found):
+        absent = sorted(fixed.keys() - found)
+        if absent:
             raise unknown_name(place, fixed[absent[0]], f"stimulus whose {written} is", sorted(set(cells)))
         varying = [template for template in templates if template.fields]
-        offered = {(stimulus.item, value) for stimulus, value in zip(stimuli, found, strict=True) if varying}
+        offered = set()
+        if varying:
+            offered = {(stimulus.item, value) for stimulus, value in zip(stimuli, found, strict=True)}
         for index, (stimulus, value) in enumerate(zip(stimuli, found, strict=True)):
             own = [form(_filled(template, stimulus)) for template in varying]
             # A right answer that is not on offer would leave an easier item behind.
-            if key == ("correct",) and (lost := [v for v in own if v and (stimulus.item, v) not in offered]):
-                raise Mistake(place, f"'{lost[0]}' is correct in item {stimulus.item}, but is no {written} of it.")
-            result[index] &= value in fixed or value in own
+            if key == ("correct",):
+                for answer in own:
+                    if answer and (stimulus.item, answer) not in offered:
+                        cause = f"'{answer}' is correct in item {stimulus.item}, but is no {written} of it."
+                        raise Mistake(place, cause)
+            if value not in fixed and value not in own:
+                result[index] = False
     return result
 
 

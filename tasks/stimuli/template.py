@@ -51,7 +51,8 @@ class Template:
                 raise Mistake(key, "templates have no {% ... %} statements. Use `conditions` to vary the text.")
             if "{{" in literal or "}}" in literal:
                 raise Mistake(key, "unbalanced braces. Write a field as {{name}}.")
-            if single := _SINGLE_BRACES.search(literal):
+            single = _SINGLE_BRACES.search(literal)
+            if single:
                 raise Mistake(key, f"a field needs double braces: {{{{{single[1].strip()}}}}}.")
         self.fields = [self._field(piece) for piece in pieces[1::2]]
 
@@ -72,7 +73,8 @@ class Template:
                 value, inner = _filtered(field, value, inner)
             start = len(text)
             for name, places in (*inner.items(), (field.name, [(0, len(value))])):
-                if len(found := spans.setdefault(name, [])) < 2:
+                found = spans.setdefault(name, [])
+                if len(found) < 2:
                     found += [(start + low, start + high) for low, high in places]
             if not value and literal.startswith(" ") and _OPEN.search(text[-2:]):
                 literal = literal[1:]
@@ -81,7 +83,10 @@ class Template:
             text += value + literal
             if len(text) > limits.STIMULUS_CHARACTERS:
                 raise Unrenderable(f"the text is over {limits.STIMULUS_CHARACTERS:,} characters long.")
-        return Rendered(text.removesuffix(" ") if self.fields and not value and not literal else text, spans)
+        ends_with_empty_field = self.fields and not value and not literal
+        if ends_with_empty_field:
+            text = text.removesuffix(" ")
+        return Rendered(text, spans)
 
 
 def _filtered(field: Field, value: str, spans: dict[str, list[Span]]) -> Rendered:
@@ -89,13 +94,14 @@ def _filtered(field: Field, value: str, spans: dict[str, list[Span]]) -> Rendere
         if name in _CASE:
             change = _CASE[name]
             # A change of case can change the length, as from ß to SS.
-            spans = {
-                inner: [(len(change(value[:low])), len(change(value[:high]))) for low, high in places]
-                for inner, places in spans.items()
-            }
+            moved = {}
+            for inner, places in spans.items():
+                moved[inner] = [(len(change(value[:low])), len(change(value[:high]))) for low, high in places]
+            spans = moved
             value = change(value)
         elif name == "list" and value.startswith("["):
-            if (members := parse_list(value)) is None:
+            members = parse_list(value)
+            if members is None:
                 raise Unrenderable(f"""'{field.name}' is not a list like ["Hi.", "Hello."].""")
             value = "\n".join(members)
     return Rendered(value, spans)

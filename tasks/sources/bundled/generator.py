@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from math import lcm
 from pathlib import Path
 from typing import NamedTuple
@@ -53,7 +53,8 @@ def generate_final_appositives(count: int = 300, seed: int = 0) -> Table:
     rows: list[Row] = []
     for number, cast in enumerate(_casts(words, len(pairs), seed)):
         others = [other for other in words.subjects if other.pronoun == cast.subject.pronoun and other != cast.subject]
-        person = min(shuffled(others, seed, "object", number, name=_subject_name), key=objects.__getitem__)
+        candidates = shuffled(others, seed, "object", number, name=_subject_name)
+        person = min(candidates, key=lambda candidate: objects[candidate])
         objects[person] += 1
         for embedded, main in zip(pairs[number], transitives[number][::-1], strict=True):
             phrases = {
@@ -87,7 +88,7 @@ def _check_count(count: int, words: Lexicon) -> None:
     if count > limits.STIMULI:
         raise TaskError(f"The count {count:,} is above the limit of {limits.STIMULI:,}.")
     sizes = {auxiliary: len(phrases) for auxiliary, phrases in words.verb_phrases.items()}
-    scarcest, next_scarcest = sorted(sizes, key=sizes.__getitem__)[:2]
+    scarcest, next_scarcest = sorted(sizes, key=lambda auxiliary: sizes[auxiliary])[:2]
     most = sizes[scarcest] * sizes[next_scarcest] * len(sizes) * (len(sizes) - 1)
     if count > most:
         raise TaskError(
@@ -98,31 +99,40 @@ def _check_count(count: int, words: Lexicon) -> None:
 
 def _phrase_pairs(phrases: Mapping[str, list[str]], count: int, seed: int) -> list[tuple[_Phrase, _Phrase]]:
     """Distinct pairs. Uses differ by at most one between pairs of auxiliaries, and between an auxiliary's phrases."""
-    rings = {aux: [_Phrase(aux, text) for text in shuffled(texts, seed, "phrase")] for aux, texts in phrases.items()}
-    meetings = [pair for _, pair in zip(range(count), _round_robin(shuffled(rings, seed, "auxiliary")), strict=False)]
+    rings = {}
+    for auxiliary, texts in phrases.items():
+        rings[auxiliary] = [_Phrase(auxiliary, text) for text in shuffled(texts, seed, "phrase")]
+    auxiliaries = shuffled(rings, seed, "auxiliary")
+    meetings = list(islice(_round_robin(auxiliaries), count))
     used: Counter[str] = Counter()
     groups = []
     for index, (one, other) in enumerate(meetings):
         quota = len(range(index, count, len(meetings)))
-        left, right = rings[one], rings[other]
+        left = rings[one]
+        right = rings[other]
         # Stepping through both rings repeats a pair after `period` steps, so each period has its own shift.
         # The last has none, which lets the next group carry on where this one stops.
         period = lcm(len(left), len(right))
-        shifts = [step // period - (quota - 1) // period for step in range(quota)]
-        groups.append(
-            [
-                (left[(used[one] + step) % len(left)], right[(used[other] + step + shift) % len(right)])
-                for step, shift in enumerate(shifts)
-            ]
-        )
+        group = []
+        for step in range(quota):
+            shift = step // period - (quota - 1) // period
+            first = left[(used[one] + step) % len(left)]
+            second = right[(used[other] + step + shift) % len(right)]
+            group.append((first, second))
+        groups.append(group)
         used.update({one: quota, other: quota})
     # Interleaved, so that the first items of a limited run still cover all the auxiliaries.
-    return [pair for layer in zip_longest(*groups) for pair in layer if pair]
+    pairs = []
+    for layer in zip_longest(*groups):
+        pairs += [pair for pair in layer if pair]
+    return pairs
 
 
 def _round_robin(players: Sequence[str]) -> Iterator[tuple[str, str]]:
     """Every pair once, in rounds in which no one plays twice, so that any first few are spread evenly."""
-    seats: list[str | None] = [None, *players] if len(players) % 2 else [*players]
+    seats: list[str | None] = list(players)
+    if len(players) % 2:
+        seats.insert(0, None)
     for _ in seats[1:]:
         for one, other in zip(seats[: len(seats) // 2], reversed(seats), strict=False):
             if one and other:
@@ -134,9 +144,13 @@ def _casts(words: Lexicon, count: int, seed: int) -> Iterator[_Cast]:
     """Subjects and speakers, used evenly and in an order that is unrelated to the phrases'."""
     subjects = shuffled(words.subjects, seed, "subject", name=_subject_name)
     names = shuffled(words.names, seed, "name")
-    for subject, turn in zip(*(shuffled(range(count), seed, role) for role in ("subjects", "names")), strict=True):
-        gap = 1 + turn // len(names) % (len(names) - 1)
-        yield _Cast(subjects[subject % len(subjects)], names[turn % len(names)], names[(turn + gap) % len(names)])
+    subject_order = shuffled(range(count), seed, "subjects")
+    name_order = shuffled(range(count), seed, "names")
+    for subject_number, name_number in zip(subject_order, name_order, strict=True):
+        gap = 1 + (name_number // len(names)) % (len(names) - 1)
+        name1 = names[name_number % len(names)]
+        name2 = names[(name_number + gap) % len(names)]
+        yield _Cast(subjects[subject_number % len(subjects)], name1, name2)
 
 
 def _subject_name(subject: Subject) -> str:

@@ -32,7 +32,8 @@ class Lexicon:
 
 def read_lexicon(path: Path) -> Lexicon:
     table = read_file(path, expected=_COLUMNS)
-    if missing := [column for column in _COLUMNS if column not in table.columns]:
+    missing = [column for column in _COLUMNS if column not in table.columns]
+    if missing:
         raise TaskError(
             f"{table.name} has no column '{missing[0]}'. A lexicon has the columns {', '.join(_COLUMNS)}; "
             f"this one has {', '.join(table.columns)}."
@@ -50,10 +51,13 @@ def read_lexicon(path: Path) -> Lexicon:
             lexicon.names.append(text)
         elif kind == "subject":
             lexicon.subjects.append(Subject(text, second))
-        elif (spelling := auxiliaries.setdefault(second.casefold(), second)) != second:
-            raise TaskError(f"{table.place(index)}: the auxiliary '{second}' is spelt '{spelling}' in earlier rows.")
         else:
-            (lexicon.verb_phrases if kind == "verb_phrase" else lexicon.transitives).setdefault(second, []).append(text)
+            spelling = auxiliaries.setdefault(second.casefold(), second)
+            if spelling != second:
+                cause = f"the auxiliary '{second}' is spelt '{spelling}' in earlier rows."
+                raise TaskError(f"{table.place(index)}: {cause}")
+            phrases = lexicon.verb_phrases if kind == "verb_phrase" else lexicon.transitives
+            phrases.setdefault(second, []).append(text)
     for count, least, what in (
         (len(lexicon.names), 2, "two rows of kind 'name'"),
         (len(lexicon.subjects), 1, "one row of kind 'subject'"),
@@ -77,4 +81,6 @@ def _entry(table: Table, index: int) -> tuple[str, str, str]:
     if kind not in _SECOND_COLUMN:
         raise TaskError(f"{table.place(index)}: there is no kind '{cell('kind')}'. {suggest(kind, _SECOND_COLUMN)}")
     second = _SECOND_COLUMN[kind]
-    return kind, cell("text"), cell(second) if second else ""
+    if second is None:
+        return kind, cell("text"), ""
+    return kind, cell("text"), cell(second)

@@ -35,7 +35,8 @@ def parse_list(text: str) -> tuple[str, ...] | None:
 
 def plain_label(text: str) -> str:
     """An id or level without the decimals that pandas or a spreadsheet adds to a whole number. 1.000 may be 1000."""
-    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text)) else text
+    whole = _WHOLE_NUMBER.fullmatch(text)
+    return whole[1] if whole else text
 
 
 def scalar_text(value: object) -> str:
@@ -44,14 +45,15 @@ def scalar_text(value: object) -> str:
         return ""
     if isinstance(value, bool):
         return "true" if value else "false"
-    return repr(value).removesuffix(".0") if isinstance(value, float) else str(value).strip()
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    return str(value).strip()
 
 
 def _python_list(text: str) -> tuple[str, ...] | None:
     if len(text) > _LONGEST_LITERAL:
         return None
-    # NumPy writes no commas between strings, and Python would join them into one.
-    separated = _STRING_AND_GAP.sub(lambda string: string[1] + "," * bool(string[2]), text)
+    separated = _STRING_AND_GAP.sub(_comma_for_gap, text)
     try:
         with warnings.catch_warnings(action="ignore"):
             node = ast.parse(separated, mode="eval").body
@@ -59,8 +61,19 @@ def _python_list(text: str) -> tuple[str, ...] | None:
         return None
     if not isinstance(node, ast.List):
         return None
-    members = [_python_scalar(element) for element in node.elts]
-    return None if None in members else tuple(member for member in members if member is not None)
+    members = []
+    for element in node.elts:
+        member = _python_scalar(element)
+        if member is None:
+            return None
+        members.append(member)
+    return tuple(members)
+
+
+def _comma_for_gap(found: re.Match[str]) -> str:
+    """NumPy writes no commas between strings, and Python would join them into one."""
+    string, gap = found.groups()
+    return f"{string}," if gap else string
 
 
 def _python_scalar(node: ast.expr) -> str | None:
@@ -77,13 +90,14 @@ def _python_scalar(node: ast.expr) -> str | None:
 def parse_numbers(table: Table, index: int, column: str) -> tuple[float, ...]:
     """The finite numbers in a cell: none if it is empty or NA, one, or a list's members less the missing ones."""
     cell = table.rows[index][column]
+    decimal = table.decimal
     try:
         if isinstance(cell, tuple):
-            members, decimal = cell, table.decimal
+            members = cell
         elif cell.startswith("[") and cell.endswith("]"):
-            members, decimal = _bracketed(cell, table.decimal)
+            members, decimal = _bracketed(cell, decimal)
         else:
-            members, decimal = (cell,), table.decimal
+            members = (cell,)
         return tuple(_number(member, decimal) for member in members if member.casefold() not in _MISSING)
     except ValueError as error:
         raise TaskError(f"{table.place(index)}, column '{column}': {error}") from None
@@ -97,18 +111,22 @@ def _bracketed(cell: str, decimal: str | None) -> tuple[tuple[str, ...], str | N
     # "[4,5]" could be one number and "[4,5, 3,5]" two; "[4,5,3]" can only be three.
     groups = re.split(r",?\s+", inside)
     tight_commas = [group.count(",") for group in groups if re.search(r"\d,\d", group)]
-    if tight_commas and "." not in inside and (len(groups) > 1 or (tight_commas == [1] and decimal == ",")):
+    could_be_one_number = tight_commas == [1] and decimal == ","
+    if tight_commas and "." not in inside and (len(groups) > 1 or could_be_one_number):
         raise ValueError(
             f"the commas in {_quoted(cell)} could be decimal marks or separators. "
             "Put a space after each separating comma, or separate with semicolons, as in [4,5; 3]."
         )
     members = parse_list(cell)
-    return members if members is not None else tuple(re.split(r"\s*,\s*|\s+", inside)), "."
+    if members is None:
+        members = tuple(re.split(r"\s*,\s*|\s+", inside))
+    return members, "."
 
 
 def _number(text: str, decimal: str | None) -> float:
     plain = text.replace("\N{MINUS SIGN}", "-")
-    if not _NUMBER.fullmatch(plain) or not math.isfinite(number := float(plain.replace(",", "."))):
+    number = float(plain.replace(",", ".")) if _NUMBER.fullmatch(plain) else math.nan
+    if not math.isfinite(number):
         raise ValueError(
             f"{_quoted(text)} is not a number. Write one like 4.5 (no units or thousands marks), "
             "a list like [4, 5, 3], or leave the cell empty."

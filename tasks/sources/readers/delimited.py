@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from ...errors import TaskError
 from ..table import Table
-from .grid import Line, check_size, filled, find_header, matches, not_blank, opening, split_header, table_under
+from .grid import SheetLine, check_size, filled, find_header, matches, not_blank, opening, split_header, table_under
 
 _SEPARATORS = ("\t", ",", ";", "|")
 _ONE_COLUMN = "\0"
@@ -24,14 +24,17 @@ def read_delimited(
     name: str, text: str, expected: Collection[str], separator: str | None, header_row: int | None
 ) -> Table:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if declared := _DECLARATION.match(text):
-        separator, text = separator or declared[1], text[declared.end() :]
+    declared = _DECLARATION.match(text)
+    if declared:
+        separator = separator or declared[1]
+        text = text[declared.end() :]
     separator = separator or _find_separator(text, expected, header_row)
     if separator == "\t" or (separator == _ONE_COLUMN and not name.lower().endswith(".csv")):
         header, body = _tab_separated(name, text, separator, expected, header_row)
     else:
         header, body = _quoted(name, text, separator, expected, header_row)
-    if ragged := _ragged(header, body):
+    ragged = _ragged(header, body)
+    if ragged:
         raise TaskError(
             f"{name}, row {ragged.number}: the row has {len(ragged.cells)} cell(s), but the header "
             f"(row {header.number}) has {len(header.cells)}. Give every row a cell for each column, "
@@ -56,10 +59,10 @@ def _find_separator(text: str, expected: Collection[str], header_row: int | None
     return max((_ONE_COLUMN, *_SEPARATORS), key=merit)
 
 
-def _roughly(text: str, separator: str) -> Iterator[Line]:
+def _roughly(text: str, separator: str) -> Iterator[SheetLine]:
     with suppress(csv.Error):
         for number, cells in enumerate(csv.reader(_lines(text), delimiter=separator, skipinitialspace=True), 1):
-            yield Line(number, [cell.strip() for cell in cells])
+            yield SheetLine(number, [cell.strip() for cell in cells])
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -68,8 +71,8 @@ def _lines(text: str) -> Iterator[str]:
 
 
 def _collect(
-    name: str, lines: Iterable[Line], expected: Collection[str], header_row: int | None
-) -> tuple[Line, list[Line]]:
+    name: str, lines: Iterable[SheetLine], expected: Collection[str], header_row: int | None
+) -> tuple[SheetLine, list[SheetLine]]:
     header, below = split_header(name, lines, expected, header_row)
     body = []
     for line in below:
@@ -80,7 +83,7 @@ def _collect(
 
 def _quoted(
     name: str, text: str, separator: str, expected: Collection[str], header_row: int | None
-) -> tuple[Line, list[Line]]:
+) -> tuple[SheetLine, list[SheetLine]]:
     header, body = _collect(name, _strictly(name, text, separator), expected, header_row)
     spaced = f"{header.cells[0]}{separator} " in text
     for line in body:
@@ -93,12 +96,12 @@ def _quoted(
     return header, body
 
 
-def _strictly(name: str, text: str, separator: str) -> Iterator[Line]:
+def _strictly(name: str, text: str, separator: str) -> Iterator[SheetLine]:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     number = 0
     try:
         for number, cells in enumerate(reader, 1):
-            yield Line(number, [cell.strip() for cell in cells])
+            yield SheetLine(number, [cell.strip() for cell in cells])
     except csv.Error as error:
         if "field limit" in str(error):
             cause = f"a cell is longer than {csv.field_size_limit():,} characters, or a double quote is never closed"
@@ -110,7 +113,12 @@ def _strictly(name: str, text: str, separator: str) -> Iterator[Line]:
         ) from None
 
 
-def _could_be_rows(line: Line, separator: str, spaced: bool) -> bool:
+def _literally(text: str, separator: str) -> Iterator[SheetLine]:
+    for number, line in enumerate(_lines(text), 1):
+        yield SheetLine(number, [cell.strip() for cell in line.split(separator)])
+
+
+def _could_be_rows(line: SheetLine, separator: str, spaced: bool) -> bool:
     """Whether each line of a record has a whole row's separators."""
     text = separator.join(line.cells)
     if not spaced:  # Unless the header is typed that way, a separator before a space is prose.
@@ -118,23 +126,25 @@ def _could_be_rows(line: Line, separator: str, spaced: bool) -> bool:
     return all(part.count(separator) == len(line.cells) - 1 for part in text.split("\n") if part.strip())
 
 
-def _ragged(header: Line, body: list[Line]) -> Line | None:
+def _ragged(header: SheetLine, body: list[SheetLine]) -> SheetLine | None:
     """A row with too few or too many cells. Spare empty cells are harmless only if every row has them."""
     named = max(position for position, cell in enumerate(header.cells, 1) if cell)
     lengths = Counter(len(line.cells) for line in body)
     for line in body:
-        spare = len(line.cells) > len(header.cells)
-        if len(line.cells) < named or (spare and (len(lengths) > 1 or any(line.cells[len(header.cells) :]))):
+        if len(line.cells) < named:
+            return line
+        spare_cells = line.cells[len(header.cells) :]
+        if spare_cells and (len(lengths) > 1 or any(spare_cells)):
             return line
     return None
 
 
 def _tab_separated(
     name: str, text: str, separator: str, expected: Collection[str], header_row: int | None
-) -> tuple[Line, list[Line]]:
+) -> tuple[SheetLine, list[SheetLine]]:
     """Spreadsheets quote TSV cells as in CSV; scripts and people mostly do not. The whole file decides which it is."""
-    lines = (Line(n, [cell.strip() for cell in line.split(separator)]) for n, line in enumerate(_lines(text), 1))
-    header, body = _collect(name, lines, {*expected, *(f'"{key}"' for key in expected)}, header_row)
+    quoted_names = {f'"{key}"' for key in expected}
+    header, body = _collect(name, _literally(text, separator), {*expected, *quoted_names}, header_row)
     if _ragged(header, body):
         with suppress(TaskError):  # Cells that hold line breaks, or else a ragged file, which the caller reports.
             return _quoted(name, text, separator, expected, header_row)
@@ -144,21 +154,28 @@ def _tab_separated(
     return _quoted(name, text, separator, expected, header_row)
 
 
-def _quotes_wrap_cells(name: str, header: Line, body: list[Line]) -> bool:
-    cells = [(line.number, cell) for line in (header, *body) for cell in line.cells if cell]
-    wrapped = [(number, cell) for number, cell in cells if _WRAPPED.fullmatch(cell)]
+def _quotes_wrap_cells(name: str, header: SheetLine, body: list[SheetLine]) -> bool:
+    wrapped = []
+    unwrapped = []
+    for line in (header, *body):
+        for cell in line.cells:
+            if _WRAPPED.fullmatch(cell):
+                wrapped.append((line.number, cell))
+            elif cell:
+                unwrapped.append((line.number, cell))
     if not wrapped:
         return False
-    unwrapped = [(number, cell) for number, cell in cells if not _WRAPPED.fullmatch(cell)]
-    escaped = next((number for number, cell in wrapped if '""' in cell or number == header.number), None)
-    literal = next((number for number, cell in unwrapped if '"' in cell), None)
-    if escaped and literal:
+    escaping_rows = [number for number, cell in wrapped if '""' in cell or number == header.number]
+    literal_rows = [number for number, cell in unwrapped if '"' in cell]
+    if escaping_rows and literal_rows:
         raise TaskError(
-            f"{name}, row {literal}: double quotes are part of the text here, but in row {escaped} they wrap a cell, "
-            f"so it is unclear which to keep. {_SAFE_FORMATS}"
+            f"{name}, row {literal_rows[0]}: double quotes are part of the text here, but in row {escaping_rows[0]} "
+            f"they wrap a cell, so it is unclear which to keep. {_SAFE_FORMATS}"
         )
-    if escaped or literal:
-        return bool(escaped)
+    if escaping_rows:
+        return True
+    if literal_rows:
+        return False
     for mark in ",;":  # Excel wraps exactly the cells that hold its locale's list separator.
         if all(mark in cell for _, cell in wrapped) and not any(mark in cell for _, cell in unwrapped):
             number, cell = wrapped[0]

@@ -26,30 +26,34 @@ class Doubtful(str):
         return self
 
 
-class Line(NamedTuple):
+class SheetLine(NamedTuple):
     number: int
     cells: Sequence[str]
     """Without outer spaces."""
 
 
-def filled(line: Line) -> int:
-    return sum(map(bool, line.cells))
+def filled(line: SheetLine) -> int:
+    return len([cell for cell in line.cells if cell])
 
 
-def matches(line: Line, expected: Collection[str]) -> int:
+def matches(line: SheetLine, expected: Collection[str]) -> int:
     return len({name_key(cell) for cell in line.cells}.intersection(expected))
 
 
-def not_blank(lines: Iterable[Line]) -> Iterator[Line]:
-    return (line for line in lines if any(cell or isinstance(cell, Doubtful) for cell in line.cells))
+def not_blank(lines: Iterable[SheetLine]) -> Iterator[SheetLine]:
+    for line in lines:
+        if any(cell or isinstance(cell, Doubtful) for cell in line.cells):
+            yield line
 
 
-def opening(lines: Iterable[Line], header_row: int | None) -> list[Line]:
+def opening(lines: Iterable[SheetLine], header_row: int | None) -> list[SheetLine]:
     """The first lines that could be the header, of lines that are not blank."""
-    return list(islice((line for line in lines if line.number >= (header_row or 1)), HEADER_SEARCH_ROWS))
+    first_row = header_row or 1
+    candidates = (line for line in lines if line.number >= first_row)
+    return list(islice(candidates, HEADER_SEARCH_ROWS))
 
 
-def find_header(lines: Sequence[Line], expected: Collection[str], header_row: int | None) -> Line:
+def find_header(lines: Sequence[SheetLine], expected: Collection[str], header_row: int | None) -> SheetLine:
     """The line that names most of the expected columns or, failing that, the first as full as the table's rows."""
     if header_row is not None:
         return lines[0]
@@ -61,12 +65,20 @@ def find_header(lines: Sequence[Line], expected: Collection[str], header_row: in
         return best
     counts = Counter(map(filled, lines))
     usual = max(counts, key=lambda count: (counts[count], count))
-    return next(line for line in lines if filled(line) + (not line.cells[0] and filled(line) > 1) >= usual)
+    return next(line for line in lines if _width_as_header(line) >= usual)
+
+
+def _width_as_header(line: SheetLine) -> int:
+    """An empty first cell counts, because R and pandas write row labels under no name."""
+    width = filled(line)
+    if width > 1 and not line.cells[0]:
+        width += 1
+    return width
 
 
 def split_header(
-    name: str, lines: Iterable[Line], expected: Collection[str], header_row: int | None
-) -> tuple[Line, Iterator[Line]]:
+    name: str, lines: Iterable[SheetLine], expected: Collection[str], header_row: int | None
+) -> tuple[SheetLine, Iterator[SheetLine]]:
     """The header, and the lines below it that are not blank."""
     rest = not_blank(lines)
     first = opening(rest, header_row)
@@ -75,10 +87,11 @@ def split_header(
     if not first:
         raise TaskError(f"{name} is empty. It needs a row of column names and at least one row below it.")
     header = find_header(first, expected, header_row)
-    return header, chain((line for line in first if line.number > header.number), rest)
+    below = [line for line in first if line.number > header.number]
+    return header, chain(below, rest)
 
 
-def table_under(name: str, header: Line, body: Iterable[Line], expected: Collection[str]) -> Table:
+def table_under(name: str, header: SheetLine, body: Iterable[SheetLine], expected: Collection[str]) -> Table:
     keys = [name_key(cell) for cell in header.cells]
     refuse_duplicates(f"{name}, row {header.number}", [cell for cell in header.cells if cell])
     named = {key: position for position, key in enumerate(keys) if key}
@@ -113,7 +126,8 @@ def table_under(name: str, header: Line, body: Iterable[Line], expected: Collect
 def _summarises(row: Row, above: Row) -> bool:
     """A label such as Total, then only numbers, with a gap where an item has text."""
     has_gap = any(above[key] and not cell for key, cell in row.items())
-    return has_gap and bool(_SUMMARY.fullmatch("\t".join(str(cell) for cell in row.values() if cell)))
+    text = "\t".join(str(cell) for cell in row.values() if cell)
+    return has_gap and bool(_SUMMARY.fullmatch(text))
 
 
 def settle(cell: Cell, name: str, number: int, column: str, expected: Collection[str]) -> Cell:
@@ -127,7 +141,8 @@ def settle(cell: Cell, name: str, number: int, column: str, expected: Collection
 def refuse_duplicates(place: str, names: Iterable[str]) -> None:
     seen: dict[str, str] = {}
     for name in names:
-        if (key := name_key(name)) in seen:
+        key = name_key(name)
+        if key in seen:
             raise TaskError(
                 f"{place}: the columns '{seen[key]}' and '{name}' have the same name "
                 "(case and spacing do not count). Rename one."

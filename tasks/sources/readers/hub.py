@@ -44,14 +44,16 @@ def _load(label: str, dataset: str, config: str | None, split: str | None, revis
     import datasets
 
     builder = datasets.load_dataset_builder(dataset, config, revision=revision)
-    splits = [str(name) for name in builder.config.data_files or builder.info.splits or ()]
+    stated_splits = builder.info.splits or {}
+    splits = [str(name) for name in builder.config.data_files or stated_splits]
     if split is None:
         if len(splits) != 1:
             raise TaskError(f"'{label}' has several splits. Set `split` under `data:` to one of {', '.join(splits)}.")
         split = splits[0]
     if splits and split.isidentifier() and split not in splits:
         raise TaskError(f"'{label}' has no split '{split}'. {suggest(split, splits)}")
-    if stated := (builder.info.splits or {}).get(split):  # Refuse before downloading, where the size is stated.
+    stated = stated_splits.get(split)
+    if stated:  # Refuse before downloading, where the size is stated.
         check_size(label, stated.num_examples or 0, 1)
         check_bytes(label, stated.num_bytes or 0)
     options = _csv_as_text(builder.info.features or {}) if builder.name == "csv" else {}

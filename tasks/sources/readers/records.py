@@ -44,7 +44,8 @@ def read_json(name: str, text: str, expected: Collection[str]) -> Table:
 
 def read_json_lines(name: str, text: str, expected: Collection[str]) -> Table:
     lines = enumerate(re.split(r"\r\n?|\n", text), 1)
-    return _table(name, ((number, _decode(name, line, number)) for number, line in lines if line.strip()), expected)
+    records = ((number, _decode(name, line, number)) for number, line in lines if line.strip())
+    return _table(name, records, expected)
 
 
 def _decode(name: str, text: str, first_line: int) -> object:
@@ -68,7 +69,10 @@ def read_parquet(name: str, content: bytes, expected: Collection[str]) -> Table:
         file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(content))
         groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
         check_size(name, file.metadata.num_rows, file.metadata.num_columns)
-        check_size(name, 1, sum(group.column(i).num_values for group in groups for i in range(group.num_columns)))
+        values = 0
+        for group in groups:
+            values += sum(group.column(index).num_values for index in range(group.num_columns))
+        check_size(name, 1, values)
         check_bytes(name, sum(group.total_byte_size for group in groups), " when unpacked")
         return read_batches(name, file.iter_batches(BATCH_ROWS), expected)
     except (pyarrow.ArrowException, OSError) as error:
@@ -86,10 +90,16 @@ def _batch_records(name: str, batches: Iterable[Any]) -> Iterator[dict[str, obje
         size += batch.nbytes  # Repeated values are stored once, so a file's own sizes can be far too low.
         check_bytes(name, size, " when unpacked")
         refuse_duplicates(name, batch.column_names)
-        # By way of text, a 32-bit 3.1 stays 3.1 and does not become 3.0999999.
-        columns = [c.cast("string").cast("double") if c.type == "float" else c for c in batch.columns]
-        for values in zip(*(column.to_pylist() for column in columns), strict=True):
+        columns = [_column_values(column) for column in batch.columns]
+        for values in zip(*columns, strict=True):
             yield dict(zip(batch.column_names, values, strict=True))
+
+
+def _column_values(column: Any) -> Any:
+    if column.type == "float":
+        # By way of text, a 32-bit 3.1 stays 3.1 and does not become 3.0999999.
+        column = column.cast("string").cast("double")
+    return column.to_pylist()
 
 
 def _table(name: str, records: Iterable[tuple[int, object]], expected: Collection[str]) -> Table:

@@ -34,7 +34,8 @@ def read_file(
     `expected` names the columns that will be used. It helps to find the sheet, separator and header, and a cell that
     cannot be read faithfully is an error only in those columns (in all, if none is named). A missing one is no error.
     """
-    name, kind = path.name, path.suffix.lower()
+    name = path.name
+    kind = path.suffix.lower()
     if kind not in (*_TEXT, *_WORKBOOKS, ".parquet"):
         raise TaskError(
             f"{name}: cannot read this kind of file. Save it as .csv, .tsv, .xlsx, .json, .jsonl or .parquet."
@@ -60,8 +61,10 @@ def read_file(
         table = read_parquet(name, content, used)
     elif kind in _DELIMITED:
         table = read_delimited(name, _text(name, content, encoding), used, _separator(name, separator), header_row)
+    elif kind in _JSON_LINES:
+        table = read_json_lines(name, _text(name, content, encoding), used)
     else:
-        table = (read_json_lines if kind in _JSON_LINES else read_json)(name, _text(name, content, encoding), used)
+        table = read_json(name, _text(name, content, encoding), used)
     return replace(table, hashes={name: sha256(content).hexdigest()}, decimal=decimal or table.decimal)
 
 
@@ -85,7 +88,9 @@ def _text(name: str, content: bytes, encoding: str | None) -> str:
     except LookupError:
         raise TaskError(f"{name}: there is no text encoding named '{encoding}'. {advice}") from None
     except UnicodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1 if isinstance(error, UnicodeDecodeError) else 1
+        line = 1
+        if isinstance(error, UnicodeDecodeError):
+            line += error.object.count(b"\n", 0, error.start)
         raise TaskError(f"{name}, line {line}: this is not {encoding or 'UTF-8'} text. {advice}") from None
     if "\0" in text:
         raise TaskError(f"{name} holds zero bytes, so it is not {encoding or 'UTF-8'} text. {advice}")
@@ -93,7 +98,9 @@ def _text(name: str, content: bytes, encoding: str | None) -> str:
 
 
 def _separator(name: str, given: str | None) -> str | None:
-    separator = given and _SEPARATOR_NAMES.get(given.lower(), given)
-    if separator is not None and (len(separator) != 1 or separator in '"\r\n '):
+    if given is None:
+        return None
+    separator = _SEPARATOR_NAMES.get(given.lower(), given)
+    if len(separator) != 1 or separator in '"\r\n ':
         raise TaskError(f"{name}: `separator` must be one character such as ';', or the word tab, not {given!r}.")
     return separator

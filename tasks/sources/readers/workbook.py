@@ -16,7 +16,7 @@ from ...errors import TaskError
 from ..table import Table, name_key
 from .grid import (
     Doubtful,
-    Line,
+    SheetLine,
     check_bytes,
     check_size,
     find_header,
@@ -77,8 +77,10 @@ def _choose_sheet(name: str, book: Any, expected: Collection[str], wanted: str |
         raise TaskError(f"{name} has no sheet '{wanted}'. Set `sheet` under `data:` to one of {titles}.")
     found = {}
     for sheet in book.worksheets:
-        rows = (Line(number, [_shown(cell) for cell in row]) for number, row in enumerate(sheet.iter_rows(), 1))
-        if sheet.sheet_state == "visible" and (lines := opening(not_blank(rows), header_row)):
+        if sheet.sheet_state != "visible":
+            continue
+        lines = opening(not_blank(_lines_as_shown(sheet)), header_row)
+        if lines:
             found[sheet] = matches(find_header(lines, expected, header_row), expected)
     best = [sheet for sheet in found if found[sheet] == max(found.values())]
     if len(best) > 1:
@@ -86,13 +88,20 @@ def _choose_sheet(name: str, book: Any, expected: Collection[str], wanted: str |
             f"{name} has several sheets that could hold the data: {titles}. "
             f"Say which under `data:`, as in `sheet: {best[0].title}`."
         )
-    return (best or book.worksheets)[0]
+    return best[0] if best else book.worksheets[0]
 
 
-def _lines(name: str, sheet: Any, archive: zipfile.ZipFile, content: bytes) -> Iterator[Line]:
+def _lines_as_shown(sheet: Any) -> Iterator[SheetLine]:
+    for number, row in enumerate(sheet.iter_rows(), 1):
+        yield SheetLine(number, [_shown(cell) for cell in row])
+
+
+def _lines(name: str, sheet: Any, archive: zipfile.ZipFile, content: bytes) -> Iterator[SheetLine]:
     # The streaming reader, which keeps memory linear, reports neither merged ranges nor both sides of a formula.
     xml = archive.read(sheet._worksheet_path)
-    formulas = _open(content, values=False)[sheet.title].iter_rows() if _FORMULA.search(xml) else repeat(())
+    formulas: Iterator[Any] = repeat(())
+    if _FORMULA.search(xml):
+        formulas = _open(content, values=False)[sheet.title].iter_rows()
     zero_is_placeholder = any(
         _NEVER_CALCULATED.search(archive.read(part)) for part in archive.namelist() if part.endswith("/workbook.xml")
     )
@@ -108,7 +117,7 @@ def _lines(name: str, sheet: Any, archive: zipfile.ZipFile, content: bytes) -> I
                 cells[position] = Doubtful(
                     "", "the formula has no saved result. Open the workbook in a spreadsheet program and save it."
                 )
-        yield Line(number, merges.apply(number, cells))
+        yield SheetLine(number, merges.apply(number, cells))
 
 
 class _Merges:
@@ -166,7 +175,10 @@ def _number_shown(value: float, style: str) -> str:
         return Doubtful(text, f"the cell is stored as the number {text}, without its currency sign. {_AS_TEXT}")
     if _DRESSED.search(style.partition(";")[0]) or ("#,#" in style and abs(value) >= 1000):
         return Doubtful(text, f"the cell is stored as the number {text}, but shown in the format {style}. {_AS_TEXT}")
-    if padded := _PADDED.fullmatch(style):
-        shown = f"{value:0{len(style) + (value < 0)}.{len(padded[2] or '')}f}"
+    padded = _PADDED.fullmatch(style)
+    if padded:
+        width = len(style) + 1 if value < 0 else len(style)
+        decimals = len(padded[2] or "")
+        shown = f"{value:0{width}.{decimals}f}"
         return shown if float(shown) == float(text) else text
     return text
