@@ -41,7 +41,7 @@ def build_task(spec: TaskSpec, document: Document) -> Task:
     try:
         data, kind = _check_definition(spec)
         design = Design(spec)
-        check_count(design.cells_per_row, ("conditions",))
+        check_count(design.conditions_per_row, ("conditions",))
         table = _read_table(spec, data, list(_columns(spec, kind, design)), design, document)
         design.check_braces(table.columns)
         design.check_use()

@@ -68,6 +68,13 @@ class Task:
         """The identity of the figures: what is scored, and the metrics, ratings, clusters and groups."""
         return figures_hash(self.scoring_hash, self.spec, self.all_stimuli, self.metrics)
 
+    @cached_property
+    def headline_hash(self) -> str:
+        """As `hash`, but blind to the other metrics."""
+        return figures_hash(
+            self.scoring_hash, self.spec, self.all_stimuli, {self.headline: self.metrics[self.headline]}
+        )
+
     def limited(self, items: int | None) -> "Task":
         """The task on a seeded sample of so many whole items, or on all of them for None."""
         if items is None:

@@ -141,6 +141,8 @@ def _common_task(name: str, a: Run, b: Run) -> Task:
     first, second = a.result.tasks[name], b.result.tasks[name]
     if a.scoring_hash(name) != b.scoring_hash(name):
         raise ResultError("Its definition or data differs between the runs. Run both on the same version.")
+    if len({a.headline_hash(name), b.headline_hash(name)} - {None}) > 1:
+        raise ResultError("The runs' task files differ in the headline, the ratings or the clusters. Make them agree.")
     if first.items != second.items:
         raise ResultError(f"A has {first.items} items and B has {second.items}. Run both with the same --limit.")
     task = load_as_run(name, [a, b])

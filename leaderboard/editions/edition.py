@@ -34,6 +34,7 @@ class FrozenTask(Section):
     version: int
     scoring_hash: str
     headline: str
+    headline_hash: str
     weight: Weight
     """A task of weight 0 is needed for a rank and shown, but is not in the overall score."""
 
@@ -80,12 +81,12 @@ class Edition:
         return why_not_applicable(needs_of(self.spec(name)), model) is None
 
     def corrections(self) -> list[str]:
-        """A sentence for each task whose metrics have a later version than the edition was frozen with."""
+        """A sentence for each task whose headline has been corrected since the edition was frozen."""
         return [
-            f"{name} has been corrected since this edition was frozen. Every entry is shown by its version "
-            f"{self.spec(name).version}."
+            f"The headline of {name} has been corrected since this edition was frozen. Every entry is shown by the "
+            f"corrected one, at version {self.spec(name).version}."
             for name, frozen in self.frozen.items()
-            if self.spec(name).version > frozen.version
+            if self.task(name).headline_hash != frozen.headline_hash
         ]
 
     def _reference(self, name: str) -> str | Path:

@@ -31,6 +31,7 @@ def freeze(path: Path, name: str, tasks: Sequence[Task], weights: Mapping[str, f
             "version": task.spec.version,
             "scoring_hash": task.scoring_hash,
             "headline": task.headline,
+            "headline_hash": task.headline_hash,
             "weight": weights.get(task.name, 0),
         }
     yaml = YAML()

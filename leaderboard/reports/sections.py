@@ -77,20 +77,27 @@ def sections(runs: Sequence[Run]) -> list[TaskSection]:
     found: dict[tuple[str, str, int, frozenset[str]], TaskSection] = {}
     for label, run in zip(run_labels(runs), runs, strict=True):
         for name, result in run.result.tasks.items():
-            same_items = (name, run.scoring_hash(name), result.items, run.sampled_keys(name))
+            same_items = (name, _identity(name, run, runs), result.items, run.sampled_keys(name))
             found.setdefault(same_items, TaskSection(name, [])).entries.append(ScoredRun(label, run, result))
-    for (name, scoring_hash, *_), section in found.items():
+    for (name, identity, *_), section in found.items():
         _load(section)
         marks = []
         if section.is_control:
             marks.append("control")
         if section.entries[0].result.partial:
             marks.append(f"partial, n={section.entries[0].result.items}")
-        if any(other[0] == name and other[1] != scoring_hash for other in found):
-            marks.append(f"hash {scoring_hash[:8]}")
+        if any(other[0] == name and other[1] != identity for other in found):
+            marks.append(f"hash {identity[:8]}")
         section.title = f"{name} ({'; '.join(marks)})" if marks else name
     names = [section.name for section in found.values()]
     return sorted(found.values(), key=lambda section: names.index(section.name))
+
+
+def _identity(name: str, run: Run, runs: Sequence[Run]) -> str:
+    """A run that no longer finds its task goes with the first that has the same stimuli and does."""
+    scoring_hash = run.scoring_hash(name)
+    twins = [other for other in runs if name in other.result.tasks and other.scoring_hash(name) == scoring_hash]
+    return next(filter(None, (twin.headline_hash(name) for twin in (run, *twins))), scoring_hash)
 
 
 def ratings(task: Task) -> list[float]:

@@ -108,6 +108,13 @@ class Run:
         except (ResultError, TaskError):
             return recorded.hash
 
+    def headline_hash(self, name: str) -> str | None:
+        """Of today's headline, with its ratings. None if this run no longer finds its task."""
+        try:
+            return self.task(name).headline_hash
+        except (ResultError, TaskError):
+            return None
+
     def figures(self, task: Task) -> TaskResult:
         """Today's figures: the stored ones, or new ones from the scores if the task or a method has changed."""
         recorded = self.recorded(task.name)

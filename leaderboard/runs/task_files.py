@@ -25,12 +25,18 @@ from .result import ResultError, TaskResult
 
 
 def task_of_run(name: str, recorded: TaskResult, run_folder: Path) -> Task:
-    """The task with today's metrics, as long as it still scores the same stimuli. Else the task as it was run."""
+    """The task with today's metrics, as long as it still scores the same stimuli. Else the task as it was run.
+
+    Only the run's own file may have corrected ratings or groups. One that is merely nearby could be another study's.
+    """
     if recorded.file is None and name in builtin_tasks():
-        files = [BUILTIN / f"{name}.yaml"]
+        own_files = [BUILTIN / f"{name}.yaml"]
+        nearby = []
     else:
-        nearby = _likely_files(recorded.file or f"{name}.yaml", run_folder.resolve())
-        files = list(dict.fromkeys([*nearby, *_noted_files(recorded)]))
+        written = recorded.file or f"{name}.yaml"
+        own_files = _own_files(recorded, (run_folder / written).resolve())
+        nearby = list(_files_nearby(written, run_folder.resolve()))
+    files = list(dict.fromkeys([*own_files, *nearby]))
     failures = []
     for file in files:
         try:
@@ -38,21 +44,32 @@ def task_of_run(name: str, recorded: TaskResult, run_folder: Path) -> Task:
         except TaskError as error:
             failures.append(error)
             continue
-        if task:
+        if task and (file in own_files or _has_the_same_data(task, recorded)):
             return task
     # With no task file, the stored definition still serves if its data is built in or lies beside the run.
     for file in files or [run_folder / f"{name}.yaml"]:
         task = _from_definition(name, recorded, file)
-        if task:
+        if task and (file in own_files or task.hash == recorded.hash):
             return task
-    if failures:
+    if own_files and failures:
         raise failures[0]
-    if files:
+    if own_files:
         raise ResultError(f"The task '{name}' or its data has changed since {run_folder} was run. Run it again.")
+    others = f" {files[0]} has other stimuli, ratings or groups." if files else ""
     raise ResultError(
-        f"There is no task file {recorded.file or name}, as seen from {run_folder} or from here. "
+        f"There is no task file {recorded.file or name}, as seen from {run_folder} or from here.{others} "
         "Run this command in the study's folder, or put that folder beside the run."
     )
+
+
+def _has_the_same_data(task: Task, recorded: TaskResult) -> bool:
+    """Whether it differs from the task that was run in nothing but its metrics."""
+    if recorded.definition is None:
+        return True  # Format 1's one hash has matched already.
+    try:
+        return task.with_metrics_of(stored_definition(task.name, recorded)).hash == recorded.hash
+    except TaskError:
+        return False
 
 
 def note_task_file(recorded: TaskResult) -> None:
@@ -62,26 +79,29 @@ def note_task_file(recorded: TaskResult) -> None:
             draft.write_bytes(os.fsencode(recorded.file))
 
 
-def _noted_files(recorded: TaskResult) -> list[Path]:
-    try:
-        file = Path(os.fsdecode(_note_on(recorded).read_bytes()))
-    except OSError:
-        return []
-    return [file] if file.is_file() else []
+def _own_files(recorded: TaskResult, written: Path) -> list[Path]:
+    """Where the result says or, failing that, where the file was when the run was made on this machine."""
+    if written.is_file():
+        return [written]
+    with suppress(OSError):
+        noted = Path(os.fsdecode(_note_on(recorded).read_bytes()))
+        if noted.is_file():
+            return [noted]
+    return []
 
 
 def _note_on(recorded: TaskResult) -> Path:
     # Hashed again, since a result's text must not choose a path.
-    return cache_folder() / "task-files" / sha256(str(recorded.scoring_hash).encode()).hexdigest()
+    return cache_folder() / "task-files" / sha256(recorded.hash.encode()).hexdigest()
 
 
-def _likely_files(written: str, run_folder: Path) -> Iterator[Path]:
-    """The nearest first. Looking widely is safe, since a file is taken only if its stimuli have the run's hash."""
+def _files_nearby(written: str, run_folder: Path) -> Iterator[Path]:
+    """The nearest first."""
     # A Windows path splits at either slash.
     path = PureWindowsPath(written)
     parts = [part for part in path.parts if part not in (path.anchor, "..")]
     endings = [Path(*parts[start:]) for start in range(len(parts))]
-    candidates = [run_folder / written]
+    candidates = []
     for folder in (Path.cwd(), run_folder, *run_folder.parents):
         candidates += [folder / ending for ending in endings]
     for folder in (Path.cwd(), run_folder.parent):

@@ -148,7 +148,7 @@ class _StimulusBuilder:
         return TaskError(f"{self._table.place(index)}: {cause}")
 
     def _check_size(self, rows: Sequence[Row]) -> None:
-        stimuli = len(rows) * self._design.cells_per_row
+        stimuli = len(rows) * self._design.conditions_per_row
         check_count(stimuli, ("conditions",))
         negatives = self._spec.negatives
         if negatives:

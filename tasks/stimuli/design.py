@@ -50,7 +50,7 @@ class Design:
             if CANDIDATE in self.factors:
                 raise Mistake(("negatives",), f"`negatives` adds a factor '{CANDIDATE}'. Rename yours.")
             self.factors += (CANDIDATE,)
-        self.cells_per_row = prod(map(len, self.crossed.values()))
+        self.conditions_per_row = prod(map(len, self.crossed.values()))
         self._check_definitions()
 
     def _add_factor(self, name: str, key: Key, levels: str | dict[str, str]) -> None:

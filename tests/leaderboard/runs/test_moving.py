@@ -11,6 +11,7 @@ from studies import Seeded, replace_in, reverse_rows, write_study
 
 import rejoinder
 from rejoinder.leaderboard import read_run
+from rejoinder.leaderboard.reports.sections import sections
 
 RELEASED = Path(__file__).parents[2] / "released" / "0.1.0"
 
@@ -98,3 +99,23 @@ def test_a_run_of_0_1_0_moves_too_and_pairs_with_a_new_one(cli, study, tmp_path)
     tasks, _ = findings(cli, old / "run", old / "new")
     stored = read_run(old / "run").result.tasks
     assert [row["a"] for row in tasks.values()] == pytest.approx([task.headline_value for task in stored.values()])
+
+
+RATED = "data: s.csv\ncontext: Well?\nresponse: '{{r}}'\nratings: x\nscore: total\nmetrics: {m: {compute: spearman}}\n"
+
+
+def test_another_studys_ratings_of_the_same_texts_are_never_taken(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for group, sign in (("learners", -1), ("natives", 1)):
+        Path(group).mkdir()
+        Path(group, "t.yaml").write_text(RATED)
+        Path(group, "s.csv").write_text("r,x\n" + "".join(f"Reply {n}.,{sign * n}\n" for n in range(12)))
+        rejoinder.evaluate(Seeded("a"), tasks=f"{group}/t.yaml", out=f"{group}/run")
+    assert "differ in the headline, the ratings" in cli("compare", "natives/run", "learners/run").err
+    assert len(sections([read_run("natives/run"), read_run("learners/run")])) == 2
+    monkeypatch.setenv("REJOINDER_CACHE_DIR", str(tmp_path / "a colleague's cache"))
+    Path("runs").mkdir()
+    moved = read_run(shutil.move("natives/run", "runs/run"))
+    assert moved.task("t").path == tmp_path / "natives" / "t.yaml"
+    shutil.rmtree("natives")
+    assert "has other stimuli, ratings or groups" in cli("export", "runs/run", "--per", "token").err
