@@ -110,6 +110,7 @@ def run(model: CachedModel, selection: Selection, *, progress: bool) -> UnsavedR
         overall=content.overall,
         not_applicable=not_applicable,
         notes=selection.notes,
+        has_own_suite=selection.has_own_suite,
         libraries={**_own_versions(tasks), **model.versions},
         items_sha256=hashlib.sha256(items).hexdigest(),
         key=key,
@@ -123,7 +124,7 @@ def _content(tasks: Sequence[Task], weights: dict[str, float], model: CachedMode
     records = {name: table.records for name, table in tables.items()}
     overall = None
     if weights and weights.keys() <= records.keys():
-        overall = overall_result(weights, {task.name: task for task in tasks}, records)
+        overall = overall_result(weights, {task.name: task for task in tasks}, records, model.abilities)
     return RunContent(
         tasks={task.name: task_result(task, records[task.name], model.abilities) for task in tasks},
         overall=overall,

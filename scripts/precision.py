@@ -25,7 +25,7 @@ def main() -> None:
     for model, names in TASKS.items():
         scorers = [CachedModel(model, None, Options(dtype=dtype), cache=True) for dtype in dtypes]
         for task in map(load_task, names):
-            metric = task.metrics[task.headline]
+            metric = task.headline_for(scorers[0].abilities)
             assert isinstance(metric, ItemMean)
             full, half = (metric.item_values(score_stimuli(task, task.stimuli, s), metric.indices)[0] for s in scorers)
             flipped = sum(full[item] != half[item] for item in full) / len(full)

@@ -27,6 +27,7 @@ class Suite:
     name: str
     description: str
     note: str
+    is_builtin: bool
     tasks: tuple[Path, ...]
     overall: dict[str, float]
     """The weight of each task in the overall score, by its name. Empty if the suite states none."""
@@ -80,7 +81,9 @@ def load_suite(reference: Reference) -> Suite:
             raise document.error(("tasks", index), error) from None
     tasks = list(dict.fromkeys(tasks))
     overall = _overall_weights(spec, document, tasks)
-    return Suite(name if name in SUITES else path.stem, spec.description, spec.note, tuple(tasks), overall)
+    return Suite(
+        name if name in SUITES else path.stem, spec.description, spec.note, name in SUITES, tuple(tasks), overall
+    )
 
 
 def _overall_weights(suite: SuiteSpec, document: Document, tasks: list[Path]) -> dict[str, float]:

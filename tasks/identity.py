@@ -8,7 +8,7 @@ from .definition.spec import TaskSpec
 from .metrics.metric import Metric
 from .stimuli.building import Stimulus
 
-_SCORING_KEYS = {"score", "probe"}
+_SCORING_KEYS = {"score", "probe", "start_token"}
 _WORDING = {"description", "human", "headline"}
 
 

@@ -105,6 +105,10 @@ class Task:
     def conditions(self, stimulus: Stimulus) -> dict[str, str]:
         return dict(zip(self.factors, stimulus.condition, strict=True))
 
+    def place(self, stimulus: Stimulus) -> str:
+        """Names a stimulus in a message."""
+        return f"{self.name}, item {stimulus.item} {'.'.join(stimulus.condition)}".rstrip()
+
     @cached_property
     def stimulus_ids(self) -> list[dict[str, Any]]:
         """What names each of `stimuli` in a run's files, without its text."""
@@ -119,10 +123,13 @@ class Task:
     def metrics_for(self, model: ModelKind) -> dict[str, Metric]:
         """Those that a model of this kind has the scores for."""
         return {
-            name: metric
+            name: metric.for_model(model)
             for name, metric in self.metrics.items()
             if why_not_applicable(metric.needs(metric.spec), model) is None
         }
+
+    def headline_for(self, model: ModelKind) -> Metric:
+        return self.metrics[self.headline].for_model(model)
 
     def summarize(
         self, records: Sequence[Record], model: ModelKind = CAUSAL, interval_method: str = INTERVAL_METHOD

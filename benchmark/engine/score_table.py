@@ -37,8 +37,7 @@ def naming_the_item(tasks: Sequence[Task], model: CachedModel) -> Iterator[None]
             for stimulus in task.stimuli:
                 asked = requests_for(task, stimulus, model.abilities)
                 if error.request in asked or (not asked and error.request.text == stimulus.text):
-                    place = f"{task.name}, item {stimulus.item} {'.'.join(stimulus.condition)}".rstrip()
-                    raise ModelError(f"Cannot score {place}: {error}.") from None
+                    raise ModelError(f"Cannot score {task.place(stimulus)}: {error}.") from None
         raise
 
 

@@ -29,6 +29,7 @@ class Selection:
     suite: str | None
     """Its name, if one suite is all that was chosen."""
     notes: list[str]
+    has_own_suite: bool
     overall: dict[str, float]
     """The weight of each task in the overall score. Empty if there is none."""
     limit: int | None
@@ -63,6 +64,7 @@ def select(tasks: Tasks = None, suite: Reference | None = None, limit: int | Non
         tasks=[task.limited(limit) for task in loaded.values()],
         suite=suites[0].name if len(suites) == 1 and not singles else None,
         notes=[each.note for each in suites if each.note],
+        has_own_suite=not all(each.is_builtin for each in suites),
         overall=overall,
         limit=limit,
     )

@@ -12,6 +12,7 @@ from rejoinder.tasks import FLAWS, Columns, ModelKind, Record, Task
 
 from ..runs.files import ITEMS, Run
 from ..runs.result import ResultError
+from .shared_texts import check_one_score_for_each_text
 
 _LARGEST = 1e15
 
@@ -24,8 +25,9 @@ def checked_records(run: Run, tasks: Mapping[str, Task]) -> dict[str, list[Recor
         if strays:
             raise ResultError(f"{ITEMS} has scores for '{strays[0]}', which is not among the result's tasks.")
         found = {name: run.records(task) for name, task in tasks.items()}
-    for name, task in tasks.items():
-        _check(task, run.result.model.abilities, found[name])
+    model = run.result.model.abilities
+    columns = {name: _checked_columns(task, model, found[name]) for name, task in tasks.items()}
+    check_one_score_for_each_text(tasks, columns, model)
     return found
 
 
@@ -49,14 +51,11 @@ def _as_written(items: bytes, tasks: Mapping[str, Task]) -> dict[str, list[Recor
     return found
 
 
-def place(task: Task, index: int) -> str:
-    stimulus = task.stimuli[index]
-    return f"{task.name}, item {stimulus.item} {'.'.join(stimulus.condition)}".rstrip()
-
-
-def _check(task: Task, model: ModelKind, records: Sequence[Record]) -> None:
+def _checked_columns(task: Task, model: ModelKind, records: Sequence[Record]) -> Columns:
     def refusal(index: int, cause: str) -> ResultError:
-        return ResultError(f"{place(task, index)}: {cause}. Submit the files as `rejoinder run` wrote them.")
+        return ResultError(
+            f"{task.place(task.stimuli[index])}: {cause}. Submit the files as `rejoinder run` wrote them."
+        )
 
     fields = task.kind.fields(model)
     shapes = set(map(tuple, records))
@@ -78,6 +77,7 @@ def _check(task: Task, model: ModelKind, records: Sequence[Record]) -> None:
     for cause, holds in task.kind.rules(model, columns):
         if not holds.all():
             raise refusal(int(holds.argmin()), cause)
+    return columns
 
 
 def _numbers(values: Sequence[Any], are_counts: bool) -> NDArray[np.float64] | None:

@@ -8,7 +8,6 @@ from typing import NamedTuple, TypeVar
 from rejoinder.tasks import ItemMean, Record, Scale, ScoredTask, Stimulus, Task
 
 from ..runs.result import ResultError
-from .records import place
 from .verification import Verified
 
 T = TypeVar("T")
@@ -60,6 +59,7 @@ class _TaskCheck:
         self._task = task
         self._claimed = entry.records[task.name]
         self._rescore = rescore
+        self._headline = task.headline_for(model.abilities)
         self._measure = kind.method(model.abilities).measure
         self._noise = NOISE.get(model.dtype, NOISE["float32"])
 
@@ -70,15 +70,16 @@ class _TaskCheck:
             claimed = self._claimed[index]
             for field in {**found, **claimed}:
                 if not abs(claimed.get(field, 0) - found.get(field, 0)) <= self._tolerance(found, field):
+                    place = self._task.place(self._task.stimuli[index])
                     raise ResultError(
-                        f"{place(self._task, index)}: '{field}' is {claimed.get(field, 0):.7g}, but the model gives "
+                        f"{place}: '{field}' is {claimed.get(field, 0):.7g}, but the model gives "
                         f"{found.get(field, 0):.7g}. Run it again with --no-cache, and submit that."
                     )
         return records
 
     def gains_on_close_calls(self, count: int) -> list[float]:
         """For some items whose credit the tolerance could change: the submitted credit, minus the model's."""
-        metric = self._task.metrics[self._task.headline]
+        metric = self._headline
         if not (self._task.spec.ranked and isinstance(metric, ItemMean) and metric.scale is Scale.SHARE):
             return []
 

@@ -60,7 +60,7 @@ def check_headline(
         raise ResultError(f"{as_run.name} does not have the task's own headline and metrics. {AS_WRITTEN}")
     if as_run.headline in corrected_metrics(as_run, recorded):
         return
-    statistic = as_run.metrics[as_run.headline].statistic(records)
+    statistic = as_run.headline_for(model).statistic(records)
     found: dict[str, Any] = {"value": statistic.value if math.isfinite(statistic.value) else None, "n": statistic.n}
     if with_interval:
         ends = estimate(statistic, recorded.interval_method)["ci"]
@@ -87,14 +87,16 @@ def corrected_metrics(as_run: Task, recorded: TaskResult) -> set[str]:
     return {name for name, stored in recorded.metrics.items() if stored.revision < as_run.metrics[name].revision}
 
 
-def check_overall(overall: Overall, tasks: Mapping[str, Task], records: Mapping[str, Sequence[Record]]) -> None:
+def check_overall(
+    overall: Overall, tasks: Mapping[str, Task], records: Mapping[str, Sequence[Record]], model: ModelKind
+) -> None:
     _check_interval_method(overall.interval_method)
     try:
         for name in overall.weights:
             check_counts_overall(tasks[name].spec)
     except TaskError as error:
         raise ResultError(f"{error} {AS_WRITTEN}") from None
-    found = overall_result(overall.weights, tasks, records, overall.interval_method)
+    found = overall_result(overall.weights, tasks, records, model, overall.interval_method)
     _check_figures("overall", overall.model_dump(), found.model_dump())
 
 

@@ -14,6 +14,7 @@ from rejoinder.tasks import suggest
 from ..editions import Edition
 from ..runs.files import RESULT, Run, read_result
 from ..runs.result import ModelRecord, ResultError
+from .claims import known_corpora
 from .entry import (
     LONGEST_NAME,
     Answer,
@@ -26,7 +27,7 @@ from .entry import (
     write_entry,
 )
 from .folder import Seen, accepted_board, check_board, edition_of, entry_folders
-from .verification import Verified, identity, known_corpora, verify
+from .verification import Verified, identity, verify
 
 ANSWERS: tuple[Answer, ...] = get_args(Answer)
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,13 +14,11 @@ from ..runs.figures import are_current
 from ..runs.files import Run, read_run
 from ..runs.result import Estimate, ModelRecord, Result, ResultError, TaskResult
 from . import stored_figures
+from .claims import check_answers, check_notes, check_pinned
 from .entry import Answer, Answers, Submission
 from .records import checked_records
 from .stored_figures import AS_WRITTEN
 
-_HUB_ID = re.compile(r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
-_COMMIT = re.compile(r"[0-9a-f]{40}")
-_SHA256 = re.compile(r"[0-9a-f]{64}")
 _LIMITED = "This run used --limit, so it holds only a sample of the items. Run it without --limit."
 
 
@@ -67,12 +64,16 @@ def verify(submission: Submission, edition: Edition, *, every_metric: bool = Tru
     Without `every_metric`, which is over ten times as quick, only the headlines are recomputed.
     """
     run = submission.run
-    _check_model(run.result.model, submission.answers)
+    check_pinned(run.result.model)
+    check_notes(run.result)
     tasks = _checked_tasks(run, edition)
+    if submission.answers:
+        check_answers(submission.answers, run.result.model, tasks.values())
     records = checked_records(run, tasks)
     _check_stored_figures(run, edition, records, every_metric=every_metric)
     superseded = [name for name, task in tasks.items() if not are_current(run.recorded(name), task)]
-    headlines = {name: task.metrics[task.headline].statistic(records[name]) for name, task in tasks.items()}
+    model = run.result.model.abilities
+    headlines = {name: task.headline_for(model).statistic(records[name]) for name, task in tasks.items()}
     headline_figures: dict[str, Estimate] = {}
     for name, task in tasks.items():
         if name in superseded:
@@ -102,27 +103,6 @@ def identity(model: ModelRecord) -> str:
     """Equal for one checkpoint scored in one way, under whichever of its names."""
     key = [model.commit or model.weights_hash, model.base, model.kind, model.dtype, model.options]
     return hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()
-
-
-def known_corpora(model: ModelRecord) -> set[str]:
-    """What the checkpoint's own training record says it saw, in lower case."""
-    corpus = (model.training or {}).get("corpus")
-    return {name.casefold() for name in (corpus if isinstance(corpus, list) else [corpus]) if isinstance(name, str)}
-
-
-def _check_model(model: ModelRecord, answers: Answers | None) -> None:
-    if model.commit is None:
-        pinned = _SHA256.fullmatch(model.weights_hash or "")
-    else:
-        pinned = _COMMIT.fullmatch(model.commit) if _HUB_ID.fullmatch(model.id) and not model.weights_hash else None
-    if not pinned:
-        raise ResultError(
-            "The model is not pinned. It needs a Hub id with a full commit, or else a SHA-256 of its weights, which "
-            "for an adapter of your own is its `fingerprint`."
-        )
-    for corpus, answer in answers.trained_on.items() if answers else ():
-        if answer != "yes" and corpus.casefold() in known_corpora(model):
-            raise ResultError(f"The model's training record names {corpus}, so the answer for it must be yes.")
 
 
 def _checked_tasks(run: Run, edition: Edition) -> dict[str, Task]:
@@ -176,4 +156,4 @@ def _check_stored_figures(run: Run, edition: Edition, records: dict[str, list[Re
     if overall and not (overall.weights and overall.weights.keys() <= records.keys()):
         raise ResultError(f"The overall score is not of this run's tasks. {AS_WRITTEN}")
     if overall and every_metric and overall.weights.keys() <= recomputable.keys():
-        stored_figures.check_overall(overall, recomputable, records)
+        stored_figures.check_overall(overall, recomputable, records, model)

@@ -88,7 +88,7 @@ def compare(a: Run, b: Run) -> Comparison:
         except (ResultError, TaskError) as error:
             skipped[name] = str(error)
             continue
-        first, second = (task.metrics[task.headline].statistic(run.records(task)) for run in (a, b))
+        first, second = (task.headline_for(run.result.model.abilities).statistic(run.records(task)) for run in (a, b))
         if first.clusters != second.clusters:
             skipped[name] = "The runs were tested on different items. Run both with this version of Rejoinder."
             continue

@@ -45,7 +45,7 @@ class ScoredRun:
 
     def scores(self, metric: Metric) -> list[float]:
         """What the metric reads of each stimulus, signed so that higher is more expected."""
-        return list(metric.scores(self.records, range(len(self.records))).tolist())
+        return list(metric.for_model(self.model).scores(self.records, range(len(self.records))).tolist())
 
 
 @dataclass
@@ -112,7 +112,7 @@ def correct_candidates(task: Task) -> list[bool]:
 
 def worst_first(task: Task, entry: ScoredRun) -> tuple[str, list[Finding]]:
     """A sentence that explains the order, and every item in it. The headline decides what counts as disagreement."""
-    headline = task.metrics[task.headline]
+    headline = task.headline_for(entry.model)
     rule = headline.order_of_findings()
     if not task.spec.ranked:
         rule += " This is a control, so neither outcome is a mistake."
@@ -150,7 +150,7 @@ def _load(section: TaskSection) -> None:
 
 def _check_headline(task: Task, entry: ScoredRun) -> None:
     """The tables come from `result.json` and the items from `items.jsonl`. They must tell one story."""
-    value = task.metrics[task.headline].statistic(entry.records).value
+    value = task.headline_for(entry.model).statistic(entry.records).value
     stated = entry.result.metrics.get(entry.result.headline)
     if stated and (not math.isfinite(value) if stated.value is None else abs(stated.value - value) < 1e-8):
         return

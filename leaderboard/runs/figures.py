@@ -58,11 +58,12 @@ def overall_result(
     weights: Mapping[str, float],
     tasks: Mapping[str, Task],
     records: Mapping[str, Sequence[Record]],
+    model: ModelKind,
     interval_method: str = INTERVAL_METHOD,
 ) -> Overall:
     """All three mappings are by task name."""
     specs = {name: tasks[name].spec for name in weights}
-    headlines = {name: tasks[name].metrics[tasks[name].headline].statistic(records[name]) for name in weights}
+    headlines = {name: tasks[name].headline_for(model).statistic(records[name]) for name in weights}
     figures = overall_estimate(overall_terms(weights, specs, headlines), interval_method)
     return Overall(**figures, weights=dict(weights), interval_method=interval_method)
 

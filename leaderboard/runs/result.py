@@ -121,6 +121,8 @@ class Result(_Part):
     """Of `items.jsonl`."""
     overall: Overall | None = None
     """If the suite states an overall score, and the model did each of its tasks."""
+    has_own_suite: bool = False
+    """True if a suite file of the user's was run, whose note is the user's too."""
     key: str | None = None
     """Of all that went into this run. A run with the same key need not be made again."""
 

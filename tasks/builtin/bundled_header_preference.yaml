@@ -1,5 +1,5 @@
 extends: header_preference
-version: 1
+version: 2
 description: >-
   The header_preference task on model-written items, with each pair of verb phrases in both orders.
 citation: Model-written items, after the design of Kim, Yu & Ettinger (2022), COLING.

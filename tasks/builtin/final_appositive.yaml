@@ -1,5 +1,5 @@
 extends: target_preference
-version: 1
+version: 2
 description: >-
   Target preference with the relative clause last, on model-written items. The main clause is now the more distant one,
   so a model that only follows recency falls below chance.
@@ -14,4 +14,7 @@ text: >-
   and {{name2}} replied, "{{header}}, {{prn}} {{aux}} not."
 metrics:
   at_issue_no: {holds: no.main > no.embedded, by: [verb1, verb2, [verb1, verb2]], chance: 0.5, headline: true}
-  stronger_with_no: {holds: no.main - no.embedded > wait_no.main - wait_no.embedded, chance: 0.5}
+  stronger_with_no:
+    holds: no.main - no.embedded > wait_no.main - wait_no.embedded
+    measure: total_logprob
+    chance: 0.5

@@ -1,5 +1,5 @@
 extends: _rejection.yaml
-version: 1
+version: 2
 description: >-
   People reject a side remark with "Wait no" more readily than they reject the main point with it.
   Does the model's preference for "Wait no" grow when the reply targets the relative clause?
@@ -7,8 +7,9 @@ example: 'Ines said, "The florist, who is learning Dutch, sold the van," and Tom
 score: sentence_mean
 metrics:
   contrast:
-    description: Wait no's advantage is larger for the relative clause, which cancels the headers' frequency.
+    description: Wait no's advantage in total log-probability is larger for the relative clause, so its rarity cancels.
     holds: wait_no.embedded - no.embedded > wait_no.main - no.main
+    measure: total_logprob
     chance: 0.5
     human: above chance
     headline: true

@@ -1,5 +1,5 @@
 extends: _rejection.yaml
-version: 1
+version: 2
 description: >-
   A rejection usually aims at the main point of what was said, not at a side remark.
   After "No", does the model prefer the auxiliary that points at the main clause?
@@ -12,4 +12,8 @@ metrics:
     human: above chance
     headline: true
   at_issue_wait_no: {holds: wait_no.main > wait_no.embedded, by: *auxiliaries, chance: 0.5}
-  stronger_with_no: {holds: no.main - no.embedded > wait_no.main - wait_no.embedded, chance: 0.5, human: above chance}
+  stronger_with_no:
+    holds: no.main - no.embedded > wait_no.main - wait_no.embedded
+    measure: total_logprob
+    chance: 0.5
+    human: above chance

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WithJsonSchema, model_validator
 from pydantic_core import PydanticCustomError
 
+from ..abilities import ModelKind
 from ..errors import suggest
 from ..sources import name_key
 from .document import Document
@@ -177,6 +178,10 @@ class Method(Section):
             raise problem("'per_token' goes with 'slot'.", "per_token")
         return self
 
+    @property
+    def is_per_token(self) -> bool:
+        return self.per_token or self.measure == "sentence_mean"
+
 
 _WrittenMethod = Literal[SentenceScore, SurprisalMeasure] | Method
 _Method = Annotated[Method, _shorthand(_text_as("measure"), _WrittenMethod)]
@@ -185,6 +190,9 @@ _Method = Annotated[Method, _shorthand(_text_as("measure"), _WrittenMethod)]
 class Scoring(Section):
     causal: _Method
     masked: _Method
+
+    def method(self, model: ModelKind) -> Method:
+        return self.masked if model.is_masked else self.causal
 
 
 def _for_both_kinds(value: Any) -> Any:
@@ -214,7 +222,7 @@ class MetricSpec(Section):
     """Any other kind of metric, by its name."""
     where: dict[str, Texts] = {}
     """Use only the stimuli with these levels or cell values."""
-    measure: Literal[SurprisalMeasure, BaselineMeasure] | None = None
+    measure: Literal[SurprisalMeasure, BaselineMeasure, "total_logprob"] | None = None
     """Use this in place of the task's score. Less surprising, shorter or better rated counts as higher."""
     raw: bool = False
     """Keep the measure's own sign, so that surprisal correlates negatively with plausibility."""
@@ -298,6 +306,8 @@ class TaskSpec(Section):
     score: Annotated[Scoring, _shorthand(_for_both_kinds, _WrittenMethod | Scoring)] | None = None
     probe: Probe | None = None
     metrics: dict[str, MetricSpec] = {}
+    start_token: Annotated[Text, Field(min_length=1)] | None = None
+    """What a causal model reads before each text: `auto`, `none`, or a text of your own."""
 
     @property
     def headline(self) -> str:

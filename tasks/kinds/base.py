@@ -75,10 +75,11 @@ class ScoredTask(TaskKind):
     def __init__(self, spec: TaskSpec) -> None:
         if not spec.score or spec.probe:
             raise Mistake(("probe",), f"give either `score` (one of {self.choices}) or `probe`.")
+        self._scoring = spec.score
         self.methods = {"causal": spec.score.causal, "masked": spec.score.masked}
 
     def method(self, model: ModelKind) -> Method:
-        return self.methods["masked" if model.is_masked else "causal"]
+        return self._scoring.method(model)
 
     @abstractmethod
     def queries(self, stimulus: Stimulus, model: ModelKind) -> tuple[Query, ...]:
@@ -91,6 +92,10 @@ class ScoredTask(TaskKind):
     @abstractmethod
     def total_logprob(self, record: Record, model: ModelKind) -> float:
         """What the scored tokens' log-probabilities add up to, according to a record."""
+
+    @abstractmethod
+    def answers_in(self, columns: Columns, model: ModelKind) -> tuple[NDArray[np.float64], ...]:
+        """For each of the `queries`, the total or value that every stimulus's record says the model gave it."""
 
     @abstractmethod
     def score_name(self, model: ModelKind, measure: str | None) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 from ..abilities import Ability, ModelKind
 from ..definition.document import Key, Mistake
 from ..definition.spec import SURPRISAL_MEASURES, TaskSpec
+from ..metrics.formula import Floats
 from ..metrics.measures import Record, rounded, surprisal_measures
 from ..stimuli.building import Stimulus
 from .base import ROUNDING_SLACK, Answer, Columns, Query, Rule, ScoredTask
@@ -35,15 +36,20 @@ class ResponseTask(ScoredTask):
 
     def record(self, answers: Sequence[Answer], model: ModelKind) -> dict[str, float]:
         if answers[0].value is not None:
-            return {"score": rounded(answers[0].value)}
+            return {"score": answers[0].value}
         in_context, alone = answers
         measures = surprisal_measures(in_context.logprobs, alone.logprobs)
         score = -measures[str(self.method(model).measure)]
-        values = {name: rounded(value) for name, value in {"score": score, **measures}.items()}
+        values = {name: rounded(value, in_context.logprobs) for name, value in {"score": score, **measures}.items()}
         return values | {"tokens": len(in_context.logprobs)}
 
     def total_logprob(self, record: Record, model: ModelKind) -> float:
         return -record["total"]
+
+    def answers_in(self, columns: Columns, model: ModelKind) -> tuple[Floats, ...]:
+        if _gives_tokens(model):
+            return -columns["total"], columns["relative_total"] - columns["total"]
+        return (columns["score"],)
 
     def fields(self, model: ModelKind) -> tuple[str, ...]:
         return ("score", *SURPRISAL_MEASURES, "tokens") if _gives_tokens(model) else ("score",)

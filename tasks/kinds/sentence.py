@@ -5,7 +5,8 @@ from math import fsum
 
 from ..abilities import Ability, ModelKind
 from ..definition.document import Key, Mistake
-from ..definition.spec import SENTENCE_SCORES, SURPRISAL_MEASURES, Method, TaskSpec
+from ..definition.spec import SENTENCE_SCORES, SURPRISAL_MEASURES, TaskSpec
+from ..metrics.formula import Floats
 from ..metrics.measures import Record, rounded
 from ..sources import name_key
 from ..stimuli.building import Stimulus
@@ -32,14 +33,19 @@ class SentenceTask(ScoredTask):
     def record(self, answers: Sequence[Answer], model: ModelKind) -> dict[str, float]:
         logprobs = answers[0].logprobs
         score = fsum(logprobs)
-        if _is_a_mean(self.method(model)):
+        if self.method(model).is_per_token:
             score /= len(logprobs)
-        return {"score": rounded(score), "tokens": len(logprobs)}
+        return {"score": rounded(score, logprobs), "tokens": len(logprobs)}
 
     def total_logprob(self, record: Record, model: ModelKind) -> float:
-        if _is_a_mean(self.method(model)):
+        if self.method(model).is_per_token:
             return record["score"] * record["tokens"]
         return record["score"]
+
+    def answers_in(self, columns: Columns, model: ModelKind) -> tuple[Floats, ...]:
+        if self.method(model).is_per_token:
+            return (columns["score"] * columns["tokens"],)
+        return (columns["score"],)
 
     def fields(self, model: ModelKind) -> tuple[str, ...]:
         return ("score", "tokens")
@@ -50,11 +56,13 @@ class SentenceTask(ScoredTask):
 
     def score_name(self, model: ModelKind, measure: str | None) -> str:
         method = self.method(model)
-        if method.slot and method.per_token:
+        if measure == "total_logprob" and not method.slot:
+            return "total log-probability"
+        if method.slot and method.per_token and measure != "total_logprob":
             return f"log-probability of {method.slot} per token"
         if method.slot:
             return f"log-probability of {method.slot}"
-        return "mean token log-probability" if _is_a_mean(method) else "total log-probability"
+        return "mean token log-probability" if method.is_per_token else "total log-probability"
 
     def explanation(self) -> Iterator[str]:
         for model, method in self.methods.items():
@@ -62,7 +70,3 @@ class SentenceTask(ScoredTask):
                 yield f"A {model} model scores the [marked] {method.slot}"
             else:
                 yield f"A {model} model scores the whole text by {method.measure}"
-
-
-def _is_a_mean(method: Method) -> bool:
-    return method.per_token or method.measure == "sentence_mean"

@@ -38,6 +38,14 @@ _FUNCTIONS: dict[str, Callable[[list[Any]], Any]] = {
 }
 
 
+class _Ties:
+    """How close two sides must be to tie, and the rows in which some did."""
+
+    def __init__(self, within: Floats | float, rows: int) -> None:
+        self.within = within
+        self.found = np.zeros(rows, dtype=bool)
+
+
 class Formula:
     def __init__(self, source: str, key: Key, *, is_claim: bool) -> None:
         self._key = key
@@ -105,20 +113,23 @@ class Formula:
             raise Mistake(self._key, "`and`, `or` and `not` join whole comparisons, as in `a > b and a > c`.")
         return needs_claims or isinstance(node, ast.Compare)
 
-    def evaluate(self, scores: Floats) -> tuple[Floats, int]:
-        """The value for each row of `scores`, and how many rows held a tie.
+    def evaluate(self, scores: Floats, tie: float = TIE) -> tuple[Floats, int]:
+        """The value for each row of `scores`, and how many rows held a tie, which is a margin of up to `tie`.
 
         A tied row gets its mean value over all the ways of nudging its scores apart. So `a > b` earns 1/2, and
         `a > b and a > c` earns 1/3 when all three are equal.
         """
-        tied = np.zeros(len(scores), dtype=bool)
+        # Scores that are all tiny, such as raw probabilities, have ties and nudges to match.
+        largest = np.abs(scores).max(axis=1)
+        sizes = np.where((largest > 0) & (largest < 1), largest, 1.0)
+        ties = _Ties(tie * sizes, len(scores))
         with np.errstate(all="ignore"):
-            values = np.array(self._value(self._tree, scores, scores, tied)[0], dtype=float)
-            for row in np.flatnonzero(tied):
-                nudged = scores[row] + _nudges(len(self.conditions))
+            values = np.array(self._value(self._tree, scores, scores, ties)[0], dtype=float)
+            for row in np.flatnonzero(ties.found):
+                nudged = scores[row] + sizes[row] * _nudges(len(self.conditions))
                 exact = np.broadcast_to(scores[row], nudged.shape)
-                values[row] = np.mean(self._value(self._tree, exact, nudged, np.zeros(len(nudged), dtype=bool))[0])
-        return values, int(tied.sum())
+                values[row] = np.mean(self._value(self._tree, exact, nudged, _Ties(tie * sizes[row], len(nudged)))[0])
+        return values, int(ties.found.sum())
 
     def margins(self, scores: Floats) -> Floats:
         """For a claim and each row of `scores`: how far it is from a tie, and negative where it fails."""
@@ -134,18 +145,17 @@ class Formula:
             case ast.UnaryOp(operand=denied):
                 return -self._margin(denied, scores)
             case ast.Compare(first, comparisons, others):
-                no_ties = np.zeros(len(scores), dtype=bool)
-                sides = [self._value(side, scores, scores, no_ties)[0] for side in (first, *others)]
+                sides = [self._value(side, scores, scores, _Ties(TIE, len(scores)))[0] for side in (first, *others)]
                 gaps = [
                     left - right if isinstance(comparison, ast.Gt) else right - left
                     for comparison, (left, right) in zip(comparisons, pairwise(sides), strict=True)
                 ]
                 return reduce(np.minimum, gaps)
 
-    def _value(self, node: ast.expr, exact: Floats, nudged: Floats, tied: NDArray[np.bool_]) -> tuple[Any, Any]:
+    def _value(self, node: ast.expr, exact: Floats, nudged: Floats, ties: _Ties) -> tuple[Any, Any]:
         """A node's value from the exact scores and from the nudged ones."""
         children = [child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr)]
-        pairs = [self._value(child, exact, nudged, tied) for child in children if not isinstance(child, ast.Name)]
+        pairs = [self._value(child, exact, nudged, ties) for child in children if not isinstance(child, ast.Name)]
         sides = [list(side) for side in zip(*pairs, strict=True)]
         match node:
             case ast.Constant(value=str(name)):
@@ -166,9 +176,9 @@ class Formula:
                 truth = 1.0
                 for comparison, (left, right) in zip(ops, pairwise(pairs), strict=True):
                     margin = left[0] - right[0]
-                    ties = np.abs(margin) <= TIE
-                    tied |= ties
-                    margin = np.where(ties, left[1] - right[1] - margin, margin)
+                    is_tied = np.abs(margin) <= ties.within
+                    ties.found |= is_tied
+                    margin = np.where(is_tied, left[1] - right[1] - margin, margin)
                     holds = margin > 0 if isinstance(comparison, ast.Gt) else margin < 0
                     truth = truth * np.where(np.isfinite(margin), holds, np.nan)
         return truth, truth

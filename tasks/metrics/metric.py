@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from ..abilities import Ability
+from ..abilities import Ability, ModelKind
 from ..definition.document import Key, Mistake
 from ..definition.spec import BASELINE_MEASURES, SURPRISAL_MEASURES, MetricSpec, TaskSpec
 from ..sources import name_key, plain_label
@@ -71,6 +71,7 @@ class Metric(ABC):
         self.factors = factors
         self.stimuli = stimuli
         self.place: Key = ("metrics", name)
+        self._model: ModelKind | None = None
         self.whole = self
         """The metric on all of the task's items, of which this may be a sample."""
         chosen = matches(stimuli, self.spec.where, factors, (*self.place, "where"))
@@ -100,6 +101,8 @@ class Metric(ABC):
             required.append(("ratings",))
         if spec.measure in SURPRISAL_MEASURES:
             required.append(("response",))
+        if spec.measure == "total_logprob":
+            required.append(("text",))
         for keys in required:
             if not any(getattr(task, key) for key in keys):
                 listed = " or ".join(f"`{key}`" for key in keys)
@@ -144,6 +147,20 @@ class Metric(ABC):
         """True if it needs no records at all. A probe's baseline still depends on the model's tokens."""
         return self.is_baseline and not self.task.probe
 
+    @property
+    def multiplies_by_tokens(self) -> bool:
+        """True if it asks for totals, and the records hold means."""
+        if self.spec.measure != "total_logprob" or self.task.score is None:
+            return False
+        assert self._model, "what a record holds depends on the kind of model, so use `for_model`"
+        return self.task.score.method(self._model).is_per_token
+
+    def for_model(self, model: ModelKind) -> Self:
+        """The metric as it reads the records of this kind of model."""
+        metric = copy.copy(self)
+        metric._model = model
+        return metric
+
     def items(self, indices: Sequence[int]) -> dict[str, list[int]]:
         return by_item(self.stimuli, indices)
 
@@ -168,7 +185,10 @@ class Metric(ABC):
         """What the model gave each stimulus, signed so that higher is more expected."""
         if self.spec.measure in SURPRISAL_MEASURES:
             return -np.array([records[index][self.spec.measure] for index in indices], dtype=float)
-        return np.array([records[index]["score"] for index in indices], dtype=float)
+        scores = np.array([records[index]["score"] for index in indices], dtype=float)
+        if self.multiplies_by_tokens:
+            scores *= [records[index]["tokens"] for index in indices]
+        return scores
 
     def measured(self, records: Sequence[Record], indices: Sequence[int]) -> Floats:
         """What the metric reads of each stimulus: the model's score, or the baseline that `measure` names."""
@@ -179,7 +199,8 @@ class Metric(ABC):
             values = -np.array([len(self.stimuli[index].text.split()) for index in indices], dtype=float)
         else:
             values = self.scores(records, indices)
-        return -values if self.spec.raw else values
+        # A log-probability is already signed the model's way.
+        return -values if self.spec.raw and measure != "total_logprob" else values
 
     def statistic(self, records: Sequence[Record], indices: Sequence[int] | None = None) -> Statistic:
         """Over all the stimuli that the metric uses, unless `indices` names some of them."""

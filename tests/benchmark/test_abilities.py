@@ -36,3 +36,28 @@ def test_a_pair_scorer_has_the_metrics_that_need_no_tokens(tmp_path, headline, i
         assert list(result["tasks"]["choice"]["metrics"]) == ["best"]
     else:
         assert "token surprisals" in result["not_applicable"]["choice"]
+
+
+class Scaled:
+    """Gives the same order at any scale."""
+
+    name = "scaled"
+
+    def __init__(self, kind, scale):
+        self.kind, self.scale = kind, scale
+
+    def score(self, requests):
+        for request, answer in zip(requests, Seeded("scaled").score(requests), strict=True):
+            value = answer.logprobs[0] * self.scale
+            yield value if self.kind == "pair" else rejoinder.Score([value], [(0, len(request.text))])
+
+
+@pytest.mark.parametrize("kind", ["pair", "causal"])
+def test_tiny_scores_keep_their_order(tmp_path, kind):
+    claim = "claim: {holds: 'true > max(negative1, negative2)'}"
+    replace_in(write_study(tmp_path) / "choice.yaml", "1/3}", f"1/3}}\n  {claim}")
+    usual, tiny = (
+        rejoinder.evaluate(Scaled(kind, scale), tasks=tmp_path / "choice.yaml")["tasks"]["choice"]["metrics"]
+        for scale in (1, 1e-11)
+    )
+    assert tiny == usual and "ties" not in tiny["claim"]

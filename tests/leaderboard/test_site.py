@@ -34,7 +34,9 @@ CHANCE = {
 
 
 def unsure_of_plausibility(task, rows):
-    return [rows[0]] * len(rows) if task.name == "turn_plausibility" else rows
+    """The context changes nothing: each token has the surprisal that it has alone."""
+    same = {"score": 0.0, "mean": 4.0, "max": 4.0, "var": 0.0, "relative": 0.0, "relative_total": 0.0}
+    return [row | same | {"total": 4.0 * row["tokens"]} for row in rows] if task.name == "turn_plausibility" else rows
 
 
 @pytest.fixture(scope="module")

@@ -51,9 +51,9 @@ def make_run(
     abilities = MODEL_KINDS[kind]
     done = [task for task in chosen if not why_not_applicable(needs_of(task.spec), abilities)]
     random = np.random.RandomState(seed)
-    items, tokens, results = [], [], {}
+    items, tokens, results, answered = [], [], {}, {}
     for task in done:
-        rows, token_rows = _scores(task, abilities, skill, random)
+        rows, token_rows = _scores(task, abilities, skill, random, answered)
         rows = records(task, rows) if records else rows
         items += stimulus_lines(task, rows)
         tokens += stimulus_lines(task, token_rows)
@@ -80,7 +80,7 @@ def make_run(
         partial=any(task.is_partial for task in done),
         tasks=results,
         not_applicable={task.name: "it needs a sentence's tokens" for task in chosen if task.name not in results},
-        notes=[],
+        notes=[load_suite(suite).note] if suite and load_suite(suite).note else [],
         libraries={"rejoinder": "0.1.0"},
         items_sha256=hashlib.sha256(content).hexdigest(),
     )
@@ -102,23 +102,28 @@ def _merits(task):
     return [float(stimulus.condition in (("no", "main"), ("wait_no", "embedded"))) for stimulus in task.stimuli]
 
 
-def _scores(task, model, skill, random):
+def _scores(task, model, skill, random, answered):
+    """`answered` keeps each query's answer, since a run gives a text one score in all its tasks."""
     rows, token_rows = [], []
     for stimulus, merit in zip(task.stimuli, _merits(task), strict=True):
         liking = skill * merit + random.normal()
-        logprobs, offsets = [], []
-        if not isinstance(task.kind, ScoredTask):
-            rows.append({"tested_tokens": 9, "probe_correct": random.randint(5, 10), "position_correct": 6})
-        elif "tokens" not in task.kind.fields(model):
-            rows.append(task.kind.record([Score((), (), value=liking)], model))
+        own = Score([], [])
+        if isinstance(task.kind, ScoredTask):
+            query = task.kind.queries(stimulus, model)[0]
+            own = answered.setdefault(query, _answer(query, liking, "tokens" in task.kind.fields(model), random))
+            rows.append(task.kind.record([own, Score([-4.0] * len(own.offsets), own.offsets)], model))
         else:
-            span = task.kind.queries(stimulus, model)[0].span
-            offsets = [span] if span else [word.span() for word in re.finditer(r"\s*\S+", stimulus.text)]
-            shares = random.uniform(0.5, 1.5, len(offsets))
-            logprobs = (-4 * np.exp(-liking / 8) * shares / shares.mean()).tolist()
-            rows.append(task.kind.record([Score(logprobs, offsets), Score([-4.0] * len(offsets), offsets)], model))
-        token_rows.append({"logprobs": [round(value, 5) for value in logprobs], "offsets": offsets})
+            rows.append({"tested_tokens": 9, "probe_correct": random.randint(5, 10), "position_correct": 6})
+        token_rows.append({"logprobs": [round(value, 5) for value in own.logprobs], "offsets": own.offsets})
     return rows, token_rows
+
+
+def _answer(query, liking, has_tokens, random):
+    if not has_tokens:
+        return Score([], [], value=liking)
+    offsets = [query.span] if query.span else [word.span() for word in re.finditer(r"\s*\S+", query.text)]
+    shares = random.uniform(0.5, 1.5, len(offsets))
+    return Score((-4 * np.exp(-liking / 8) * shares / shares.mean()).tolist(), offsets)
 
 
 def make_entry(board, slug, name=None, trained_on=None, **run):

@@ -1,14 +1,13 @@
-"""The built-in tasks: their protocols, and what a perfect, a random and an indifferent scorer earn."""
+"""The built-in tasks: their protocols, and what a random and an indifferent scorer earn."""
 
 import re
-import statistics
 from functools import cache
 from itertools import groupby
 
 import numpy as np
 import pytest
 
-from rejoinder.tasks import NAMED, builtin_tasks, load_task, read_task
+from rejoinder.tasks import CAUSAL, NAMED, builtin_tasks, load_task, read_task
 from rejoinder.tasks.definition.spec import SURPRISAL_MEASURES
 
 # What is scored, and what is derived. A change to the first refuses every entry; one to either needs a new version,
@@ -16,18 +15,18 @@ from rejoinder.tasks.definition.spec import SURPRISAL_MEASURES
 HASHES = {
     "bundled_conjunction_recency": ("9bc42cad49356022", "3a28750dda9f02cb"),
     "bundled_ellipsis": ("da606f4f5674ea5b", "26a8a2176ff4dbbd"),
-    "bundled_header_preference": ("b85db9430fb3a262", "ed10db9785b2e81c"),
+    "bundled_header_preference": ("b85db9430fb3a262", "1cf2ff155e895f81"),
     "bundled_response_selection": ("f754da1d874c95c5", "875702546613dec4"),
-    "bundled_target_preference": ("521823207ba4d99a", "7e8fcb600bf22df7"),
+    "bundled_target_preference": ("521823207ba4d99a", "fcf5a0b859e0f1e6"),
     "clause_probe": ("2ac9405c8cf4d69d", "8c5bf9ea214f1654"),
     "conjunction_recency": ("ba0a46a013dc574f", "780d8367324578ef"),
     "ellipsis": ("9ca3fd11bf2f665f", "b2802990653f15d0"),
-    "final_appositive": ("c5d98bdc667eca33", "0be34fb48f8c98e8"),
-    "header_preference": ("e1037bfdd1813541", "4d64a24adb55a381"),
+    "final_appositive": ("c5d98bdc667eca33", "9d2b01ac77b89418"),
+    "header_preference": ("e1037bfdd1813541", "ec651a49bd040c12"),
     "response_quality": ("3228d4f4d21168cb", "5dbfe0a6ba7eafe2"),
     "response_selection": ("e6d8d3a83451d59a", "d782fa03cbb5c489"),
     "target_minus_recency": ("0d6786d58945dfea", "4ea58a78ebf3b334"),
-    "target_preference": ("b7743ee82d20ec09", "87b5ed6cb68c990b"),
+    "target_preference": ("b7743ee82d20ec09", "18ddf580eb08841e"),
     "turn_coherence": ("2493d361b75b9476", "c4ba279221d5ac9e"),
     "turn_plausibility": ("39682c5cb9469e39", "0fce142d43f7e717"),
     "turn_plausibility_dailydialog": ("34ca02d4d5ca6a17", "4eb781b1b2943423"),
@@ -45,11 +44,15 @@ def task(request, name):
 
 
 def records(scores):
-    return [{"score": score, **dict.fromkeys(SURPRISAL_MEASURES, -score)} for score in scores]
+    return [{"score": score, "tokens": 1, **dict.fromkeys(SURPRISAL_MEASURES, -score)} for score in scores]
 
 
 def with_chance(task):
-    return [metric for metric in task.metrics.values() if metric.spec.chance is not None and not metric.is_baseline]
+    return [
+        metric
+        for metric in task.metrics_for(CAUSAL).values()
+        if metric.spec.chance is not None and not metric.is_baseline
+    ]
 
 
 @pytest.mark.parametrize("name", builtin_tasks())
@@ -57,26 +60,8 @@ def test_the_hash_is_unchanged(task, name):
     assert (task.scoring_hash[:16], task.hash[:16]) == HASHES[name]
 
 
-def ideal(task, stimulus):
-    """What the task's theory predicts, from the words of the text and not from the conditions' names."""
-    row, text = stimulus.row, stimulus.text
-    if stimulus.ratings:
-        return round(getattr(statistics, task.spec.ratings.aggregate)(stimulus.ratings), 9)
-    if stimulus.context:
-        return float(text == row["response"])
-    auxiliary = text.split()[-2]
-    if "ellipsis" in task.name:
-        return float(auxiliary in (row["verb1"], row["verb2"]))
-    main = auxiliary == row["verb2"]
-    if task.name == "target_minus_recency" and ", who " not in text:
-        return float(not main)
-    return {(True, False): 2.0, (False, False): -2.0, (True, True): 1.0, (False, True): 0.0}[main, "Wait no" in text]
-
-
-@pytest.mark.parametrize("name", SCORED)
-def test_a_perfect_scorer_earns_one(task):
-    scores = records(ideal(task, stimulus) for stimulus in task.stimuli)
-    assert task.metrics[task.headline].statistic(scores).value == pytest.approx(1)
+def is_grammatical(stimulus):
+    return float(stimulus.text.split()[-2] in (stimulus.row["verb1"], stimulus.row["verb2"]))
 
 
 @pytest.mark.parametrize("name", SCORED)
@@ -114,7 +99,7 @@ def test_a_limit_takes_whole_items_from_many_verb_pairs(task):
     assert sample.is_partial and not task.limited(300).is_partial and sample.hash == task.hash
     assert {s.item for s in task.limited(5).stimuli} < {s.item for s in sample.stimuli}
     for again, items in ((sample, 20), (sample.limited(50), 50), (sample.limited(None), 300)):
-        statistic = again.metrics["top2_no"].statistic(records(ideal(task, s) for s in again.stimuli))
+        statistic = again.metrics["top2_no"].statistic(records(map(is_grammatical, again.stimuli)))
         assert (statistic.value, statistic.n) == (1, items)
 
 

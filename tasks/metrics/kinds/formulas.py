@@ -7,8 +7,8 @@ from typing import ClassVar
 
 from ...definition.document import Mistake
 from ...errors import suggest
-from ..formula import Floats, Formula
-from ..measures import Record
+from ..formula import TIE, Floats, Formula
+from ..measures import DECIMALS, Record
 from ..metric import Finding, ItemMean
 from ..statistics import Scale
 
@@ -76,7 +76,12 @@ class _OfConditions(ItemMean):
 
     def item_values(self, records: Sequence[Record], indices: Sequence[int]) -> tuple[dict[str, float], int]:
         items = self.items(indices)
-        values, ties = self.formula.evaluate(self._table(records, items))
+        tie = TIE
+        if self.multiplies_by_tokens:
+            # Each stored mean is rounded, and its token count multiplies that error.
+            longest = max(records[index]["tokens"] for index in indices)
+            tie = len(self.formula.conditions) * longest * 10**-DECIMALS
+        values, ties = self.formula.evaluate(self._table(records, items), tie)
         return dict(zip(items, values.tolist(), strict=True)), ties
 
 

@@ -8,15 +8,18 @@ from pathlib import Path
 
 import jsonschema
 import pytest
+from studies import Seeded
 from synthetic_runs import builtin_task, edit_json, make_entry, make_run
 
+import rejoinder
 from rejoinder import leaderboard
 from rejoinder.leaderboard import read_run
 from rejoinder.leaderboard.board import accepted_board
 from rejoinder.leaderboard.runs.result import result_schema
-from rejoinder.tasks import BUILTIN
+from rejoinder.tasks import BUILTIN, load_suite
 
 HEADER, TARGET, RESPONSE = "bundled_header_preference", "bundled_target_preference", "bundled_response_selection"
+CORPUS = "Rejoinder's bundled data"
 SCHEMA = json.loads(Path(leaderboard.__file__).with_name("result.schema.json").read_bytes())
 
 
@@ -108,7 +111,7 @@ EDITED_RESULTS = {
     "dropped metric": (lambda r: r["tasks"][HEADER]["metrics"].pop("wait_no_at_issue"), "own headline and metrics"),
     "other headline": (lambda r: r["tasks"][HEADER].update(headline="wait_no_at_issue"), "own headline and metrics"),
     "flaws": (lambda r: r["tasks"][HEADER].update(unknown_tokens=4), "unknown_tokens is 4"),
-    "version": (lambda r: r["tasks"][HEADER].update(version=2), "was run at version 2"),
+    "version": (lambda r: r["tasks"][HEADER].update(version=99), "was run at version 99"),
     "task hash": (lambda r: r["tasks"][HEADER].update(hash="0" * 64), "do not match their checksum"),
     "scoring hash": (lambda r: r["tasks"][HEADER].update(scoring_hash="0" * 64), "another definition or other data"),
     "definition": (
@@ -128,6 +131,10 @@ EDITED_RESULTS = {
     "wrong kind": (lambda r: r["model"].update(kind="embedding"), f"cannot do {HEADER}"),
     "branch": (lambda r: r["model"].update(commit="main"), "not pinned"),
     "no pin": (lambda r: r["model"].update(commit=None), "not pinned"),
+    "path as base": (lambda r: r["model"].update(base="/home/me/base"), "base model is not pinned"),
+    "relative path as base": (lambda r: r["model"].update(base=f"a/b/c@{'0' * 40}"), "base model is not pinned"),
+    "notes": (lambda r: r.update(notes=["Checked by the maintainers."]), "notes are not those of its suite"),
+    "lost note": (lambda r: r.update(suite="bundled"), "notes are not those of its suite"),
     "path as id": (lambda r: r["model"].update(id="../model"), "not pinned"),
     "schema": (lambda r: r.update(verified=True), "At verified"),
     "format": (lambda r: r.update(format_version=3), "upgrade"),
@@ -306,3 +313,44 @@ def test_a_run_that_never_finished_does_not_pass(cli, run):
     (run / "result.json").unlink()
     done = cli("verify", run)
     assert done.code == 1 and "holds no result.json" in done.err
+
+
+@pytest.mark.parametrize(
+    ("trained_on", "reason"),
+    [({}, "must be yes"), ({CORPUS.lower(): "yes"}, "must be"), ({CORPUS: "yes", f"{CORPUS} ": "no"}, "spells it")],
+)
+def test_a_trained_model_cannot_lose_its_mark(cli, tmp_path, trained_on, reason):
+    entry = make_entry(tmp_path, "entry", trained_on={CORPUS: "yes"}, tasks=[HEADER], training={"corpus": CORPUS})
+    assert cli("verify", entry).code == 0
+    answer(trained_on=trained_on)(entry)
+    assert_refused(cli("verify", entry), reason)
+
+
+def test_one_sentence_cannot_have_two_scores(cli, tmp_path):
+    def better_on_target(task, rows):
+        return [rows[0] | {"score": rows[0]["score"] - 0.001}, *rows[1:]] if task.name == TARGET else rows
+
+    run = make_run(tmp_path, tasks=[HEADER, TARGET], records=better_on_target)
+    assert_refused(cli("verify", run), "give one text two scores")
+
+
+def test_one_response_cannot_have_two_scores_without_its_context(cli, tmp_path):
+    def less_expected_alone(task, rows):
+        row = rows[1]
+        changes = {"relative": row["relative"] - 1, "relative_total": row["relative_total"] - row["tokens"]}
+        return [rows[0], row | changes | {"score": -changes["relative_total"]}, *rows[2:]]
+
+    run = make_run(tmp_path, tasks=[RESPONSE], records=less_expected_alone)
+    assert_refused(cli("verify", run), "give one text two scores")
+
+
+def test_a_suite_of_ones_own_may_have_its_own_note(cli, tmp_path):
+    (tmp_path / "standard.yaml").write_text(f"tasks: [{HEADER}]\nnote: Ours.\n")
+    rejoinder.evaluate(Seeded("mine"), suite=tmp_path / "standard.yaml", tasks=TARGET, out=tmp_path / "run")
+    assert cli("verify", tmp_path / "run").code == 0
+
+
+def test_the_notes_that_released_results_hold_are_still_known():
+    assert load_suite("extended").note == "The items of final_appositive are model-written."
+    assert hashlib.sha256(load_suite("bundled").note.encode()).hexdigest()[:8] == "746c1367"
+    assert load_suite("standard").note == ""

@@ -1,0 +1,60 @@
+"""A run asks the model each question once, so a text that several stimuli share has one score in all of them."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rejoinder.tasks import Columns, ModelKind, ScoredTask, Stimulus, Task
+
+from ..runs.result import ResultError
+
+# A stored mean has eight decimals, and its total may be that of a thousand tokens.
+_ROUNDING = 1e-5
+
+
+class _Askers(NamedTuple):
+    """With an entry for each query of each stimulus of each task."""
+
+    stimuli: list[tuple[Task, Stimulus]]
+    first_to_ask: NDArray[np.intp]
+
+
+# Most entries of a board have the same tasks.
+_known: dict[object, _Askers] = {}
+
+
+def check_one_score_for_each_text(tasks: Mapping[str, Task], columns: Mapping[str, Columns], model: ModelKind) -> None:
+    scored = [(task, task.kind) for task in tasks.values() if isinstance(task.kind, ScoredTask)]
+    if not scored:
+        return
+    answers = np.concatenate(
+        [np.column_stack(kind.answers_in(columns[task.name], model)).ravel() for task, kind in scored]
+    )
+    askers = _askers(scored, model)
+    differs = ~np.isclose(answers, answers[askers.first_to_ask], rtol=0, atol=_ROUNDING)
+    if differs.any():
+        later = int(differs.argmax())
+        first_task, first = askers.stimuli[askers.first_to_ask[later]]
+        later_task, second = askers.stimuli[later]
+        raise ResultError(
+            f"{first_task.place(first)} and {later_task.place(second)} give one text two scores. "
+            "Submit the files as `rejoinder run` wrote them."
+        )
+
+
+def _askers(scored: list[tuple[Task, ScoredTask]], model: ModelKind) -> _Askers:
+    # The data's hashes tell a sorted sheet, whose stimuli are in another order.
+    key = (model, *((task.name, task.scoring_hash, *task.data_hashes.values()) for task, _ in scored))
+    if key not in _known:
+        stimuli: list[tuple[Task, Stimulus]] = []
+        first_to_ask = []
+        first: dict[object, int] = {}
+        for task, kind in scored:
+            for stimulus in task.stimuli:
+                for query in kind.queries(stimulus, model):
+                    first_to_ask.append(first.setdefault((task.spec.start_token, query), len(stimuli)))
+                    stimuli.append((task, stimulus))
+        _known[key] = _Askers(stimuli, np.array(first_to_ask))
+    return _known[key]

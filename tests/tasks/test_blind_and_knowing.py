@@ -1,0 +1,169 @@
+"""Each built-in task gives chance to a model that is blind to what it measures, and its top score to one that knows.
+
+The models read only the text, a word at a time, and have tastes of their own for words, as real ones do.
+"""
+
+import re
+import statistics
+from functools import cache
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from rejoinder import Score
+from rejoinder.engine.cache import Cache
+from rejoinder.engine.probe import probe
+from rejoinder.tasks import MODEL_KINDS, NAMED, builtin_tasks, draw, estimate, load_task, read_task
+
+loaded = cache(load_task)
+
+
+def load(request, name):
+    if NAMED[read_task(name)[0].data.source].downloads:
+        request.getfixturevalue("published_data")
+    return loaded(name)
+
+
+@cache
+def taste(*seed):
+    return -20 - 3 * draw(*seed) / 2**64
+
+
+def figure(task, metric, bonus, kind="causal"):
+    """The metric for a model that gives each word its taste, and adds `bonus(stimulus)` to one of them."""
+    model, records = MODEL_KINDS[kind], []
+    for stimulus in task.stimuli:
+        answers = []
+        for query in task.kind.queries(stimulus, model):
+            words = re.findall(r"\w+", query.text[slice(*query.span)] if query.span else query.text) or [""]
+            answers.append(Score([taste(word) for word in words], []))
+        # A gain that does not grow with the length would not be the same gain in a mean.
+        words = len(answers[0].logprobs) if task.spec.score.causal.measure == "relative" else 1
+        answers[0].logprobs[-1] += bonus(stimulus) * words
+        records.append(task.kind.record(answers, model))
+    return estimate(task.metrics_for(model)[metric].statistic(records))
+
+
+def auxiliary(stimulus):
+    return stimulus.text.split()[-2]
+
+
+def nothing(stimulus):
+    return 0
+
+
+def main_clause(stimulus):
+    return 5 * (auxiliary(stimulus) == stimulus.row["verb2"])
+
+
+def last_verb_phrase(stimulus):
+    last = "verb1" if re.search(r'who [^,]+,"', stimulus.text) else "verb2"
+    return 5 * (auxiliary(stimulus) == stimulus.row[last])
+
+
+def header_and_clause(stimulus):
+    return 5 * (bool(main_clause(stimulus)) != ("Wait no" in stimulus.text))
+
+
+def said_verb_phrases(stimulus):
+    return 5 * (auxiliary(stimulus) in (stimulus.row["verb1"], stimulus.row["verb2"]))
+
+
+def main_clause_beyond_recency(stimulus):
+    return main_clause(stimulus) if ", who " in stimulus.text else -main_clause(stimulus)
+
+
+def true_response(stimulus):
+    return 5 * (stimulus.text == stimulus.row["response"])
+
+
+def context_at_random(stimulus):
+    return taste(stimulus.context[-1], stimulus.text) / 10
+
+
+def rating(aggregate):
+    return lambda stimulus: aggregate(stimulus.ratings)
+
+
+# The metric, a model that is blind to what it measures, and one that knows. Blind models know all else that they can.
+MODELS = {
+    "header_preference": ("contrast", main_clause, header_and_clause),
+    "target_preference": ("at_issue_no", nothing, main_clause),
+    "final_appositive": ("at_issue_no", nothing, main_clause),
+    "conjunction_recency": ("recent_no", nothing, last_verb_phrase),
+    "ellipsis": ("top2_no", nothing, said_verb_phrases),
+    "target_minus_recency": ("beyond_recency_no", last_verb_phrase, main_clause_beyond_recency),
+    "response_selection": ("r10_at_1", nothing, true_response),
+    "turn_plausibility": ("alignment", context_at_random, rating(statistics.median)),
+    "turn_plausibility_dailydialog": ("alignment", context_at_random, rating(statistics.median)),
+    "turn_coherence": ("alignment", context_at_random, rating(statistics.fmean)),
+    "response_quality": ("alignment", context_at_random, rating(statistics.fmean)),
+}
+SCORED = [name for name in builtin_tasks() if name != "clause_probe"]
+
+
+@pytest.mark.parametrize("kind", ["causal", "masked"])
+@pytest.mark.parametrize("name", SCORED)
+def test_a_blind_model_gets_chance(request, name, kind):
+    task = load(request, name)
+    metric, blind, _ = MODELS[name.removeprefix("bundled_")]
+    found, chance = figure(task, metric, blind, kind), task.spec.metrics[metric].chance
+    assert metric == task.headline
+    if blind is context_at_random:
+        assert abs(found["value"] - chance) < 3 / found["n"] ** 0.5
+    else:
+        assert found["value"] == pytest.approx(chance, abs=1e-9)
+
+
+@pytest.mark.parametrize("kind", ["causal", "masked"])
+@pytest.mark.parametrize("name", SCORED)
+def test_a_model_that_knows_gets_the_top_score(request, name, kind):
+    metric, _, knowing = MODELS[name.removeprefix("bundled_")]
+    assert figure(load(request, name), metric, knowing, kind)["value"] == pytest.approx(1, abs=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["causal", "masked"])
+@pytest.mark.parametrize("name", ["target_preference", "bundled_target_preference", "final_appositive"])
+def test_the_header_makes_no_difference_to_a_model_that_ignores_it(request, name, kind):
+    task = load(request, name)
+    assert figure(task, "stronger_with_no", main_clause, kind)["value"] == 0.5
+    assert figure(task, "stronger_with_no", header_and_clause, kind)["value"] == 1
+
+
+def test_recency_alone_fails_when_the_relative_clause_is_last(request):
+    assert figure(load(request, "final_appositive"), "at_issue_no", last_verb_phrase)["value"] == 0
+
+
+class States:
+    def __init__(self, task, knows_clauses):
+        self.spans = {stimulus.text: stimulus.spans for stimulus in task.stimuli}
+        self.knows_clauses = knows_clauses
+
+    def states(self, texts):
+        found, random = [], np.random.RandomState(0)
+        for text in texts:
+            words = [word.span() for word in re.finditer(r"\w+", text)]
+            inside = [[low <= start < high for low, high in self.spans[text].values()] for start, _ in words]
+            found.append((words, 9 * self.knows_clauses * np.array(inside) + random.normal(size=(len(words), 3))))
+        return found
+
+
+@pytest.mark.parametrize("knows_clauses", [False, True])
+def test_the_probe(request, knows_clauses):
+    task = load(request, "clause_probe").limited(60)
+    adapter = States(task, knows_clauses)
+    model = SimpleNamespace(starting_with=lambda _: adapter, adapter=adapter, cache=lambda: Cache("", enabled=False))
+    accuracy = task.summarize(probe(task, task.spec.probe, model).records)["accuracy"]["value"]
+    # With no `chance` of its own, it is held to always guessing the commonest class.
+    classes = [
+        sum(
+            any(s.spans[name][0] <= word.start() < s.spans[name][1] for name in names)
+            for s in task.stimuli
+            for word in re.finditer(r"\w+", s.text)
+        )
+        for names in (["subj", "vp2"], ["relative"])
+    ]
+    words = sum(len(re.findall(r"\w+", stimulus.text)) for stimulus in task.stimuli)
+    commonest = max(*classes, words - sum(classes)) / words
+    assert accuracy == (1 if knows_clauses else pytest.approx(commonest, abs=0.05))
