@@ -1,24 +1,20 @@
 """Published files, checked by SHA-256: from the user's data folder, else the cache, else a download."""
 
-import logging
+import io
 import os
 import tarfile
 import zlib
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from ... import limits
 from ...errors import TaskError
 from ...files import atomic, cache_folder
 from .manifest import PublishedFile
 
-_TIMEOUT_SECONDS = 30
 _MOST_SINGLE_DOWNLOADS = 25
 """Past this many missing files, one archive of the repository is quicker."""
-
-_log = logging.getLogger(__name__)
 
 
 def read_published(wanted: Sequence[PublishedFile]) -> dict[str, bytes]:
@@ -103,11 +99,7 @@ def _download(missing: Sequence[PublishedFile], folder: Path) -> Iterator[tuple[
 
 
 def _single(file: PublishedFile, still_missing: Sequence[PublishedFile], folder: Path) -> bytes:
-    with TemporaryDirectory() as scratch:
-        try:
-            content = _get(file.url, Path(scratch)).read_bytes()
-        except OSError as error:
-            raise _failure(file.url, _cause(error), still_missing, folder) from None
+    content = _get(file.url, still_missing, folder)
     if not _matches(file, content):
         raise _failure(file.url, "what arrived has the wrong SHA-256", still_missing, folder)
     return content
@@ -117,37 +109,31 @@ def _from_archive(members: Sequence[PublishedFile], folder: Path) -> Iterator[tu
     """Nothing is extracted: members are read by name, and saved only under the manifest's own paths."""
     url = members[0].archive_url
     waiting = {file.path_in_repository: file for file in members}
+    packed = io.BytesIO(_get(url, members, folder))
     try:
-        with TemporaryDirectory() as scratch, tarfile.open(_get(url, Path(scratch)), "r:gz") as archive:
+        with tarfile.open(fileobj=packed, mode="r:gz") as archive:
             for member in archive:
                 name = member.name.partition("/")[2]
                 if name in waiting and member.isfile() and member.size <= limits.DATA_FILE_BYTES:
                     stream = archive.extractfile(member)
-                    if stream and _matches(waiting[name], content := stream.read()):
+                    content = stream.read() if stream else b""
+                    if _matches(waiting[name], content):
                         yield waiting.pop(name), content
-    except (OSError, EOFError, tarfile.TarError, zlib.error) as error:
-        raise _failure(url, _cause(error), list(waiting.values()) or members, folder) from None
+    except (OSError, EOFError, tarfile.TarError, zlib.error):
+        raise _failure(url, "the archive is damaged", list(waiting.values()) or members, folder) from None
     if waiting:
         cause = f"its {next(iter(waiting))} is missing or has the wrong SHA-256"
         raise _failure(url, cause, list(waiting.values()), folder)
 
 
-def _get(url: str, scratch: Path) -> Path:
-    import pooch
+def _get(url: str, missing: Sequence[PublishedFile], folder: Path) -> bytes:
+    # Most commands download nothing, and need not wait for `requests` to be imported.
+    from .download import DownloadError, download
 
-    _log.info("Downloading %s", url)
-    target = scratch / "download"
-    pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS, chunk_size=1 << 16)(url, str(target), None)
-    return target
-
-
-def _cause(error: Exception) -> str:
-    if not isinstance(error, OSError) or type(error).__name__ == "BadGzipFile":
-        return "the archive is damaged"
-    if (response := getattr(error, "response", None)) is not None:
-        return f"the server answered {response.status_code}"
-    # The message of a failed connection is several nested reprs; its class says as much.
-    return error.strerror or f"the connection failed ({type(error).__name__})"
+    try:
+        return download(url)
+    except DownloadError as error:
+        raise _failure(url, str(error), missing, folder) from None
 
 
 def _failure(url: str, cause: str, missing: Sequence[PublishedFile], folder: Path) -> TaskError:

@@ -4,6 +4,7 @@ import io
 import tarfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from email.utils import formatdate
 from hashlib import sha256
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
@@ -12,11 +13,12 @@ import pytest
 
 from rejoinder.tasks.errors import TaskError
 from rejoinder.tasks.sources import fetch, load_named
-from rejoinder.tasks.sources.published import manifest, store
+from rejoinder.tasks.sources.published import download, manifest
 
 FILES = {"swda/test/1.txt": b"A|Hello.|x\nB|Hi.|x\n"} | {
     f"swda/train/{number}.txt": f"A|Line {number}.|x\n".encode() for number in range(10, 40)
 }
+NOW = 1_800_000_000
 SINGLE = "/owner/repo/abc/data/swda/test/1.txt"
 ARCHIVE = "/owner/repo/archive/abc.tar.gz"
 
@@ -40,6 +42,8 @@ def host(tmp_path, monkeypatch):
     state = SimpleNamespace(
         pages={SINGLE: FILES["swda/test/1.txt"], ARCHIVE: archive_of(FILES)},
         requests=[],
+        refusals=[],
+        pauses=[],
         before_answer=lambda: None,
         cached=tmp_path / "cache/data/swda/test/1.txt",
     )
@@ -48,6 +52,13 @@ def host(tmp_path, monkeypatch):
         def do_GET(self):
             state.requests.append(self.path)
             state.before_answer()
+            if state.refusals:
+                status, headers = state.refusals.pop(0)
+                self.send_response(status)
+                for header in headers.items():
+                    self.send_header(*header)
+                self.end_headers()
+                return
             self.send_response(200 if self.path in state.pages else 404)
             self.end_headers()
             self.wfile.write(state.pages.get(self.path, b""))
@@ -62,6 +73,7 @@ def host(tmp_path, monkeypatch):
         manifest.PublishedFile(path, sha256(content).hexdigest(), "owner/repo", "abc", f"data/{path}")
         for path, content in FILES.items()
     ]
+    monkeypatch.setattr(download, "time", SimpleNamespace(sleep=state.pauses.append, time=lambda: NOW))
     monkeypatch.setattr(manifest, "_manifest", lambda: entries)
     monkeypatch.setattr(manifest, "FILE_HOST", state.url)
     monkeypatch.setattr(manifest, "ARCHIVE_HOST", state.url)
@@ -114,11 +126,39 @@ def test_a_failed_download_gives_the_url_the_place_and_the_way_out(host, tmp_pat
         texts()
     for part in (cause, host.url + SINGLE, str(host.cached), "--suite bundled"):
         assert part in str(error.value)
-    assert files_in(tmp_path) == set()
+    assert files_in(tmp_path) == set() and host.pauses == []
+
+
+@pytest.mark.parametrize(
+    ("refusals", "pauses"),
+    [
+        ([(429, {"Retry-After": "7"})], [7]),
+        ([(503, {"Retry-After": formatdate(NOW + 40, usegmt=True)})], [40]),
+        ([(429, {"Retry-After": "soon"}), (429, {"Retry-After": formatdate(NOW - 40, usegmt=True)})], [1, 2]),
+        ([(500, {}), (502, {}), (504, {}), (429, {})], [1, 2, 4, 8]),
+        ([(200, {"Content-Length": "500"})], [1]),
+    ],
+    ids=["seconds", "date", "useless header", "back-off", "cut off"],
+)
+@pytest.mark.parametrize(("name", "rows"), [("swda/test", 2), ("swda/train", 30)])
+def test_a_failure_that_may_pass_is_retried(host, refusals, pauses, name, rows):
+    host.refusals = list(refusals)
+    assert len(texts(name)) == rows
+    assert host.pauses == pauses and len(host.requests) == len(pauses) + 1
+
+
+@pytest.mark.parametrize(
+    ("headers", "requests", "cause"), [({}, 5, "answered 429"), ({"Retry-After": "3600"}, 1, "a wait of 60 minutes")]
+)
+def test_a_server_that_stays_busy_is_given_up(host, headers, requests, cause):
+    host.refusals = [(429, headers)] * 10
+    with pytest.raises(TaskError, match=cause):
+        texts()
+    assert len(host.requests) == requests
 
 
 def test_a_silent_server_times_out(host, monkeypatch):
-    monkeypatch.setattr(store, "_TIMEOUT_SECONDS", 0.1)
+    monkeypatch.setattr(download, "_TIMEOUT_SECONDS", 0.1)
     done = threading.Event()
     host.before_answer = lambda: done.wait(5)
     with pytest.raises(TaskError, match="Timeout"):
