@@ -1,12 +1,15 @@
 """Where Rejoinder keeps files, and how it writes them."""
 
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from platformdirs import user_cache_path
+
+_NUMBER = re.compile(r"[+-]?((\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?|inf|infinity)", re.ASCII | re.IGNORECASE)
 
 
 def cache_folder() -> Path:
@@ -34,5 +37,7 @@ def atomic(path: Path) -> Iterator[Path]:
 
 
 def spreadsheet_safe(cell: object) -> object:
-    """Put an apostrophe before text that a spreadsheet would run as a formula. Numbers are left alone."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    """Put an apostrophe before text that a spreadsheet would run as a formula. A number, even as text, is none."""
+    if not isinstance(cell, str) or _NUMBER.fullmatch(cell.strip()):
+        return cell
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
