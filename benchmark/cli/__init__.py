@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from . import board, crosscheck, data, export, report, run, score, tasks, train
+from .encoding import check_arguments, make_output_utf8
 
 app = typer.Typer(
     help="Does a language model expect the next turn of a conversation the way people do?",
@@ -43,6 +44,8 @@ def _options(
 
 
 def main() -> None:
+    make_output_utf8()
+    check_arguments(sys.argv[1:])
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "0" if sys.stderr.isatty() else "1")
     logging.basicConfig(format="%(message)s")
     logging.getLogger("rejoinder").setLevel(logging.INFO)
