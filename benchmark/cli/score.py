@@ -19,7 +19,7 @@ def score(
     context: Annotated[list[str] | None, Option(help="A turn that comes before. Repeat it for several.")] = None,
     dialogue: Annotated[bool, Option("--dialogue", help="Take each text as the reply to those before it.")] = False,
     per: Annotated[Literal["word", "token"], Option(help="What a row stands for.")] = "word",
-    out: Annotated[Path | None, Option(help="Write a CSV file instead of printing a table.")] = None,
+    out: Annotated[Path | None, Option(help="Write a CSV or TSV file instead of printing a table.")] = None,
     device: options.Device = "auto",
     dtype: options.Dtype = "float32",
     kind: options.Kind = None,
@@ -30,7 +30,7 @@ def score(
     """Give the surprisal, in nats, of each word or token of your own text or dialogue."""
     from tabulate import tabulate
 
-    from rejoinder.leaderboard import write_csv
+    from rejoinder.leaderboard import Inputs, check_table_path, write_csv
     from rejoinder.tasks import TaskError
 
     from ..text_surprisal import surprisal
@@ -42,6 +42,8 @@ def score(
     given = [*(texts or ()), *filter(str.strip, lines)]
     if not given:
         raise TaskError("There is nothing to score. Give a text in quotes, or --file.")
+    if out:
+        check_table_path(out, Inputs(_files_read(model, file)))
     settings = {"device": device, "dtype": dtype, "kind": kind, "pll": pll, "chat": chat}
     rows = surprisal(
         model, given, context=context or (), per=per, dialogue=dialogue, trust_remote_code=trust_remote_code, **settings
@@ -53,3 +55,11 @@ def score(
         typer.echo(
             tabulate(table, ("text", per, "surprisal"), disable_numparse=True, colalign=("right", "left", "right"))
         )
+
+
+def _files_read(model: str, file: Path | None) -> list[Path]:
+    from rejoinder.model_adapters import local_path
+
+    # A table in a model's folder is an earlier output, and no part of the model.
+    files = [path for path in local_path(model).glob("*") if path.suffix not in (".csv", ".tsv")]
+    return [*files, file] if file else files

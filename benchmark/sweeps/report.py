@@ -1,11 +1,11 @@
 """What a sweep ends with: a tidy table, and a learning curve for each task."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from rejoinder.leaderboard import write_csv
-from rejoinder.tasks import atomic
+from rejoinder.leaderboard import check_output, data_of, write_csv, write_outputs
 
 from .sweep import SweptModel
 
@@ -33,17 +33,30 @@ def tidy_rows(points: Sequence[SweptModel]) -> Iterator[dict[str, Any]]:
             yield ids | {"task": task, "note": f"not applicable: {reason}"}
 
 
-def write_report(points: Sequence[SweptModel], folder: Path) -> None:
-    from rejoinder.leaderboard.charts import to_png, to_svg
-
+def write_report(points: Sequence[SweptModel], folder: Path) -> list[Path]:
+    """Returns the curves' files. The table comes first, so that it stands whatever becomes of them."""
+    table = folder / "sweep.csv"
     rows = list(tidy_rows(points))
-    write_csv(rows, folder / "sweep.csv")
-    headlines = [row for row in rows if row.get("headline")]
-    for task in dict.fromkeys(row["task"] for row in headlines):
-        chart = _curve([row for row in headlines if row["task"] == task])
-        for suffix, content in (("svg", to_svg(chart).encode()), ("png", to_png(chart))):
-            with atomic(folder / "curves" / f"{task}.{suffix}") as draft:
-                draft.write_bytes(content)
+    check_output(table, data_of(point.result for point in points if point.result))
+    write_csv(rows, table)
+    return _write_curves([row for row in rows if row.get("headline")], folder / "curves")
+
+
+def _write_curves(headlines: Sequence[dict[str, Any]], folder: Path) -> list[Path]:
+    from rejoinder.leaderboard.charts import draw
+
+    tasks = list(dict.fromkeys(row["task"] for row in headlines))
+    charts = [_curve([row for row in headlines if row["task"] == task]) for task in tasks]
+    drawings, problem = draw(charts, with_png=True)
+    if problem:
+        warnings.warn(f"The runs and sweep.csv are saved, but {folder} is not up to date. {problem}", stacklevel=3)
+    files = {}
+    for task, drawing in zip(tasks, drawings, strict=True):
+        if drawing:
+            files[folder / f"{task}.svg"] = drawing.svg.encode()
+            files[folder / f"{task}.png"] = drawing.png
+    write_outputs(files)
+    return list(files)
 
 
 def _curve(rows: Sequence[dict[str, Any]]) -> Any:

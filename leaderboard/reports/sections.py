@@ -10,7 +10,6 @@ from rejoinder.tasks import (
     Metric,
     ModelKind,
     Record,
-    ScoredTask,
     Task,
     TaskError,
     by_item,
@@ -20,11 +19,10 @@ from rejoinder.tasks import (
 
 from ..comparison.two_runs import load_as_run
 from ..runs.figures import are_current
-from ..runs.files import TOKENS, Line, Run
+from ..runs.files import Line, Run
 from ..runs.result import ResultError, TaskResult
+from ..runs.tokens import checked_tokens
 from .wording import run_labels
-
-_ROUNDING_PER_TOKEN = 1e-5
 
 
 @dataclass
@@ -141,33 +139,18 @@ def _load(section: TaskSection) -> None:
             today = entry.run.figures(task)
             entry.has_new_figures = today.metrics != entry.result.metrics
             entry.result = today
-        if isinstance(task.kind, ScoredTask) and "tokens" in task.kind.fields(entry.model):
-            try:
-                entry.tokens = _checked_tokens(task, task.kind, entry)
-            except ResultError as error:
-                section.problems.append(f"{entry.label} is shown without token surprisals. {error}")
+        try:
+            entry.tokens = checked_tokens(entry.run, task)
+        except ResultError as error:
+            section.problems.append(f"{entry.label} is shown without token surprisals. {error}")
 
 
 def _check_headline(task: Task, entry: ScoredRun) -> None:
     """The tables come from `result.json` and the items from `items.jsonl`. They must tell one story."""
     value = task.headline_for(entry.model).statistic(entry.records).value
     stated = entry.result.metrics.get(entry.result.headline)
-    if stated and (not math.isfinite(value) if stated.value is None else abs(stated.value - value) < 1e-8):
+    if stated and stated.value is None and not math.isfinite(value):
+        return
+    if stated and stated.value is not None and abs(stated.value - value) < 1e-8:
         return
     raise ResultError(f"In {entry.run.folder}, the headline of {task.name} is not what the scores give. Run it again.")
-
-
-def _checked_tokens(task: Task, kind: ScoredTask, entry: ScoredRun) -> list[Line]:
-    """No hash ties `tokens.jsonl` to its run, so see that the tokens add up to the scores."""
-    lines = entry.run.tokens(task)
-    model = entry.model
-    for line, record in zip(lines, entry.records, strict=True):
-        try:
-            logprobs = line["logprobs"]
-            fits = abs(math.fsum(logprobs) - kind.total_logprob(record, model)) <= _ROUNDING_PER_TOKEN * len(logprobs)
-            fits &= len(logprobs) == len([int(end) - int(start) for start, end in line["offsets"]])
-        except (KeyError, TypeError, ValueError):
-            fits = False
-        if not fits:
-            raise ResultError(f"{entry.run.folder / TOKENS} does not match the run's scores. Run it again.")
-    return lines

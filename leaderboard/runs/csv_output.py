@@ -1,26 +1,52 @@
 """Write rows as CSV that R, pandas and spreadsheets all open."""
 
 import csv
+import io
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TextIO
 
-from rejoinder.tasks import atomic, spreadsheet_safe
+from rejoinder.tasks import spreadsheet_safe
+
+from .outputs import Inputs, check_output, write_outputs
+from .result import ResultError
+
+_TAB_SEPARATED = (".tsv", ".tab")
+_OTHER_FORMATS = {
+    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers"),
+    *(".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".xml"),
+    *(".parquet", ".feather", ".arrow", ".h5", ".npy", ".npz", ".pkl", ".pickle", ".db", ".sqlite"),
+    *(".rds", ".rda", ".rdata", ".sav", ".dta", ".mat"),
+    *(".html", ".htm", ".md", ".tex", ".pdf", ".docx", ".png", ".svg"),
+    *(".gz", ".bz2", ".xz", ".zst", ".zip", ".tar"),
+}
+"""Endings that promise something else. Any other name is allowed, as a temporary file's must be."""
+
+
+def check_table_path(path: Path, inputs: Inputs) -> None:
+    """Call it before the work that fills the table."""
+    check_output(path, inputs)
+    if path.suffix.lower() in _OTHER_FORMATS:
+        raise ResultError(
+            f"A table is written as CSV, which {path.name} would not suggest. End its name in .csv, or in .tsv for "
+            "tabs. R, pandas and spreadsheets open both."
+        )
 
 
 def write_csv(rows: Iterable[Mapping[str, Any]], path: Path | None) -> None:
-    """To standard output if there is no path."""
+    """To standard output if there is no path, and with tabs if the path ends in `.tsv`."""
     if path is None:
-        _write(list(rows), sys.stdout)
+        _write(list(rows), sys.stdout, ",")
         return
+    text = io.StringIO(newline="")
+    _write(list(rows), text, "\t" if path.suffix.lower() in _TAB_SEPARATED else ",")
     # Without the byte-order mark, Excel misreads every letter beyond ASCII.
-    with atomic(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
-        _write(list(rows), file)
+    write_outputs({path: text.getvalue().encode("utf-8-sig", errors="backslashreplace")})
 
 
-def _write(rows: Sequence[Mapping[str, Any]], file: TextIO) -> None:
+def _write(rows: Sequence[Mapping[str, Any]], file: TextIO, separator: str) -> None:
     columns = list(dict.fromkeys(column for row in rows for column in row))
-    writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    writer = csv.writer(file, delimiter=separator, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(map(spreadsheet_safe, columns))
     writer.writerows([spreadsheet_safe(row.get(column)) for column in columns] for row in rows)

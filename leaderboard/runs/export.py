@@ -4,17 +4,19 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from rejoinder.tasks import Stimulus, Task, TaskError
+from rejoinder.tasks import FLAWS, Stimulus, Task, TaskError
 
 from .files import IDS, Run
 from .result import ResultError
+from .tokens import checked_tokens
 
 ExportRow = dict[str, Any]
 
 _OWN_COLUMNS = {
     *("model", "checkpoint", "setting", "task", "item", "cluster", "condition", "text", "context", "mean_rating"),
     *("score", "tokens", "total", "mean", "max", "var", "relative", "relative_total"),
-    *("unknown_tokens", "truncated_tokens", "tested_tokens", "probe_correct", "position_correct"),
+    *FLAWS,
+    *("tested_tokens", "probe_correct", "position_correct"),
     *("position", "token", "start", "end", "surprisal"),
 }
 
@@ -38,8 +40,11 @@ def item_rows(run: Run) -> Iterator[ExportRow]:
 def token_rows(run: Run) -> Iterator[ExportRow]:
     """A row for each scored token."""
     for task in map(run.task, run.result.tasks):
+        lines = checked_tokens(run, task)
+        if lines is None:
+            continue
         columns = _sheet_columns(task)
-        for stimulus, tokens in zip(task.stimuli, run.tokens(task), strict=True):
+        for stimulus, tokens in zip(task.stimuli, lines, strict=True):
             ids, sheet = _ids(run, task.name, stimulus.item, task.conditions(stimulus)), _sheet(columns, stimulus)
             for position, (logprob, (start, end)) in enumerate(
                 zip(tokens["logprobs"], tokens["offsets"], strict=True), 1

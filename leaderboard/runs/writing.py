@@ -3,15 +3,17 @@
 import hashlib
 import json
 import os
-import secrets
 import warnings
 from pathlib import Path
 
 from rejoinder.tasks import atomic
 
 from .files import ITEMS, RESULT, TOKENS, read_result
+from .outputs import check_output, data_of, file_hash, folder_lock
 from .result import Result, ResultError
 from .task_files import note_task_file
+
+_NAMES = (RESULT, ITEMS, TOKENS)
 
 
 def run_id(result: Result) -> str:
@@ -31,31 +33,42 @@ def write_run(folder: Path, result: Result, items: bytes, tokens: bytes) -> Resu
     result = _relative_to(folder.resolve(), result)
     text = json.dumps(result.as_dict(), indent=1) + "\n"
     with (
+        folder_lock(folder),
         atomic(folder / RESULT) as new_result,
         atomic(folder / ITEMS) as new_items,
         atomic(folder / TOKENS) as new_tokens,
     ):
+        for name in _NAMES:
+            check_output(folder / name, data_of([result]))
         new_result.write_bytes(text.encode())
         new_items.write_bytes(items)
         new_tokens.write_bytes(tokens)
-        if any((folder / name).exists() for name in (RESULT, ITEMS, TOKENS)):
-            _set_aside(folder, result)
+        if _holds_only(folder, result, {ITEMS: items, TOKENS: tokens}):
+            (folder / RESULT).unlink(missing_ok=True)
+        else:
+            _set_aside(folder)
     return result
 
 
-def _set_aside(folder: Path, newer: Result) -> None:
+def _holds_only(folder: Path, result: Result, scores: dict[str, bytes]) -> bool:
+    """Whether writing this run would lose nothing. Two models can share a name, so the scores are compared too."""
+    for name, content in scores.items():
+        if (folder / name).exists() and (folder / name).read_bytes() != content:
+            return False
     try:
-        older = run_id(read_result(folder / RESULT))
+        return not (folder / RESULT).exists() or run_id(read_result(folder / RESULT)) == run_id(result)
     except ResultError:
-        older = secrets.token_hex(4)  # A run that was cut off, or a user's own files of these names.
-    if older == run_id(newer):
-        (folder / RESULT).unlink(missing_ok=True)
-        return
-    kept = folder / f"earlier-{older}"
+        return False
+
+
+def _set_aside(folder: Path) -> None:
+    """Their new folder is named by their content, so they replace nothing that was set aside before."""
+    files = [folder / name for name in _NAMES if (folder / name).exists()]
+    content = " ".join(f"{file.name} {file_hash(file)}" for file in files)
+    kept = folder / f"earlier-{hashlib.sha256(content.encode()).hexdigest()[:8]}"
     kept.mkdir(exist_ok=True)
-    for name in (RESULT, ITEMS, TOKENS):
-        if (folder / name).exists():
-            (folder / name).replace(kept / name)
+    for file in files:
+        file.replace(kept / file.name)
     warnings.warn(f"{folder} held another run, or files with a run's names, now in {kept}.", stacklevel=2)
 
 

@@ -1,6 +1,7 @@
 """Response selection against agreement with people, across models: Wallbridge et al.'s Figure 3."""
 
 import math
+import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ from scipy.stats import spearmanr
 from ..board.cells import BoardCell, headline_cell
 from ..board.ranking import Standings
 from ..board.verification import Verified
-from ..charts import to_svg
+from ..charts import draw
 
 _WIDTH, _HEIGHT = 400, 340
 _CORNERS = ((10, -9), (-10, -9), (10, 10), (-10, 10))
@@ -48,9 +49,13 @@ def selection_plot(board: Standings) -> Plot | None:
     if len(points) > 2 and len(set(xs)) > 1 and len(set(ys)) > 1:
         rho, p = map(float, spearmanr(xs, ys))
     labelled = len(points) <= _MOST_LABELLED
-    return Plot(
-        Markup(to_svg(_chart(points, labelled))), points, labelled, rho, p if len(xs) >= _FEWEST_FOR_P else None
-    )
+    if len(points) < _FEWEST_FOR_P:
+        p = None
+    (drawing,), problem = draw([_chart(points, labelled)])
+    if drawing is None:
+        warnings.warn(f"The site has its tables, but no plot. {problem}", stacklevel=2)
+        return Plot(Markup('<p class="warning">The plot could not be drawn.</p>'), points, False, rho, p)
+    return Plot(Markup(drawing.svg), points, labelled, rho, p)
 
 
 def _chart(points: Sequence[Point], labelled: bool) -> alt.TopLevelMixin:
