@@ -114,10 +114,11 @@ def sweep(
     plan = Sweep(select(options.joined(tasks), suite, limit), chosen, out, not no_cache)
     check_writable(out)
     points = run_sweep(plan, names, OnRay(ray, worker_cores, worker_gpus) if ray else serially)
-    write_report(points, out)
+    curves = write_report(points, out)
     if any(point.result for point in points):
         typer.echo(headline_table(points, plan.selection))
-        typer.echo(f"All metrics are in {out / 'sweep.csv'}, and plots in {out / 'curves'}.")
+        plots = f", and plots in {out / 'curves'}" if curves else ""
+        typer.echo(f"All metrics are in {out / 'sweep.csv'}{plots}.")
     _exit_if_any_failed(points)
 
 
