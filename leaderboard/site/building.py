@@ -11,31 +11,18 @@ from rejoinder.tasks import builtin_tasks
 from ..board import cells
 from ..board.ranking import Standings, standings, why_unranked
 from ..pages import BASE_CSS, environment
-from ..runs.result import ResultError
 from .selection_plot import selection_plot
+from .writing import check_site_folder, write_site
 
 _HERE = Path(__file__).resolve().parent
 _TEMPLATES = _HERE / "templates"
-_MARK = ".rejoinder-site"
-
-
-def _check_site_folder(out: Path) -> None:
-    if out.exists() and not (out / _MARK).exists() and (not out.is_dir() or any(out.iterdir())):
-        raise ResultError(f"{out} holds something other than a Rejoinder site. Give a new or empty folder with --out.")
 
 
 def build(folder: Path, out: Path) -> Standings:
     """Write the site of the board in `folder` into `out`."""
-    _check_site_folder(out)
+    check_site_folder(out)
     board = standings(folder)
-    files = {out / name: text for name, text in _files(board)}
-    out.mkdir(parents=True, exist_ok=True)
-    (out / _MARK).touch()
-    for path, text in files.items():
-        path.parent.mkdir(exist_ok=True)
-        path.write_text(text, encoding="utf-8")
-    for page in {*out.glob("models/*.html"), *out.glob("tasks/*.html")} - files.keys():
-        page.unlink()
+    write_site(out, dict(_files(board)))
     return board
 
 
