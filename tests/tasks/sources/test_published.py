@@ -110,7 +110,7 @@ def test_a_fetched_folder_serves_on_its_own(published_data, tmp_path, monkeypatc
     before = load_named("swda/test")
     assert len(fetch(tmp_path, ["swda/test", "bundled/items", "swda/test"])) == 19
     monkeypatch.setenv("REJOINDER_DATA_DIR", str(tmp_path))
-    monkeypatch.setattr("pooch.HTTPDownloader", lambda **_: pytest.fail("tried to download"))
+    monkeypatch.setattr("requests.Session.request", lambda *_, **__: pytest.fail("tried to download"))
     assert load_named("swda/test") == before
 
 
@@ -124,6 +124,6 @@ def test_bundled_sources_are_labelled_and_need_no_heavy_library():
     assert all("model-written" in NAMED[name].description for name in bundled)
     script = (
         f"import sys; from rejoinder.tasks.sources import load_named; [load_named(name) for name in {bundled}]; "
-        "print(*{'pooch', 'openpyxl', 'pyarrow', 'datasets', 'torch'} & set(sys.modules))"
+        "print(*{'requests', 'openpyxl', 'pyarrow', 'datasets', 'torch'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
