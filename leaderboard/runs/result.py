@@ -27,6 +27,8 @@ class Estimate(_Part):
     n: Count
     ties: Count = 0
     """The items whose credit a tie decided."""
+    few_clusters: Count | None = None
+    """The number of clusters, if they are too few for the interval to be trusted."""
 
 
 class MetricResult(Estimate):
