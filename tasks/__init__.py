@@ -21,7 +21,9 @@ from .files import atomic, beside, cache_folder, spreadsheet_safe
 from .kinds import FLAWS, Columns, ProbeTask, Query, ScoredTask
 from .lint import lint
 from .loading import build_task, check_task, load_task
-from .metrics.intervals import INTERVAL_METHOD, INTERVAL_METHODS, Term
+from .metrics import statistics
+from .metrics.intervals import FEWEST_CLUSTERS_TO_COVER, INTERVAL_METHOD, INTERVAL_METHODS, Term, interval_of_sum
+from .metrics.jackknife import Jackknife, jackknife, weighted_sum
 from .metrics.measures import Record
 from .metrics.metric import Finding, ItemMean, Metric, estimate
 from .metrics.registry import computed_kinds
@@ -36,6 +38,7 @@ from .task import Task, needs_of
 __all__ = [
     "BUILTIN",
     "CAUSAL",
+    "FEWEST_CLUSTERS_TO_COVER",
     "FLAWS",
     "INTERVAL_METHOD",
     "INTERVAL_METHODS",
@@ -48,6 +51,7 @@ __all__ = [
     "Document",
     "Finding",
     "ItemMean",
+    "Jackknife",
     "Metric",
     "ModelKind",
     "Probe",
@@ -82,7 +86,9 @@ __all__ = [
     "fetch",
     "find_task",
     "generate_items",
+    "interval_of_sum",
     "is_suite",
+    "jackknife",
     "json_schema",
     "lint",
     "load_named",
@@ -98,7 +104,9 @@ __all__ = [
     "resamples",
     "shuffled",
     "spreadsheet_safe",
+    "statistics",
     "suggest",
     "validated",
+    "weighted_sum",
     "why_not_applicable",
 ]

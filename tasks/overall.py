@@ -6,7 +6,7 @@ from typing import Any
 
 from .definition.spec import TaskSpec
 from .errors import TaskError
-from .metrics.intervals import INTERVAL_METHOD, Term, interval_of_sum
+from .metrics.intervals import INTERVAL_METHOD, Term, few_clusters, interval_of_sum
 from .metrics.registry import kind_of_metric
 from .metrics.statistics import Scale, Statistic
 
@@ -45,4 +45,5 @@ def overall_estimate(terms: Mapping[str, Term], interval_method: str = INTERVAL_
     if not math.isfinite(value):
         return {"value": None, "ci": None, "n": len(terms)}
     ends = interval_of_sum(list(terms.values()), interval_method)
-    return {"value": round(value, 10), "ci": ends and [round(end, 10) for end in ends], "n": len(terms)}
+    figures = {"value": round(value, 10), "ci": ends and [round(end, 10) for end in ends], "n": len(terms)}
+    return figures | few_clusters([term.statistic for term in terms.values()], interval_method)

@@ -72,7 +72,8 @@ def test_stored_task_files_keep_their_hashes_and_figures(cli, release):
     run = read_run(release / "run")
     for name, recorded in run.result.tasks.items():
         task = run.task(name)
-        for metric, found in task_result(task, run.records(task)).metrics.items():
+        figures = task_result(task, run.records(task), interval_method=recorded.interval_method)
+        for metric, found in figures.metrics.items():
             stored = recorded.metrics[metric]
             assert (found.value, *found.ci, found.n) == pytest.approx((stored.value, *stored.ci, stored.n)), metric
 

@@ -4,12 +4,16 @@ A result names the method of its intervals. A method stays here after a better o
 intervals in earlier results can still be checked.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from .jackknife_intervals import jackknife_interval
 from .statistics import Statistic, resamples
+
+FEWEST_CLUSTERS_TO_COVER = 8
+"""With fewer, an interval may miss the true value far more often than one time in twenty."""
 
 
 class Term(NamedTuple):
@@ -38,8 +42,19 @@ def _percentile_bootstrap(terms: Sequence[Term]) -> Interval | None:
     return float(low), float(high)
 
 
-INTERVAL_METHODS: dict[str, Callable[[Sequence[Term]], Interval | None]] = {"percentile": _percentile_bootstrap}
-INTERVAL_METHOD = "percentile"
+def _jackknife(terms: Sequence[Term]) -> Interval | None:
+    ends = jackknife_interval([(term.weight, term.statistic) for term in terms])
+    if ends is None:
+        return None
+    offset = sum(term.offset for term in terms)
+    return ends[0] + offset, ends[1] + offset
+
+
+INTERVAL_METHODS: dict[str, Callable[[Sequence[Term]], Interval | None]] = {
+    "percentile": _percentile_bootstrap,
+    "jackknife": _jackknife,
+}
+INTERVAL_METHOD = "jackknife"
 
 
 def interval_of_sum(terms: Sequence[Term], method: str = INTERVAL_METHOD) -> Interval | None:
@@ -51,3 +66,11 @@ def interval_of_sum(terms: Sequence[Term], method: str = INTERVAL_METHOD) -> Int
 
 def interval(statistic: Statistic, method: str = INTERVAL_METHOD) -> Interval | None:
     return interval_of_sum([Term(statistic)], method)
+
+
+def few_clusters(statistics: Iterable[Statistic], method: str) -> dict[str, int]:
+    """What a result holds beside an interval that rests on too few clusters. Bootstrapped results never held it."""
+    fewest = min(len(statistic.clusters) for statistic in statistics)
+    if method == "percentile" or fewest >= FEWEST_CLUSTERS_TO_COVER:
+        return {}
+    return {"few_clusters": fewest}

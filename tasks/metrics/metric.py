@@ -17,7 +17,7 @@ from ..stimuli.building import Stimulus, by_item
 from ..stimuli.matching import alike, matches, value_of
 from . import statistics
 from .formula import Floats
-from .intervals import INTERVAL_METHOD, interval
+from .intervals import INTERVAL_METHOD, few_clusters, interval
 from .measures import Record
 from .statistics import Scale, Statistic
 
@@ -302,6 +302,7 @@ def estimate(statistic: Statistic, interval_method: str = INTERVAL_METHOD) -> di
         ends = interval(statistic, interval_method)
         if ends:
             figures["ci"] = [round(end, 10) for end in ends]
+        figures |= few_clusters([statistic], interval_method)
     if statistic.ties:
         figures["ties"] = statistic.ties
     return figures

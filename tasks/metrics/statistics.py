@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
-from math import comb
+from math import prod
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +30,17 @@ class Scale(Enum):
     NUMBER = "any"
 
 
+@dataclass(frozen=True, eq=False)
+class Ratio:
+    """A `Weighted` that shows its sums, so that a cluster can be left out by subtraction."""
+
+    amounts: Floats
+    sizes: Floats
+
+    def __call__(self, weights: Floats) -> Floats:
+        return (weights @ self.amounts) / (weights @ self.sizes)
+
+
 @dataclass(frozen=True)
 class Statistic:
     clusters: tuple[str, ...]
@@ -39,6 +50,10 @@ class Statistic:
     n: int
     ties: int = 0
     scale: Scale = Scale.NUMBER
+    sizes: Floats | None = None
+    """How much each observation counts, if they differ and `weighted` is no `Ratio`."""
+    outcomes: Floats | None = None
+    """What the model made of each observation, if `weighted` is no `Ratio`. It shows where two runs differ at all."""
 
     @classmethod
     def over(
@@ -65,6 +80,12 @@ class Statistic:
             return np.concatenate([self.weighted(block.take(self.cluster_of, axis=1)) for block in blocks])
 
     @property
+    def observation_sizes(self) -> Floats:
+        if isinstance(self.weighted, Ratio):
+            return self.weighted.sizes
+        return np.ones(len(self.cluster_of)) if self.sizes is None else self.sizes
+
+    @property
     def value(self) -> float:
         return float(self.at(np.ones((1, len(self.clusters))))[0])
 
@@ -85,7 +106,7 @@ def _counts(clusters: int, rows: int, seed: int, first: int) -> Floats:
 
 
 def ratio(amounts: Floats, sizes: Floats) -> Weighted:
-    return lambda weights: (weights @ amounts) / (weights @ sizes)
+    return Ratio(amounts, sizes)
 
 
 def mean(values: Floats) -> Weighted:
@@ -149,6 +170,14 @@ def best_f1(scores: Floats, correct: NDArray[np.bool_]) -> Weighted:
     return weighted
 
 
+def accepted_at_best_f1(scores: Floats, correct: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Which candidates pass the best threshold, or the highest of several that are equally good."""
+    level_of, _ = _levels(-scores)
+    hits = np.bincount(level_of, correct).cumsum()
+    accepted = np.bincount(level_of).cumsum()
+    return np.asarray(level_of <= np.argmax(hits / (accepted + hits[-1])))
+
+
 def split_half(ratings: Sequence[Sequence[float]], names: Sequence[str], *, median: bool) -> Weighted:
     """Spearman between random halves of each stimulus's ratings, stepped up by Spearman and Brown's formula."""
     splits = min(_MOST_SPLITS, max(_FEWEST_SPLITS, _RATED_STIMULI_TO_SPLIT // max(1, len(ratings))))
@@ -172,9 +201,12 @@ def top_credit(scores: Sequence[float], correct: Sequence[bool], k: int) -> floa
     """The chance that the best k hold as many correct candidates as they can, when ties fall at random."""
     cutoff = sorted(scores, reverse=True)[k - 1]
     above, tied = _around(cutoff, scores, correct)
-    places, needed, right = k - len(above), min(k, sum(correct)) - sum(above), sum(tied)
-    ways = sum(comb(right, hits) * comb(len(tied) - right, places - hits) for hits in range(needed, places + 1))
-    return ways / comb(len(tied), places)
+    places = k - len(above)
+    fewer, more = sorted((places, sum(tied)))
+    if sum(above) + fewer < min(k, sum(correct)):
+        return 0.0
+    # Every open place must go to a correct candidate or, if those are fewer, each of them must get an open place.
+    return float(prod((more - drawn) / (len(tied) - drawn) for drawn in range(fewer)))
 
 
 def reciprocal_rank(scores: Sequence[float], correct: Sequence[bool]) -> float:
@@ -182,8 +214,13 @@ def reciprocal_rank(scores: Sequence[float], correct: Sequence[bool]) -> float:
     best = max(score for score, right in zip(scores, correct, strict=True) if right)
     above, tied = _around(best, scores, correct)
     size, right = len(tied), sum(tied)
-    orders = comb(size, right)
-    return sum(comb(size - place, right - 1) / orders / (len(above) + place) for place in range(1, size + 1))
+    expected = 0.0
+    none_so_far = 1.0
+    for passed in range(size - right + 1):
+        comes_next = right / (size - passed)
+        expected += none_so_far * comes_next / (len(above) + passed + 1)
+        none_so_far *= 1 - comes_next
+    return expected
 
 
 def _around(cutoff: float, scores: Sequence[float], correct: Sequence[bool]) -> tuple[list[bool], list[bool]]:

@@ -102,6 +102,15 @@ def test_top_k_and_mrr_equal_brute_force(candidates, k):
     )
 
 
+def test_a_huge_tie_earns_what_the_closed_forms_give():
+    size = 200_000
+    tied, one_right, half_right = [0.0] * size, [True] + [False] * (size - 1), [True, False] * (size // 2)
+    assert statistics.reciprocal_rank(tied, one_right) == pytest.approx(np.mean(1 / np.arange(1, size + 1)))
+    assert statistics.reciprocal_rank(tied, half_right) == pytest.approx(np.log(2), rel=1e-4)
+    assert statistics.top_credit(tied, one_right, size // 4) == pytest.approx(1 / 4)
+    assert statistics.top_credit(tied, half_right, 20) == pytest.approx(stats.hypergeom.pmf(20, size, size // 2, 20))
+
+
 def f1(scores, correct):
     precision, recall, _ = precision_recall_curve(correct > 1, scores)
     return np.max(2 * precision * recall / np.maximum(precision + recall, 1e-12))
@@ -132,6 +141,14 @@ def test_weights_equal_literally_repeating_clusters(name, rows, counts):
     assert statistic.at(weights)[0] == pytest.approx(peer(*repeated), abs=1e-9)
 
 
+@given(CANDIDATES)
+def test_the_accepted_candidates_are_those_of_the_best_f1(candidates):
+    scores, correct = map(np.array, zip(*candidates, strict=True))
+    assume(correct.any())
+    accepted = statistics.accepted_at_best_f1(scores, correct)
+    assert 2 * (accepted & correct).sum() / (accepted.sum() + correct.sum()) == pytest.approx(f1(scores, 2 * correct))
+
+
 def test_p_equals_scipy_s():
     r, p = stats.spearmanr(*np.random.RandomState(0).normal(size=(2, 30)))
     assert statistics.correlation_p(r, 30) == pytest.approx(p)
@@ -140,11 +157,11 @@ def test_p_equals_scipy_s():
 def test_the_bootstrap_resamples_whole_clusters():
     values = np.random.RandomState(0).normal(size=200)
     names = [f"{number:03}" for number in range(200)]
-    low, high = interval(Statistic.over(names, statistics.mean(values)))
+    low, high = interval(Statistic.over(names, statistics.mean(values)), "percentile")
     assert high - low == pytest.approx(2 * 1.96 * stats.sem(values), rel=0.08)
     tenfold = Statistic.over(names[::-1] * 10, statistics.mean(np.tile(values[::-1], 10)))
-    assert interval(tenfold) == pytest.approx((low, high))
-    assert interval(Statistic.over(["one"] * 200, statistics.mean(values))) is None
+    assert interval(tenfold, "percentile") == pytest.approx((low, high))
+    assert interval(Statistic.over(["one"] * 200, statistics.mean(values)), "percentile") is None
     assert np.concatenate(list(resamples(700))).sum(1).tolist() == [700] * 2000
 
 
@@ -154,6 +171,40 @@ def test_the_ceiling_recovers_a_known_reliability():
     names = list(map(str, range(2000)))
     ceiling = Statistic.over(names, statistics.split_half(ratings.tolist(), names, median=False))
     assert ceiling.value == pytest.approx(1 / (1 + 2**2 / 6), abs=0.04)
+
+
+def ceiling_of(folder, panels, aggregate="mean"):
+    rows = "".join(f'Q{n},R{n},"{panel}"\n' for n, panel in enumerate(panels))
+    (folder / "a.csv").write_text("q,r,rating\n" + rows)
+    (folder / "a.yaml").write_text(
+        f"data: a.csv\ncontext: '{{{{q}}}}'\nresponse: '{{{{r}}}}'\n"
+        f"ratings: {{columns: rating, aggregate: {aggregate}}}\n"
+        "score: total\nmetrics:\n  rho: {compute: spearman, human: top}\n  top: {compute: ceiling}\n"
+    )
+    found = load_task(folder / "a.yaml").summarize([{"score": n} for n in range(len(panels))])
+    assert found["rho"].get("human") == found["top"]["value"]
+    return found["top"]
+
+
+@pytest.mark.parametrize(
+    ("panels", "aggregate"),
+    [
+        ([[1, 2, 7]] * 20, "mean"),
+        ([[1, 2, 7]] * 20, "median"),
+        ([[4, 4]] * 20, "mean"),
+        ([[1, 7], [2, 6], [3, 4, 5], [1, 4, 7]] * 5, "mean"),
+        ([[1, 2, 7]] * 19 + [[1, 3, 7]], "mean"),
+        ([[1, 1, 4, 4, 4], [4, 4, 4, 7, 7]] * 10, "median"),
+    ],
+)
+def test_texts_that_are_rated_alike_have_no_ceiling(tmp_path, panels, aggregate):
+    found = ceiling_of(tmp_path, panels, aggregate)
+    assert (found["value"], found["ci"]) == (None, None)
+
+
+def test_raters_who_agree_have_a_ceiling_of_one(tmp_path):
+    found = ceiling_of(tmp_path, [[n] * 4 for n in range(20)])
+    assert found["ci"][0] < found["value"] == found["ci"][1] == 1
 
 
 def test_a_task_s_correlations_filters_and_signs(tmp_path):

@@ -1,6 +1,7 @@
 """Metrics of agreement with people's ratings."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -53,7 +54,8 @@ class _Correlation(_OfRatings):
     def compute(self, records: Sequence[Record], indices: Sequence[int]) -> Statistic:
         if self.spec.per_item:
             return self.mean_over_items(self._within_items(records, indices), indices)
-        return self.over_stimuli(indices, self._correlation(records, indices))
+        statistic = self.over_stimuli(indices, self._correlation(records, indices))
+        return replace(statistic, outcomes=self.measured(records, indices))
 
     def _correlation(self, records: Sequence[Record], indices: Sequence[int]) -> statistics.Weighted:
         return statistics.correlation(self.measured(records, indices), self.ratings(indices), ranked=self.of_ranks)
@@ -85,9 +87,10 @@ class Pearson(_Correlation):
 
 
 class Ceiling(_OfRatings):
-    """The raters' split-half reliability."""
+    """The raters' split-half reliability. It is undefined where the ratings show no true difference between texts."""
 
     key = "ceiling"
+    revision = 2
     options = ()
     ignores_scores = True
 
@@ -101,4 +104,9 @@ class Ceiling(_OfRatings):
         seeds = [f"{stimulus.item_key} {stimulus.condition}" for stimulus in stimuli]
         by_median = self.task.ratings is not None and self.task.ratings.aggregate == "median"
         halves = statistics.split_half([stimulus.ratings for stimulus in stimuli], seeds, median=by_median)
-        return self.over_stimuli(indices, halves)
+        statistic = self.over_stimuli(indices, halves)
+        # A reliability is a share of the variance between texts. Where texts are rated alike, a high rating in one
+        # half is missing from the other, and the negative correlation that follows says nothing of the raters.
+        if statistic.value > 0 and np.ptp(self.ratings(indices)) > 0:
+            return statistic
+        return self.over_stimuli(indices, lambda weights: np.full(len(weights), np.nan))

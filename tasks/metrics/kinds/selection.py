@@ -1,7 +1,9 @@
 """Metrics of how well the scores pick out an item's correct candidates."""
 
 from abc import abstractmethod
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -31,7 +33,8 @@ class _OfCandidates(Metric):
             correct = sorted((index for index in members if self.correct[index]), key=lambda index: -scores[index])
             if not correct:
                 continue
-            places = [_places(scores[index], list(scores.values())) for index in correct]
+            ascending = sorted(scores.values())
+            places = [_places(scores[index], ascending) for index in correct]
             shown = " and ".join(str(first) if first == last else f"{first} to {last} (tied)" for first, last in places)
             depth = sum(first + last for first, last in places) / len(places) / len(members)
             behind = max(scores.values()) - scores[correct[-1]]
@@ -39,9 +42,9 @@ class _OfCandidates(Metric):
             yield Finding(item, (-depth, -behind), f"{subject} ranked {shown} of {len(members)}", correct[-1])
 
 
-def _places(score: float, scores: Sequence[float]) -> tuple[int, int]:
+def _places(score: float, ascending: Sequence[float]) -> tuple[int, int]:
     """The first and the last rank that a score may have, given its ties."""
-    return 1 + sum(other > score for other in scores), sum(other >= score for other in scores)
+    return 1 + len(ascending) - bisect_right(ascending, score), len(ascending) - bisect_left(ascending, score)
 
 
 class RankingCredit(_OfCandidates, ItemMean):
@@ -117,4 +120,8 @@ class BestF1(_OfCandidates):
 
     def compute(self, records: Sequence[Record], indices: Sequence[int]) -> Statistic:
         correct = np.array([self.correct[index] for index in indices])
-        return self.over_stimuli(indices, statistics.best_f1(self.measured(records, indices), correct))
+        scores = self.measured(records, indices)
+        statistic = self.over_stimuli(indices, statistics.best_f1(scores, correct))
+        accepted = statistics.accepted_at_best_f1(scores, correct)
+        # F1 is about as precise as a share of the correct candidates, however many wrong ones there are.
+        return replace(statistic, sizes=correct.astype(float), outcomes=accepted.astype(float))

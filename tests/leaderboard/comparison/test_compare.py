@@ -37,7 +37,7 @@ def right_on(**wins):
 
 def test_verdicts_in_the_table_and_in_json(cli, tmp_path, task):
     tasks = [task("clear"), task("close"), task("same"), task("bias", "ranked: false")]
-    first = right_on(clear=range(36), close=range(24), same=range(9), bias=range(5))
+    first = right_on(clear=range(36), close=range(26), same=range(9), bias=range(5))
     second = right_on(clear=range(16), close=range(20), same=range(9), bias=range(30))
     a, b = make_run(tmp_path / "a", "one", tasks, records=first), make_run(tmp_path / "b", "two", tasks, records=second)
     found = json.loads(cli("compare", a, b / "result.json", "--json").out)
@@ -51,12 +51,23 @@ def test_verdicts_in_the_table_and_in_json(cli, tmp_path, task):
         ("B higher", True),
     ]
     assert rows["close"]["ci"][0] > 0
+    assert rows["close"]["p"] == pytest.approx(2 / 2**6)
     assert rows["close"]["p_holm"] == pytest.approx(2 * rows["close"]["p"])
     assert (rows["same"]["p"], rows["same"]["ci"]) == (1, [0, 0])
     table = cli("compare", a, b).out
     assert "bias (control)" in table
     assert "the interval excludes zero, but among 4 tests" in table
     assert "+0.500" in next(line for line in table.splitlines() if line.startswith("clear"))
+
+
+@pytest.mark.parametrize("metric", ["holds: good > bad", "top: 1", "compute: mrr", "compute: f1"])
+def test_five_items_that_differ_one_way_could_be_luck(cli, tmp_path, task, metric):
+    path = task("mine", "correct: {reply: good}")
+    path.write_text(path.read_text().replace("holds: good > bad", metric))
+    a, b = (make_run(tmp_path / str(n), tasks=[path], records=right_on(mine=range(n))) for n in (35, 30))
+    row = json.loads(cli("compare", a, b, "--json").out)["tasks"]["mine"]
+    assert (row["p"], row["verdict"]) == (pytest.approx(2 / 2**5), "no difference found")
+    assert row["ci"][0] <= 0 < row["difference"] < row["ci"][1]
 
 
 def test_tasks_that_cannot_be_paired_are_skipped_with_the_reason(cli, tmp_path, task):

@@ -1,5 +1,7 @@
 """The paired test: against textbook values, and in seeded simulations. `pytest -s` prints the simulated rates."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -113,6 +115,52 @@ def test_all_pairs_at_once_agree_with_each_pair():
 def test_a_clean_sweep_is_no_surer_than_the_sign_test():
     assert difference(jackknife(mean_over([1] * 6)), jackknife(mean_over([0] * 6))).p == 1 / 32
     assert difference(jackknife(mean_over([1] * 5)), jackknife(mean_over([0] * 5))) == paired.Tested(1, None, None)
+
+
+@pytest.mark.parametrize("items", [20, 300])
+def test_right_or_wrong_items_are_no_surer_than_mcnemar_s_exact_test(items):
+    for wins, losses in product(range(1, 15), range(7)):
+        a = jackknife(mean_over([1] * wins + [0] * (items - wins)))
+        b = jackknife(mean_over([0] * (items - losses) + [1] * losses))
+        exact = stats.binomtest(wins, wins + losses).pvalue
+        for found in (difference(a, b), difference(b, a)):
+            assert found.p >= exact * (1 - 1e-9)
+            assert (found.p < 0.05) == (exact < 0.05) == (not found.ci[0] <= 0 <= found.ci[1])
+            assert found.ci[0] < found.value < found.ci[1]
+
+
+def test_a_clean_sweep_has_the_sign_test_s_interval():
+    found = difference(jackknife(mean_over([1] * 12)), jackknife(mean_over([0] * 12)))
+    assert found.ci == pytest.approx([2 * end - 1 for end in stats.binomtest(12, 12).proportion_ci()])
+
+
+@pytest.mark.parametrize("gaps", [[1, 2, 2, 1, 3], [1, 1, 1, 2, 1, 1, -1], [1, 2, 1, 1, 2, 1, 1, 2, 1, -1, 1, -2]])
+def test_sparse_differences_of_any_size_are_no_surer_than_flipping_their_signs(gaps):
+    exact = np.mean([abs(np.dot(signs, gaps)) >= sum(gaps) for signs in product((1, -1), repeat=len(gaps))])
+    values = gaps + [0] * (30 - len(gaps))
+    a, b = jackknife(mean_over(values)), jackknife(mean_over([0] * 30))
+    found = difference(a, b)
+    assert stats.ttest_1samp(values, 0).pvalue < exact
+    assert found.p == p_values([a, b])[0, 1] == pytest.approx(exact)
+    assert (found.ci[0] > 0) == (exact < 0.05)
+
+
+def test_two_large_clusters_among_small_ones_are_not_taken_for_twelve():
+    random = np.random.RandomState(0)
+    clusters = np.repeat(np.arange(12), [2] * 10 + [40] * 2)
+    found = 0
+    for _ in range(600):
+        a, b = (mean_over(0.5 * random.normal(size=12)[clusters] + random.normal(size=100), clusters) for _ in "ab")
+        found += difference(jackknife(a), jackknife(b)).p < 0.05
+    assert found / 600 < 0.09
+
+
+def test_many_runs_at_once_agree_with_each_pair():
+    random = np.random.RandomState(0)
+    runs = [jackknife(mean_over(random.choice([0, 0.5, 1], 30, p=[0.1, 0.03, 0.87]))) for _ in range(40)]
+    assert p_values(runs)[[2, 39]] == pytest.approx(
+        np.array([[difference(runs[a], b).p for b in runs] for a in (2, 39)])
+    )
 
 
 def test_a_statistic_that_rests_on_one_cluster_is_not_tested():
