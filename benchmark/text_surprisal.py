@@ -1,13 +1,11 @@
 """Token and word surprisals of the user's own text."""
 
-import re
 import warnings
-from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
-from math import fsum
+from collections.abc import Iterable, Iterator
+from math import fsum, nan
 from typing import Any
 
-from rejoinder.model_adapters import ModelError, Options, Request, RequestError, Score
+from rejoinder.model_adapters import ModelError, Options, Request, RequestError, Score, is_unspaced, words_of
 from rejoinder.tasks import Ability
 
 from .engine.cached_model import CachedModel
@@ -30,13 +28,14 @@ def surprisal(
         text: A text, or several. Each is scored as a response, so its first word has a surprisal too.
         context: The turn, or the turns, that come before each text.
         per: `word` or `token`. A word is what stands between spaces, and its surprisal is the sum of its tokens'.
+            Words that share a token share a row, and in a script without spaces each token has a row.
         dialogue: Whether each text is also a reply to the texts before it.
         tokenizer: The tokenizer of a loaded model.
         **options: As for `evaluate`.
 
     Returns:
         A row for each word or token, with the number of its `text`, its `position`, the `word` or `token` itself,
-        its `start` and `end` in the text, and its `surprisal`.
+        its `start` and `end` in the text, and its `surprisal`. That is NaN for a word that the tokenizer drops.
     """
     if per not in ("word", "token"):
         raise ModelError(f"Surprisal is given per word or per token, not per '{per}'.")
@@ -50,12 +49,8 @@ def surprisal(
         scores = cached.score(requests)
     except RequestError as error:
         raise ModelError(f"Cannot score text {requests.index(error.request) + 1}: {error}.") from None
-    unknown = sum(score.unknown_tokens for score in scores.values())
-    if unknown:
-        warnings.warn(f"{unknown} tokens are unknown to the tokenizer.", stacklevel=2)
-    cut = sum(bool(score.truncated_tokens) for score in scores.values())
-    if cut:
-        warnings.warn(f"The oldest context of {cut} texts was cut to fit the model.", stacklevel=2)
+    for message in _flags(scores, per):
+        warnings.warn(message, stacklevel=2)
     split = _words if per == "word" else _tokens
     return [
         {
@@ -80,10 +75,39 @@ def _tokens(text: str, score: Score) -> Iterator[tuple[int, int, float]]:
 
 
 def _words(text: str, score: Score) -> Iterator[tuple[int, int, float]]:
-    words = [word.span() for word in re.finditer(r"\S+", text)]
-    ends: Sequence[int] = [end for _, end in words]
-    parts: list[list[float]] = [[] for _ in words]
-    for _, end, value in _tokens(text, score):
-        # A token of spaces alone goes with the word after it.
-        parts[bisect_left(ends, end)].append(value)
-    return ((start, end, fsum(values)) for (start, end), values in zip(words, parts, strict=True))
+    for word in words_of(text, score.offsets):
+        value = -fsum(score.logprobs[index] for index in word.tokens) if word.tokens else nan
+        yield word.start, word.end, value
+
+
+def _flags(scores: dict[Request, Score], per: str) -> Iterator[str]:
+    unknown = sum(score.unknown_tokens for score in scores.values())
+    if unknown:
+        yield f"{unknown} tokens are unknown to the tokenizer, or are characters that it drops."
+    cut = sum(bool(score.truncated_tokens) for score in scores.values())
+    if cut:
+        yield f"The oldest context of {cut} texts was cut to fit the model."
+    straddled = [request.text for request, score in scores.items() if score.straddling_tokens]
+    if straddled:
+        yield (
+            f"In {len(straddled)} texts, such as {straddled[0]!r}, a scored token also holds characters from outside "
+            "the text, such as the line break after the context. Its surprisal includes theirs."
+        )
+    if per == "word":
+        yield from _word_flags(scores)
+
+
+def _word_flags(scores: dict[Request, Score]) -> Iterator[str]:
+    rows = [
+        request.text[word.start : word.end]
+        for request, score in scores.items()
+        for word in words_of(request.text, score.offsets)
+    ]
+    joined = [row for row in rows if len(row.split()) > 1]
+    if joined:
+        yield f"{len(joined)} rows, such as {joined[0]!r}, hold several words, because one token reaches across them."
+    if any(is_unspaced(character) for row in rows for character in row):
+        yield (
+            "Some of the text is in a script that puts no spaces between words, so its rows are tokens, not words. "
+            "Add them up by `start` and `end` for words of your own."
+        )

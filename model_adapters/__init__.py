@@ -3,8 +3,24 @@
 from .checkpoint import TRAINING_RECORD, Checkpoint, find_checkpoint, first_line, local_path
 from .custom import CustomAdapter, register_adapter
 from .hf.provider import adopt_model, load_adapter
-from .interface import Adapter, Description, HasStates, ModelError, Options, Plan, Request, RequestError, Score, Step
+from .interface import (
+    Adapter,
+    Description,
+    Flaws,
+    HasStartToken,
+    HasStates,
+    HasTokens,
+    ModelError,
+    Options,
+    Plan,
+    Request,
+    RequestError,
+    Score,
+    ShownToken,
+    Step,
+)
 from .providers import find_model
+from .words import Word, is_unspaced, words_of
 
 __all__ = [
     "TRAINING_RECORD",
@@ -12,19 +28,26 @@ __all__ = [
     "Checkpoint",
     "CustomAdapter",
     "Description",
+    "Flaws",
+    "HasStartToken",
     "HasStates",
+    "HasTokens",
     "ModelError",
     "Options",
     "Plan",
     "Request",
     "RequestError",
     "Score",
+    "ShownToken",
     "Step",
+    "Word",
     "adopt_model",
     "find_checkpoint",
     "find_model",
     "first_line",
+    "is_unspaced",
     "load_adapter",
     "local_path",
     "register_adapter",
+    "words_of",
 ]

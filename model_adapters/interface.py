@@ -9,6 +9,7 @@ DTYPES = ("float32", "bfloat16", "float16")
 TOKEN_KINDS = ("causal", "masked", "seq2seq")
 KINDS = (*TOKEN_KINDS, "cross_encoder", "next_sentence", "embedding")
 PLL_VARIANTS = ("original", "within_word_l2r")
+AUTO_START, NO_START = "auto", "none"
 
 
 class ModelError(ValueError):
@@ -42,9 +43,27 @@ class Score(NamedTuple):
     logprobs: Sequence[float]
     offsets: Sequence[tuple[int, int]]
     unknown_tokens: int = 0
+    """Tokens that stand for text which the tokenizer does not know, and characters that it drops."""
     truncated_tokens: int = 0
     value: float | None = None
     """What a pair scorer gives in place of tokens: higher for a response that fits better."""
+    straddling_tokens: int = 0
+    """Scored tokens that reach beyond the span or the response, by more than the spaces before it."""
+
+
+class Flaws(NamedTuple):
+    """The counts that a request's `Score` would hold."""
+
+    unknown_tokens: int
+    truncated_tokens: int
+    straddling_tokens: int
+
+
+class ShownToken(NamedTuple):
+    """A token of the model's input, in readable form."""
+
+    text: str
+    is_scored: bool
 
 
 class Step(NamedTuple):
@@ -61,6 +80,14 @@ class Plan(NamedTuple):
     steps: Iterable[Step]
 
 
+def check_start_token(choice: object) -> None:
+    if choice in (None, AUTO_START, NO_START):
+        return
+    # "None" would otherwise be put in front of every text as a word.
+    if not isinstance(choice, str) or not choice or choice.strip().lower() in (AUTO_START, NO_START):
+        raise ModelError(f"The start token is auto, none or the text to put in front, not {choice!r}.")
+
+
 @dataclass(frozen=True)
 class Options:
     """The user's choices that can change a score. A `kind` of None is read from the checkpoint."""
@@ -72,13 +99,21 @@ class Options:
     chat: bool = False
     device_map: str | None = None
     trust_remote_code: bool = False
+    start_token: str | None = None
+    """What a causal model reads before each text: `auto`, `none` or a text. None leaves it unset."""
+    system: str | None = None
+    """The system prompt of a chat."""
 
     def __post_init__(self) -> None:
         if self.device_map and self.device != "auto":
             raise ModelError("Give a device or a device map, not both.")
         for name, allowed in (("dtype", DTYPES), ("kind", KINDS), ("pll", PLL_VARIANTS)):
-            if (value := getattr(self, name)) not in allowed and (name, value) != ("kind", None):
+            value = getattr(self, name)
+            if value not in allowed and (name, value) != ("kind", None):
                 raise ModelError(f"Unknown {name} '{value}'. Choose from: {', '.join(allowed)}.")
+        check_start_token(self.start_token)
+        if self.system is not None and not self.chat:
+            raise ModelError("A system prompt is part of a chat. Add --chat, or leave out --system.")
 
 
 @dataclass(frozen=True)
@@ -94,6 +129,8 @@ class Description:
     options: dict[str, str]
     lacks: list[str] = field(default_factory=list)
     """What a model of this kind usually gives, and this one does not. The names are those of `tasks.Ability`."""
+    start_tokens: dict[str, str] = field(default_factory=dict)
+    """Of a causal model: what `auto` comes to, and what a `sentence` gets when the choice is unset. "" is none."""
 
 
 class Adapter(Protocol):
@@ -107,3 +144,19 @@ class Adapter(Protocol):
 class HasStates(Protocol):
     def states(self, texts: Sequence[str]) -> list[tuple[Sequence[tuple[int, int]], Any]]:
         """For each text, its tokens' offsets and a NumPy array of their last-layer states."""
+
+
+@runtime_checkable
+class HasStartToken(Protocol):
+    def starting_with(self, choice: str | None) -> Adapter:
+        """A twin that shares the network, and takes `choice` in place of `Options.start_token`."""
+
+
+@runtime_checkable
+class HasTokens(Protocol):
+    """Shows what scoring would do, without running the network."""
+
+    def tokens(self, requests: Sequence[Request]) -> list[list[ShownToken]]:
+        """For each request, the model's input."""
+
+    def flaws(self, requests: Sequence[Request]) -> list[Flaws]: ...

@@ -73,6 +73,9 @@ def test_surprisal_measures(reference, name, file):
 @pytest.mark.parametrize(("model", "pll"), [(GPT2, "original"), (ROBERTA, "original"), (ROBERTA, "within_word_l2r")])
 def test_live_minicons(model, pll):
     sentences = ["The harpsichordist didn't rehearse.", "The harpsichordist left.", '"Wait no, she does not."']
+    if pll == "within_word_l2r":
+        # minicons ends a word at punctuation, and ours runs to the next space.
+        sentences = ["The harpsichordist rehearsed unenthusiastically", "The harpsichordist left , alas ."]
     adapter = load_adapter(find_checkpoint(model), Options(pll=pll))
     ours = [sum(score.logprobs) / len(score.logprobs) for score in scores(adapter, list(map(Request, sentences)))]
     peer = minicons_scorer(adapter.model, adapter.tokenizer, adapter.description.kind)

@@ -1,13 +1,14 @@
 """Left-to-right scoring, with shared prefixes packed into one row where that is known to be safe."""
 
+import copy
 from collections.abc import Iterable, Sequence
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from ...interface import Description
+from ...interface import Description, check_start_token
 from ..engine.architectures import attention_window, length_limit, packs, stable_rotary_length
 from ..engine.batching import padded_inputs, right_padded, same_length, similar_length
 from ..engine.lookahead import refuse_lookahead
@@ -15,34 +16,69 @@ from ..engine.network import describe
 from ..engine.rows import InputRow, packed_rows, padded_rows
 from ..text.encoding import Encoder, Target
 from ..text.formats import ChatEncoder, TurnEncoder, speaker_ids
+from ..text.start_tokens import start_candidates, tokenizer_prefix
 from .language_model import LanguageModel
+from .measured_start import measured_start
 
 _WIDEST_ROW = 512
-_FORMATS = {"chat": ChatEncoder, "turngpt": TurnEncoder}
 
 
 class CausalLM(LanguageModel):
-    def __init__(self, model: Any, tokenizer: Any, *, dialogue_format: str | None = None, fast: bool = True) -> None:
-        self.limit, self._format = length_limit(model, tokenizer), dialogue_format
-        make_encoder = _FORMATS[dialogue_format] if dialogue_format else partial(Encoder, causal=True)
-        super().__init__(model, tokenizer, make_encoder(tokenizer, limit=self.limit))
+    def __init__(
+        self,
+        model: Any,
+        tokenizer: Any,
+        *,
+        dialogue_format: str | None = None,
+        fast: bool = True,
+        system: str | None = None,
+    ) -> None:
+        self.limit, self._format, self._system = length_limit(model, tokenizer), dialogue_format, system
+        super().__init__(model, tokenizer, self._new_encoder(tokenizer))
         self._stable_length = stable_rotary_length(model.config)
         self.packed = False
         refuse_lookahead(model)
+        # We train TurnGPT ourselves, so there is nothing to find out about it.
+        if dialogue_format != "turngpt" and not tokenizer_prefix(self.encoder.backend):
+            self._measure_start()
+        self._unset_start = self.encoder.start
         if fast:
             plain = self._probe()
             self._try_shortcuts(plain)
             self.packed = packs(model.config)
             self.packed = self.packed and self._reproduces(plain)
 
+    def _new_encoder(self, tokenizer: Any) -> Encoder:
+        if self._format == "chat":
+            return ChatEncoder(tokenizer, limit=self.limit, system=self._system)
+        if self._format == "turngpt":
+            return TurnEncoder(tokenizer, limit=self.limit)
+        return Encoder(tokenizer, causal=True, limit=self.limit)
+
+    def _measure_start(self) -> None:
+        def logprobs(targets: Sequence[Target]) -> dict[Target, list[float]]:
+            return {target: values for _, finished in self._batches(targets) for target, values in finished.items()}
+
+        candidates = start_candidates(self.tokenizer, self.model.config.get_text_config())
+        self.encoder.start = measured_start(self.encoder, candidates, self.network.vocabulary, logprobs)
+
+    def starting_with(self, choice: str | None) -> "CausalLM":
+        check_start_token(choice)
+        twin = copy.copy(self)
+        twin.encoder = copy.copy(self.encoder)
+        twin.encoder.start = self._unset_start.chosen(choice, self.encoder.vocabulary)
+        return twin
+
     @property
     def description(self) -> Description:
-        return describe(
-            self.model,
-            "causal",
-            "packed" if self.packed else "padded",
-            **({"format": self._format} if self._format else {}),
-        )
+        settings = {"format": self._format, "start_token": self.encoder.start.choice, "system": self._system}
+        options = {name: value for name, value in settings.items() if value is not None}
+        start_tokens = {
+            "auto": self.encoder.vocabulary.text(self._unset_start.elsewhere),
+            "sentence": self.encoder.vocabulary.text(self._unset_start.sentence),
+        }
+        engine = "packed" if self.packed else "padded"
+        return replace(describe(self.model, "causal", engine, **options), start_tokens=start_tokens)
 
     def _rows(self, targets: Sequence[Target]) -> Iterable[InputRow]:
         longest = min(attention_window(self.model.config), self._stable_length) if self.packed else 0

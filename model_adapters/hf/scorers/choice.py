@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...interface import Adapter, ModelError, Options
+from ...interface import AUTO_START, Adapter, ModelError, Options
 from .causal import CausalLM
 from .masked import MaskedLM
 from .pairs import Classifier, Embeddings
@@ -14,6 +14,11 @@ def check_options(kind: str, options: Options) -> None:
     """Refuse an option that this kind of model would ignore."""
     if options.chat and kind != "causal":
         raise ModelError(f"--chat is for causal models, and this is a {kind} model.")
+    if options.start_token not in (None, AUTO_START) and kind != "causal":
+        raise ModelError(
+            f"A start token is for causal models, and this is a {kind} model, which gets its tokenizer's own special "
+            "tokens. Leave out --start-token, or give auto."
+        )
 
 
 def make_adapter(model: Any, tokenizer: Any, kind: str, options: Options, embedding: dict[str, Any]) -> Adapter:
@@ -21,7 +26,9 @@ def make_adapter(model: Any, tokenizer: Any, kind: str, options: Options, embedd
     check_options(kind, options)
     match kind:
         case "causal":
-            return CausalLM(model, tokenizer, dialogue_format="chat" if options.chat else marked_as(model.config))
+            dialogue_format = "chat" if options.chat else marked_as(model.config)
+            adapter = CausalLM(model, tokenizer, dialogue_format=dialogue_format, system=options.system)
+            return adapter.starting_with(options.start_token)
         case "masked":
             if getattr(model.config, "is_decoder", False):
                 raise ModelError("This model is a decoder, which cannot see past a mask. Score it as a causal model.")

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ...interface import Plan, Request, RequestError, Score, Step, require_finite
+from ...interface import Flaws, ModelError, Plan, Request, RequestError, Score, ShownToken, Step, require_finite
 from ..engine.batching import Batcher, same_length
 from ..engine.network import Network
 from ..engine.rows import InputRow
@@ -41,14 +41,28 @@ class LanguageModel(ABC):
 
     def plan(self, requests: Sequence[Request]) -> Plan:
         askers: dict[Target, list[tuple[Request, Encoded]]] = {}
-        for request, encoded in zip(requests, self.encoder.encode(requests), strict=True):
-            if max(encoded.target.ids) >= self.network.vocabulary:
-                raise RequestError(request, "the tokenizer gives a token that the model lacks; is it the model's own?")
+        for request, encoded in zip(requests, self._encoded(requests), strict=True):
             askers.setdefault(encoded.target, []).append((request, encoded))
         return Plan(sum(len(row.ids) for row in self._rows(list(askers))), self._steps(askers))
 
+    def tokens(self, requests: Sequence[Request]) -> list[list[ShownToken]]:
+        targets = [encoded.target for encoded in self._encoded(requests)]
+        return [self.encoder.vocabulary.shown(target.ids, target.start, target.stop) for target in targets]
+
+    def flaws(self, requests: Sequence[Request]) -> list[Flaws]:
+        return [
+            Flaws(encoded.unknown_tokens, encoded.truncated_tokens, encoded.straddling_tokens)
+            for encoded in self._encoded(requests)
+        ]
+
+    def _encoded(self, requests: Sequence[Request]) -> Iterator[Encoded]:
+        for request, encoded in zip(requests, self.encoder.encode(requests), strict=True):
+            if max(encoded.target.ids) >= self.network.vocabulary:
+                raise RequestError(request, "the tokenizer gives a token that the model lacks; is it the model's own?")
+            yield encoded
+
     def states(self, texts: Sequence[str]) -> list[tuple[Sequence[tuple[int, int]], Any]]:
-        encoded = list(self.encoder.encode([Request(text, (0, len(text))) for text in texts]))
+        encoded = list(self.encoder.encode_whole(texts))
         found: dict[Target, Any] = {}
         by_length = sorted({entry.target for entry in encoded}, key=lambda target: -len(target.ids))
         for batch, states in self.batcher.run(
@@ -60,22 +74,34 @@ class LanguageModel(ABC):
         return [(entry.offsets, found[entry.target]) for entry in encoded]
 
     def _steps(self, askers: dict[Target, list[tuple[Request, Encoded]]]) -> Iterator[Step]:
+        for tokens, finished in self._batches(list(askers)):
+            scores = {}
+            for target, logprobs in finished.items():
+                for request, encoded in askers.pop(target):
+                    require_finite(request, logprobs)
+                    scores[request] = Score(
+                        logprobs,
+                        encoded.offsets,
+                        encoded.unknown_tokens,
+                        encoded.truncated_tokens,
+                        straddling_tokens=encoded.straddling_tokens,
+                    )
+            yield Step(tokens, scores)
+
+    def _batches(self, targets: Sequence[Target]) -> Iterator[tuple[int, dict[Target, list[float]]]]:
+        """For each batch, its number of tokens and the log-probabilities of the targets that it completes."""
         unfinished: dict[Target, dict[int, float]] = {}
         most = None if self.network.shortcuts else _PLAIN_PATH_LOGITS // self.network.vocabulary
-        for rows, values in self.batcher.run(self._rows(list(askers)), self._read, self._share_a_batch, most):
-            scores = {}
+        for rows, values in self.batcher.run(self._rows(targets), self._read, self._share_a_batch, most):
+            finished = {}
             unread = iter(values)
             for target, position, columns in (reading for row in rows for reading in row.readings):
                 found = unfinished.setdefault(target, {})
                 found.update(zip(range(position, position + len(columns)), unread, strict=False))
-                if len(found) < target.stop - target.start:
-                    continue
-                logprobs = [found[index] for index in range(target.start, target.stop)]
-                del unfinished[target]
-                for request, encoded in askers.pop(target):
-                    require_finite(request, logprobs)
-                    scores[request] = Score(logprobs, encoded.offsets, encoded.unknown_tokens, encoded.truncated_tokens)
-            yield Step(sum(len(row.ids) for row in rows), scores)
+                if len(found) == target.stop - target.start:
+                    finished[target] = [found[index] for index in range(target.start, target.stop)]
+                    del unfinished[target]
+            yield sum(len(row.ids) for row in rows), finished
 
     def _read(self, batch: Sequence[InputRow]) -> list[float]:
         rows: list[int] = []
@@ -89,8 +115,17 @@ class LanguageModel(ABC):
         return self.network.logprobs(self._inputs(batch), *map(torch.tensor, (rows, columns, tokens)))
 
     def _probe(self) -> Tensor:
-        scores = {request: score for step in self.plan(_PROBES).steps for request, score in step.scores.items()}
-        return torch.tensor([value for request in _PROBES for value in scores[request].logprobs])
+        probes = list(filter(self._can_encode, _PROBES))
+        scores = {request: score for step in self.plan(probes).steps for request, score in step.scores.items()}
+        return torch.tensor([value for request in probes for value in scores[request].logprobs])
+
+    def _can_encode(self, request: Request) -> bool:
+        """A tokenizer for another script may have nothing for a probe, which is no reason to refuse the model."""
+        try:
+            next(self.encoder.encode([request]))
+        except ModelError:
+            return False
+        return True
 
     def _reproduces(self, plain: Tensor) -> bool:
         """Whether the current settings give the plain path's scores. Rounding differs with a batch's shape."""

@@ -1,12 +1,13 @@
 """Encoder-decoder scoring: the encoder reads the context, and the decoder predicts the response."""
 
+import copy
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
 from transformers.modeling_outputs import BaseModelOutput
 
-from ...interface import Plan, Request, Score, Step, require_finite
+from ...interface import Flaws, Plan, Request, Score, ShownToken, Step, require_finite
 from ..engine.architectures import length_limit
 from ..engine.batching import Batcher, padded_inputs, right_padded
 from ..engine.kernels import cpu_kernels, replaced
@@ -25,22 +26,48 @@ class _Labels(NamedTuple):
     stop: int
 
 
+def _target_frame(tokenizer: Any) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The special tokens before and after a label. mBART's name the target language, where a source's do not."""
+    # A copy, because changing modes leaves traces in a tokenizer.
+    framed = copy.deepcopy(tokenizer)(text_target="a", return_special_tokens_mask=True)
+    ids, is_added = tuple(framed["input_ids"]), framed["special_tokens_mask"]
+    return ids[: is_added.index(0)], ids[len(ids) - is_added[::-1].index(0) :]
+
+
 class Seq2SeqLM:
     def __init__(self, model: Any, tokenizer: Any) -> None:
         self.model, self.description = model, describe(model, "seq2seq", "padded")
         self._encoder = PairEncoder(tokenizer, length_limit(model, tokenizer))
+        self._opening, self._closing = _target_frame(tokenizer)
         self._device, self._kernels = input_device(model), cpu_kernels(model)
         self.batcher = Batcher(self._device)
 
     def plan(self, requests: Sequence[Request]) -> Plan:
         contexts: dict[tuple[int, ...], dict[_Labels, list[Request]]] = {}
         for request in requests:
-            framed, scored = self._encoder.response_alone(request).ids, self._encoder.ids(request.text)
-            end = next(i for i in range(len(scored), len(framed) + 1) if framed[i - len(scored) : i] == scored)
             responses = contexts.setdefault(self._encoder.context_alone(request).ids, {})
-            responses.setdefault(_Labels(framed, end - len(scored), end), []).append(request)
+            responses.setdefault(self._labels(request), []).append(request)
         tokens = sum(len(ids) + sum(len(labels.ids) for labels in responses) for ids, responses in contexts.items())
         return Plan(tokens, (step for ids, responses in contexts.items() for step in self._steps(ids, responses)))
+
+    def tokens(self, requests: Sequence[Request]) -> list[list[ShownToken]]:
+        """The encoder's input, and then the decoder's labels."""
+        shown = self._encoder.vocabulary.shown
+        return [
+            shown(self._encoder.context_alone(request).ids, 0, 0) + shown(*self._labels(request))
+            for request in requests
+        ]
+
+    def flaws(self, requests: Sequence[Request]) -> list[Flaws]:
+        """No token can straddle, since the response is tokenized by itself."""
+        return [
+            Flaws(self._encoder.unknown_tokens(request), self._encoder.context_alone(request).truncated_tokens, 0)
+            for request in requests
+        ]
+
+    def _labels(self, request: Request) -> _Labels:
+        scored, start = self._encoder.response(request, 1), len(self._opening)
+        return _Labels(self._opening + scored + self._closing, start, start + len(scored))
 
     def _steps(self, context: tuple[int, ...], responses: dict[_Labels, list[Request]]) -> Iterator[Step]:
         with scoring_mode(self.model), replaced(self._kernels):
@@ -72,6 +99,7 @@ class Seq2SeqLM:
 
     def _score(self, request: Request, logprobs: list[float]) -> Score:
         require_finite(request, logprobs)
-        offsets = self._encoder.backend.encode(request.text, add_special_tokens=False).offsets
-        truncated = self._encoder.context_alone(request).truncated_tokens
-        return Score(logprobs, offsets, self._encoder.unknown_tokens(request), truncated)
+        (encoding,) = self._encoder.vocabulary.encode([request.text], framed=False)
+        offsets = self._encoder.vocabulary.offsets(request.text, encoding, framed=False)
+        (flaws,) = self.flaws([request])
+        return Score(logprobs, offsets, flaws.unknown_tokens, flaws.truncated_tokens)

@@ -1,4 +1,4 @@
-"""Turn a request into token ids, and find the tokens to score by their character offsets."""
+"""Turn a request into token ids, and say which of them are scored."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,8 +7,13 @@ from typing import Any, NamedTuple
 from tokenizers import Regex, Tokenizer, models, pre_tokenizers
 
 from ...interface import ModelError, Request, RequestError
+from ...words import words_of
+from .spans import Located, locate
+from .start_tokens import labelled_start
+from .vocabulary import Vocabulary
 
 _ENCODED_AT_ONCE = 1000
+EMPTY = "the text to score is empty for this tokenizer"
 
 
 class Target(NamedTuple):
@@ -26,6 +31,7 @@ class Encoded(NamedTuple):
     offsets: list[tuple[int, int]]
     unknown_tokens: int
     truncated_tokens: int
+    straddling_tokens: int = 0
 
 
 class Encoder:
@@ -33,77 +39,96 @@ class Encoder:
 
     def __init__(self, tokenizer: Any, *, causal: bool, limit: int, within_word: bool = False) -> None:
         self.backend = literal_backend(tokenizer)
-        self._causal, self._limit, self._within_word = causal, limit, within_word
-        self._bos: int | None = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
-        if self._bos is None:
-            self._bos = tokenizer.cls_token_id
-        self._unknown: int | None = tokenizer.unk_token_id
+        self.vocabulary = Vocabulary(self.backend, tokenizer.unk_token_id)
+        self.start = labelled_start(tokenizer, self.backend)
+        self.limit, self._causal, self._within_word = limit, causal, within_word
 
     def encode(self, requests: Sequence[Request]) -> Iterator[Encoded]:
+        for request, encoded in zip(requests, self._encode_plain(requests), strict=True):
+            if self._causal and encoded.target.start == 0:
+                raise RequestError(
+                    request,
+                    "its first token has to be scored, and without a start token nothing predicts it; set one with "
+                    "--start-token or the task's `start_token` (a relative score reads the response by itself too)",
+                )
+            yield encoded
+
+    def encode_whole(self, texts: Sequence[str]) -> Iterator[Encoded]:
+        """For reading states, which even a token that nothing predicts has."""
+        return self._encode_plain([Request(text, (0, len(text))) for text in texts])
+
+    def _encode_plain(self, requests: Sequence[Request]) -> Iterator[Encoded]:
         for first in range(0, len(requests), _ENCODED_AT_ONCE):
             chunk = requests[first : first + _ENCODED_AT_ONCE]
-            encodings = self.backend.encode_batch([history(request) + request.text for request in chunk])
-            yield from map(self._locate, chunk, encodings)
+            encodings = self.vocabulary.encode([history(request) + request.text for request in chunk], framed=True)
+            yield from map(self._encoded, chunk, encodings)
 
-    def _locate(self, request: Request, encoding: Any) -> Encoded:
-        ids, offsets = encoding.ids, encoding.offsets
-        body = [position for position, added in enumerate(encoding.special_tokens_mask) if not added]
-        shift = len(history(request))
+    def _encoded(self, request: Request, encoding: Any) -> Encoded:
+        text, shift = history(request) + request.text, len(history(request))
+        own = [position for position, added in enumerate(encoding.special_tokens_mask) if not added]
+        if not own:
+            raise RequestError(request, EMPTY)
+        framed, first, end = encoding.ids, own[0], own[-1] + 1
+        opening, ids, closing = framed[:first], framed[first:end], framed[end:]
+        offsets = self.vocabulary.offsets(text, encoding, framed=True)[first:end]
+        start, stop, straddling = self._scored(request, text, offsets)
+        before, following = ids[:start], ids[stop:] + closing
+        if self._causal:
+            opening = list(self.start.sentence if _is_sentence(request) else self.start.elsewhere)
+            following = []
+
+        excess = self._excess(request, len(opening) + stop + len(following), len(before))
+        head = opening + before[excess:]
+        own_offsets = offsets_within(request.text, offsets[start:stop], shift)
+        hidden_until = tuple(len(head) + count for count in self._hidden_until(request, own_offsets))
+        target = Target((*head, *ids[start:stop], *following), len(head), len(head) + stop - start, hidden_until)
+        return Encoded(target, own_offsets, self.vocabulary.unknown_tokens(text, ids), excess, straddling)
+
+    def _scored(self, request: Request, text: str, offsets: Sequence[tuple[int, int]]) -> Located:
+        shift = len(text) - len(request.text)
         low, high = request.span or (0, len(request.text))
-        # Spaces before a slot go with it, as they do in the vocabularies that fold them into the word.
-        after = shift + len(request.text[:low].rstrip(" "))
-        scored = [i for i in body if offsets[i][1] > after and (not request.span or offsets[i][0] < shift + high)]
-        if not scored or not request.text[low:high].strip():
-            raise RequestError(request, "the text to score is empty for this tokenizer")
-        start, stop = scored[0], scored[-1] + 1
-        unknown = sum(ids[position] == self._unknown for position in body)
-
-        opening, closing = ids[: body[0]], ids[body[-1] + 1 :]
-        before, following = ids[body[0] : start], ids[stop : body[-1] + 1]
-        if request.span is None and request.context is None:
-            before, following = [], []
-            start, stop = (1, len(ids)) if self._causal else (body[0], body[-1] + 1)
-            if self._causal:
-                opening, closing = ids[:1], []
-            if start == stop:
-                raise RequestError(
-                    request, "the sentence is one token long, and a sentence's first token is not scored"
-                )
-        elif self._causal:
-            if self._bos is None:
-                raise ModelError("The tokenizer has neither a BOS nor an EOS token to put in front. Give it one.")
-            opening, following, closing = [self._bos], [], []
-
-        length = len(opening) + len(before) + stop - start + len(following) + len(closing)
-        excess = max(0, length - self._limit)
-        if excess > (len(before) if request.context else 0):
+        located = locate(text, shift + low, shift + high, offsets, self.vocabulary)
+        if located is None:
+            raise RequestError(request, EMPTY)
+        if not (self._causal and _is_sentence(request)) or self.start.sentence:
+            return located
+        if len(offsets) == 1:
             raise RequestError(
                 request,
-                f"the text needs {length - (len(before) if request.context else 0)} tokens and the model reads "
-                f"{self._limit}; shorten it (only context turns are cut to fit)",
+                "the sentence is one token long, and a sentence's first token is not scored without a start token; "
+                "set one with --start-token auto",
             )
-        head = opening + before[excess:]
-        moved = len(head) - start
-        hidden = (
-            () if self._causal else tuple(end + moved for end in self._hidden_until(request, encoding, start, stop))
-        )
-        return Encoded(
-            Target((*head, *ids[start:stop], *following, *closing), start + moved, stop + moved, hidden),
-            [(max(0, begin - shift), max(0, end - shift)) for begin, end in offsets[start:stop]],
-            unknown,
-            excess,
-        )
+        return located._replace(start=1)
 
-    def _hidden_until(self, request: Request, encoding: Any, start: int, stop: int) -> list[int]:
+    def _excess(self, request: Request, length: int, tokens_before: int) -> int:
+        """How many of the context's oldest tokens have to go."""
+        needed = length - tokens_before if request.context else length
+        if needed > self.limit:
+            raise RequestError(
+                request,
+                f"the text needs {needed} tokens and the model reads {self.limit}; shorten it (only context turns "
+                "are cut to fit)",
+            )
+        return max(0, length - self.limit)
+
+    def _hidden_until(self, request: Request, offsets: Sequence[tuple[int, int]]) -> list[int]:
+        """As in a `Target`, but counted from the first scored token."""
+        if self._causal:
+            return []
         if request.span:
-            return [stop] * (stop - start)
-        ends = list(range(start + 1, stop + 1))
+            return [len(offsets)] * len(offsets)
         if self._within_word:
-            words = encoding.word_ids[start:stop]
-            for index in reversed(range(len(ends) - 1)):
-                if words[index] == words[index + 1]:
-                    ends[index] = ends[index + 1]
-        return ends
+            return [word.tokens[-1] + 1 for word in words_of(request.text, offsets) for _ in word.tokens]
+        return list(range(1, len(offsets) + 1))
+
+
+def _is_sentence(request: Request) -> bool:
+    return request.span is None and request.context is None
+
+
+def offsets_within(text: str, offsets: Sequence[tuple[int, int]], shift: int) -> list[tuple[int, int]]:
+    """Offsets in a longer text, as offsets in the `text` that begins at `shift` in it."""
+    return [(min(max(0, begin - shift), len(text)), min(max(0, end - shift), len(text))) for begin, end in offsets]
 
 
 def history(request: Request) -> str:

@@ -3,37 +3,35 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from datetime import date
 from typing import Any
 
 import torch
 from tokenizers import AddedToken
 from torch import Tensor
 
-from ...checkpoint import first_line
-from ...interface import ModelError, Request, RequestError
-from .encoding import Encoded, Encoder, Target
+from ...interface import AUTO_START, Request, RequestError
+from .chat_template import ChatTemplate, Unwritable, Written
+from .encoding import EMPTY, Encoded, Encoder, Target, offsets_within
+from .spans import locate
 
 TURN_SHIFT = "<ts>"
 SPEAKERS = ("<speaker1>", "<speaker2>")
 
 # Noncharacters, which Unicode keeps for a program's internal use.
 _BREAK, _ALIAS = "\ufdd0", "\ufdd1"
-# Some templates write in today's date, which would change the scores overnight.
-_TEMPLATE_DATE = date(2025, 1, 1)
+_NONCHARACTER = re.compile("[\ufdd0-\ufdef]")
+_ANY_ALIAS = re.compile(f"{_ALIAS}[0-9]+{_ALIAS}")
 
 
 class FormattedEncoder(Encoder, ABC):
-    """Encodes responses after a prompt in which the format's special tokens count and the turns' own do not."""
-
-    _before_response = ""
+    """Encodes responses within a text in which the format's special tokens count and the turns' own do not."""
 
     def __init__(self, tokenizer: Any, *, limit: int) -> None:
         super().__init__(tokenizer, causal=True, limit=limit)
         self._tokenizer = tokenizer
         specials = {i: token for i, token in self.backend.get_added_tokens_decoder().items() if token.special}
         self._aliases = {token.content: f"{_ALIAS}{index}{_ALIAS}" for index, token in specials.items()}
-        self._special = re.compile("|".join(map(re.escape, sorted(self._aliases, key=len, reverse=True))) or "$^")
+        self._special = re.compile("|".join(map(re.escape, sorted(self._aliases, key=len, reverse=True))) or "(?!)")
         self.backend.add_tokens(
             [
                 AddedToken(self._aliases[t.content], lstrip=t.lstrip, rstrip=t.rstrip, normalized=t.normalized)
@@ -43,72 +41,87 @@ class FormattedEncoder(Encoder, ABC):
         self._real_id = {self.backend.token_to_id(self._aliases[t.content]): i for i, t in specials.items()}
 
     @abstractmethod
-    def _prompt(self, turns: Sequence[str]) -> str: ...
+    def _write(self, turns: Sequence[str], response: str) -> Written: ...
 
     def encode(self, requests: Sequence[Request]) -> Iterator[Encoded]:
         plain = super().encode([request for request in requests if request.context is None])
         return (next(plain) if request.context is None else self._fitted(request) for request in requests)
 
-    def dialogue_ids(self, turns: Sequence[str]) -> list[int]:
-        return self._tokenized(turns, "")[0]
+    def _as_text(self, said: str) -> str:
+        """Break up whatever looks like a special token, until the format's own have been found."""
+        return self._special.sub(lambda found: _BREAK.join(found[0]), said)
 
-    def _tokenized(self, turns: Sequence[str], response: str) -> tuple[list[int], list[tuple[int, int]]]:
-        """The ids of the whole, and the offsets of the response's tokens."""
-        broken = [self._special.sub(lambda found: _BREAK.join(found[0]), turn) for turn in turns]
-        prompt = self._special.sub(lambda found: self._aliases[found[0]], self._prompt(broken)).replace(_BREAK, "")
-        prompt += self._before_response if response else ""
-        encoding = self.backend.encode(prompt + response, add_special_tokens=False)
-        shift, after = len(prompt), len(prompt) - len(self._before_response)
-        offsets = [(max(0, start - shift), max(0, end - shift)) for start, end in encoding.offsets if end > after]
-        return [self._real_id.get(token, token) for token in encoding.ids], offsets
+    def _aliased(self, written: str) -> str:
+        return self._special.sub(lambda found: self._aliases[found[0]], written).replace(_BREAK, "")
+
+    def _real_ids(self, ids: Sequence[int]) -> list[int]:
+        return [self._real_id.get(token, token) for token in ids]
 
     def _fitted(self, request: Request) -> Encoded:
-        """The format's own opening has to stay, so the oldest words are cut before the prompt is made."""
+        """The format's own opening has to stay, so the oldest words are cut before the text is written."""
         turns = list(request.context or ())
-        ids, offsets = self._tokenized(turns, request.text)
-        whole = len(ids)
-        while (excess := len(ids) - self._limit) > 0:
+        if self.start.choice not in (None, AUTO_START):
+            raise RequestError(
+                request, "this dialogue format has an opening of its own; leave the start token unset, or give auto"
+            )
+        if any(map(_NONCHARACTER.search, [*turns, request.text])):
+            raise RequestError(request, "it holds a Unicode noncharacter (U+FDD0 to U+FDEF); remove that")
+        encoded = self._in_place(request, turns)
+        whole = length = len(encoded.target.ids)
+        while length > self.limit:
             if not turns:
-                raise RequestError(request, f"the response needs {len(ids)} tokens and the model reads {self._limit}")
-            words = turns.pop(0).split(" ")[max(1, excess // 2) :]
-            turns[:0] = [" ".join(words)] if words else []
-            ids, offsets = self._tokenized(turns, request.text)
-        if not request.text.strip() or not 0 < len(offsets) < len(ids):
-            raise RequestError(request, "the text to score is empty for this tokenizer")
-        unknown = self.backend.encode(" ".join([*turns, request.text]), add_special_tokens=False).ids.count(
-            self._unknown
+                raise RequestError(request, f"the response needs {length} tokens and the model reads {self.limit}")
+            words = turns.pop(0).split(" ")[max(1, (length - self.limit) // 2) :]
+            if words:
+                turns.insert(0, " ".join(words))
+            encoded = self._in_place(request, turns)
+            length = len(encoded.target.ids)
+        return encoded._replace(truncated_tokens=whole - length)
+
+    def _in_place(self, request: Request, turns: Sequence[str]) -> Encoded:
+        try:
+            written = self._write([self._as_text(turn) for turn in turns], self._as_text(request.text))
+        except Unwritable as error:
+            raise RequestError(request, f"{error}; change the item, or leave out --chat") from error
+        before, reply = self._aliased(written.before), written.reply.replace(_BREAK, "")
+        text, low, high = before + reply + self._aliased(written.after), len(before), len(before + reply)
+        (encoding,) = self.vocabulary.encode([text], framed=False)
+        located = locate(text, low, high, encoding.offsets, self.vocabulary)
+        if located is None:
+            raise RequestError(request, EMPTY)
+        start, stop, straddling = located
+        ids = encoding.ids[:stop]
+        return Encoded(
+            Target(tuple(self._real_ids(ids)), start, stop),
+            offsets_within(request.text, encoding.offsets[start:stop], low - request.text.index(reply)),
+            self.vocabulary.unknown_tokens(_ANY_ALIAS.sub("", text[:high]), ids),
+            0,
+            straddling,
         )
-        return Encoded(Target(tuple(ids), len(ids) - len(offsets), len(ids)), offsets, unknown, whole - len(ids))
 
 
 class ChatEncoder(FormattedEncoder):
-    """The response is the assistant's, and the turns before it alternate. The template alone decides on a BOS."""
+    """The response stands where the template puts a finished reply. The template alone decides on a BOS."""
 
-    def __init__(self, tokenizer: Any, *, limit: int) -> None:
-        if not tokenizer.chat_template:
-            raise ModelError("This model's tokenizer has no chat template. Leave out --chat.")
+    def __init__(self, tokenizer: Any, *, limit: int, system: str | None = None) -> None:
         super().__init__(tokenizer, limit=limit)
+        self._template = ChatTemplate(tokenizer, None if system is None else self._as_text(system))
 
-    def _prompt(self, turns: Sequence[str]) -> str:
-        # Templates expect the user to speak first.
-        said = turns if len(turns) % 2 else ["", *turns]
-        messages = [{"role": ("user", "assistant")[index % 2], "content": turn} for index, turn in enumerate(said)]
-        try:
-            return str(
-                self._tokenizer.apply_chat_template(
-                    messages, tokenize=False, add_generation_prompt=True, strftime_now=_TEMPLATE_DATE.strftime
-                )
-            )
-        except Exception as error:  # A template may raise anything.
-            raise ModelError(f"The chat template failed: {first_line(error)}. Leave out --chat.") from error
+    def _write(self, turns: Sequence[str], response: str) -> Written:
+        return self._template.write(turns, response)
 
 
 class TurnEncoder(FormattedEncoder):
     """BOS, then each turn after a space and closed by the turn token."""
 
-    _before_response = " "
+    def dialogue_ids(self, turns: Sequence[str]) -> list[int]:
+        text = self._aliased(self._dialogue([self._as_text(turn) for turn in turns]))
+        return self._real_ids(self.backend.encode(text, add_special_tokens=False).ids)
 
-    def _prompt(self, turns: Sequence[str]) -> str:
+    def _write(self, turns: Sequence[str], response: str) -> Written:
+        return Written(self._dialogue(turns) + " ", response, "")
+
+    def _dialogue(self, turns: Sequence[str]) -> str:
         return str(self._tokenizer.bos_token) + "".join(f" {turn}{TURN_SHIFT}" for turn in turns)
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ...interface import Request, RequestError
 from .encoding import literal_backend
+from .vocabulary import Vocabulary
 
 
 class Input(NamedTuple):
@@ -29,12 +30,12 @@ class PairEncoder:
         self._context_turns, self._context_tokens = context_turns, context_tokens or limit
         self.backend, self._limit = literal_backend(tokenizer), limit
         self._turn_id = tokenizer.convert_tokens_to_ids(turn_token) if turn_token else None
-        self._unknown = tokenizer.unk_token_id
+        self.vocabulary = Vocabulary(self.backend, tokenizer.unk_token_id)
         self.ids = lru_cache(maxsize=200_000)(self._ids)
         self._frames = {1: self._frame("a"), 2: self._frame("a", "a")}
 
     def _ids(self, text: str) -> tuple[int, ...]:
-        return tuple(self.backend.encode(text, add_special_tokens=False).ids)
+        return tuple(self.vocabulary.encode([text], framed=False)[0].ids)
 
     def _frame(self, *texts: str) -> list[tuple[int | None, int, int]]:
         """The tokenizer's layout: for each special token None, its id and segment; for each text, its index."""
@@ -52,10 +53,12 @@ class PairEncoder:
         return tuple(token for turn in turns for token in (*self.ids(turn), self._turn_id))
 
     def unknown_tokens(self, request: Request) -> int:
-        return (self.context(request.context or ()) + self.ids(request.text)).count(self._unknown)
+        turns = request.context or ()
+        text = " ".join([*turns[-self._context_turns :], request.text])
+        return self.vocabulary.unknown_tokens(text, self.context(turns) + self.ids(request.text))
 
     def joint(self, request: Request, *, separator: bool = True) -> Input:
-        context, response = self.context(request.context or ()), self._response(request, 1 + separator)
+        context, response = self.context(request.context or ()), self.response(request, 1 + separator)
         excess = max(0, len(context) - min(self._context_tokens, self._room(1 + separator) - len(response)))
         parts = [context[excess:], response] if separator else [context[excess:] + response]
         return self._framed(parts, excess)
@@ -66,12 +69,13 @@ class PairEncoder:
         return self._framed([context[excess:]], excess)
 
     def response_alone(self, request: Request) -> Input:
-        return self._framed([self._response(request, 1)], 0)
+        return self._framed([self.response(request, 1)], 0)
 
     def _room(self, texts: int) -> int:
         return self._limit - (len(self._frames[texts]) - texts)
 
-    def _response(self, request: Request, texts: int) -> tuple[int, ...]:
+    def response(self, request: Request, texts: int) -> tuple[int, ...]:
+        """The response's own ids, which have to fit into an input of so many `texts`."""
         ids = self.ids(request.text)
         if not ids or not request.text.strip():
             raise RequestError(request, "the text to score is empty for this tokenizer")

@@ -1,0 +1,41 @@
+"""Find the tokens of a stretch of text, and notice those that hold more than it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .vocabulary import Vocabulary
+
+
+class Located(NamedTuple):
+    """The tokens from `start` to `stop`, of which `straddling` reach beyond the characters asked for."""
+
+    start: int
+    stop: int
+    straddling: int
+
+
+def locate(
+    text: str, low: int, high: int, offsets: Sequence[tuple[int, int]], vocabulary: Vocabulary
+) -> Located | None:
+    """The tokens of `text[low:high]`, or None if it has none."""
+    # Spaces before a span go with it, as they do in the vocabularies that fold them into the word.
+    lead = low
+    while lead > 0 and vocabulary.is_space(text[lead - 1]):
+        lead -= 1
+
+    def belongs(begin: int, end: int) -> bool:
+        if end > low:
+            return begin < high or high == len(text)
+        # Spaces alone, whose offsets may be trimmed to nothing. At the very start, the tokenizer may have added them.
+        return begin >= lead and (end > lead or lead == 0)
+
+    found = [position for position, (begin, end) in enumerate(offsets) if belongs(begin, end)]
+    if not found or not text[low:high].strip():
+        return None
+    start, stop = found[0], found[-1] + 1
+    straddling = {position for position in found if offsets[position][0] < lead or offsets[position][1] > high}
+    # Where a normalizer joins a letter and its accent, the offsets name the letter alone.
+    next_begin = offsets[stop][0] if stop < len(offsets) else len(text)
+    if text[high:next_begin][:1].strip():
+        straddling.add(stop - 1)
+    return Located(start, stop, len(straddling))

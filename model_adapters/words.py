@@ -1,0 +1,66 @@
+"""What a word is, both for masking the rest of one and for reporting its surprisal."""
+
+import re
+import unicodedata
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+# How the Unicode names of these scripts' characters begin.
+_UNSPACED_SCRIPTS = (
+    *("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "HALFWIDTH KATAKANA", "BOPOMOFO", "YI "),
+    *("THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN", "TAI ", "NEW TAI LUE", "JAVANESE", "BALINESE"),
+)
+
+
+class Word(NamedTuple):
+    start: int
+    end: int
+    tokens: list[int]
+    """Indices of the word's tokens."""
+
+
+def words_of(text: str, offsets: Sequence[tuple[int, int]]) -> list[Word]:
+    """Share out tokens among the stretches between spaces. Each token goes to exactly one word.
+
+    Stretches that one token reaches across are one word. In a script without spaces every character is a stretch, so
+    the words there are as small as the tokens allow.
+    """
+    stretches = list(_stretches(text))
+    starts, ends = [start for start, _ in stretches], [end for _, end in stretches]
+    tokens: list[list[int]] = [[] for _ in stretches]
+    joined_to_previous: set[int] = set()
+    for index, (start, end) in enumerate(offsets):
+        # A token of spaces alone goes with the word after it.
+        first = min(bisect_right(ends, start), len(stretches) - 1)
+        tokens[first].append(index)
+        joined_to_previous.update(range(first + 1, bisect_left(starts, end)))
+    words: list[Word] = []
+    for index, (start, end) in enumerate(stretches):
+        if index in joined_to_previous:
+            words[-1] = Word(words[-1].start, end, words[-1].tokens + tokens[index])
+        else:
+            words.append(Word(start, end, tokens[index]))
+    return words
+
+
+@cache
+def is_unspaced(character: str) -> bool:
+    """Whether the character's script puts no spaces between words."""
+    return unicodedata.name(character, "").startswith(_UNSPACED_SCRIPTS)
+
+
+def _stretches(text: str) -> Iterator[tuple[int, int]]:
+    for run in re.finditer(r"\S+", text):
+        start = run.start()
+        for position in range(start + 1, run.end()):
+            if (is_unspaced(text[start]) or is_unspaced(text[position])) and not _is_mark(text[position]):
+                yield start, position
+                start = position
+        yield start, run.end()
+
+
+def _is_mark(character: str) -> bool:
+    """Normalized first, since half-width kana have voicing marks that count as letters."""
+    return unicodedata.category(unicodedata.normalize("NFKC", character)[0]).startswith("M")
