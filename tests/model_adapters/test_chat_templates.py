@@ -11,7 +11,7 @@ from tokenizers import AddedToken
 from trained_tokenizers import trained_tokenizer
 
 from rejoinder.model_adapters import ModelError, Options, Request, RequestError, adopt_model
-from rejoinder.model_adapters.hf.text.formats import ChatEncoder
+from rejoinder.model_adapters.hf.text.formats import ChatEncoder, TurnEncoder
 
 SHIPPED = {path.stem: path for path in files("trl") if path.suffix == ".jinja"}
 REPLY = "Yes, she walked home."
@@ -134,3 +134,14 @@ def test_a_token_that_joins_the_reply_to_the_template_is_counted(merged):
     tokenizer.add_tokens([AddedToken(merged, normalized=False)])
     entries = ChatEncoder(tokenizer, limit=512).encode([Request(text, context=()) for text in ("No", "Yes")])
     assert [entry.straddling_tokens for entry in entries] == [1, 0]
+
+
+def test_turngpt_is_trained_on_the_ids_that_it_is_scored_with():
+    tokenizer = trained_tokenizer()
+    tokenizer.add_tokens(["<ts>"], special_tokens=True)
+    encoder = TurnEncoder(tokenizer, limit=512)
+    ids = tokenizer("<s> she walked<ts> no<ts>").input_ids
+    assert encoder.dialogue_ids(["she walked", "no"]) == ids
+    (entry,) = encoder.encode([Request("no", context=("she walked",))])
+    assert list(entry.target.ids) == ids[:-1]
+    assert tokenizer.decode(ids[entry.target.start : -1]) == " no"
