@@ -2,7 +2,6 @@
 
 import hashlib
 import tempfile
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -27,10 +26,12 @@ from rejoinder.tasks import ProbeTask, Reference, ScoredTask, Task
 
 from .engine.cached_model import CachedModel
 from .engine.finished import RunContent, recall_or_make, run_key
+from .engine.flaws import warn_of_flaws
 from .engine.probe import probe
 from .engine.progress import say, with_progress
-from .engine.score_table import ScoreTable, all_requests, naming_the_item, tabulate_scores
+from .engine.score_table import ScoreTable, all_requests, by_start, naming_the_item, tabulate_scores
 from .engine.selection import Selection, Tasks, select
+from .engine.start_tokens import start_text
 
 _TOKENS_WORTH_A_WARNING = 200_000
 
@@ -69,7 +70,7 @@ def evaluate(
         cache: Whether to read and write cached scores.
         progress: Whether to show progress on standard error.
         **options: How the model is loaded and scored, as on the command line: `device`, `dtype`, `kind`, `pll`,
-            `chat`, `device_map` and `trust_remote_code`.
+            `chat`, `system`, `start_token`, `device_map` and `trust_remote_code`.
 
     Returns:
         What `result.json` holds.
@@ -115,7 +116,7 @@ def run(model: CachedModel, selection: Selection, *, progress: bool) -> UnsavedR
         items_sha256=hashlib.sha256(items).hexdigest(),
         key=key,
     )
-    _warn_of_flaws(result)
+    warn_of_flaws(result, items)
     return UnsavedRun(result, items, content.tokens.encode())
 
 
@@ -126,7 +127,10 @@ def _content(tasks: Sequence[Task], weights: dict[str, float], model: CachedMode
     if weights and weights.keys() <= records.keys():
         overall = overall_result(weights, {task.name: task for task in tasks}, records, model.abilities)
     return RunContent(
-        tasks={task.name: task_result(task, records[task.name], model.abilities) for task in tasks},
+        tasks={
+            task.name: task_result(task, records[task.name], model.abilities, start_token=start_text(task, model))
+            for task in tasks
+        },
         overall=overall,
         items=as_jsonl(line for task in tasks for line in stimulus_lines(task, records[task.name])).decode(),
         tokens=as_jsonl(line for task in tasks for line in stimulus_lines(task, tables[task.name].tokens)).decode(),
@@ -143,14 +147,15 @@ def _score_tables(tasks: Sequence[Task], model: CachedModel, *, progress: bool) 
         return with_progress(plan)
 
     tables = {}
-    with naming_the_item(tasks, model):
-        scores = model.score(all_requests(tasks, model.abilities), watch if progress else None)
-        for task in tasks:
-            match task.kind:
-                case ScoredTask():
-                    tables[task.name] = tabulate_scores(task.kind, task.stimuli, model.abilities, scores)
-                case ProbeTask():
-                    tables[task.name] = probe(task, task.kind.settings, model)
+    for start, group in by_start(tasks, model).items():
+        with naming_the_item(group, model):
+            scores = model.score(all_requests(group, model.abilities), watch if progress else None, start)
+            for task in group:
+                match task.kind:
+                    case ScoredTask():
+                        tables[task.name] = tabulate_scores(task.kind, task.stimuli, model.abilities, scores)
+                    case ProbeTask():
+                        tables[task.name] = probe(task, task.kind.settings, model, start)
     return tables
 
 
@@ -169,17 +174,3 @@ def _model_record(model: CachedModel) -> ModelRecord:
 def _own_versions(tasks: Sequence[Task]) -> dict[str, str]:
     probing = ["scikit-learn"] if any(isinstance(task.kind, ProbeTask) for task in tasks) else []
     return {library: version(library) for library in ("rejoinder", "numpy", *probing)}
-
-
-def _warn_of_flaws(result: Result) -> None:
-    for name, task in result.tasks.items():
-        if task.unknown_tokens:
-            warnings.warn(
-                f"{name}: {task.unknown_tokens} tokens are unknown to the tokenizer, so different texts may tie. "
-                "items.jsonl marks them.",
-                stacklevel=4,
-            )
-        if task.truncated_stimuli:
-            warnings.warn(
-                f"{name}: the oldest context of {task.truncated_stimuli} stimuli was cut to fit.", stacklevel=4
-            )

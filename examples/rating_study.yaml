@@ -10,6 +10,7 @@ conditions:
 context: '{{question}}'
 response: '{{reply}}'
 ratings: {columns: made_up_rating, rater: placeholder_rater, scale: [1, 5]}
+start_token: auto
 score: relative
 metrics:
   placeholder_alignment: {compute: spearman, chance: 0, headline: true}

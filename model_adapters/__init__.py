@@ -4,6 +4,8 @@ from .checkpoint import TRAINING_RECORD, Checkpoint, find_checkpoint, first_line
 from .custom import CustomAdapter, register_adapter
 from .hf.provider import adopt_model, load_adapter
 from .interface import (
+    AUTO_START,
+    NO_START,
     Adapter,
     Description,
     Flaws,
@@ -23,6 +25,8 @@ from .providers import find_model
 from .words import Word, is_unspaced, words_of
 
 __all__ = [
+    "AUTO_START",
+    "NO_START",
     "TRAINING_RECORD",
     "Adapter",
     "Checkpoint",

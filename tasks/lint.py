@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from difflib import get_close_matches
 
+from .abilities import CAUSAL
+from .metrics.kinds.formulas import OfConditions
 from .metrics.kinds.selection import RankingCredit
 from .sources import name_key
 from .stimuli.building import Stimulus
@@ -29,6 +31,7 @@ def lint(task: Task) -> list[str]:
         _characters,
         _ties,
         _first_words,
+        _contrasts_of_means,
         _repeated_items,
         _cluster_spellings,
         _hidden_columns,
@@ -102,7 +105,7 @@ def _ties(task: Task) -> Iterator[str]:
 
 
 def _first_words(task: Task) -> Iterator[str]:
-    if task.spec.score and task.spec.score.causal.measure in ("sentence_total", "sentence_mean"):
+    if task.kind.scores_whole_sentences(CAUSAL) and task.spec.start_token in (None, "none"):
         first: dict[str, str] = {}
         differing = []
         for stimulus in task.stimuli:
@@ -113,8 +116,20 @@ def _first_words(task: Task) -> Iterator[str]:
         if differing:
             yield (
                 f"In {len(set(differing)):,} of the items the first word differs, and a causal model with no BOS, "
-                "such as GPT-2, does not score a sentence's first token. Score a `response` by `total` instead. "
+                "such as GPT-2, does not score a sentence's first token. Set `start_token: auto`. "
                 f"The first is item {differing[0]}."
+            )
+
+
+def _contrasts_of_means(task: Task) -> Iterator[str]:
+    scoring = task.spec.score
+    if not scoring or not (scoring.causal.is_per_token or scoring.masked.is_per_token):
+        return
+    for name, metric in task.metrics.items():
+        if isinstance(metric, OfConditions) and not metric.spec.measure and metric.formula.subtracts_twice:
+            yield (
+                f"'{name}' compares differences of means. What its conditions share does not cancel if their token "
+                "counts differ. Add `measure: total_logprob`."
             )
 
 

@@ -41,6 +41,8 @@ def _loaded(model: ModelRecord, folder: Path | None, kind: str | None) -> Cached
         pll=model.options.get("pll", "original"),
         chat=model.options.get("format") == "chat",
         trust_remote_code=False,
+        start_token=model.options.get("start_token"),
+        system=model.options.get("system"),
     )
     pinned = f"{model.id}@{model.commit}"
     if folder is None:

@@ -14,6 +14,10 @@ Kind = Annotated[
 ]
 Pll = Annotated[str, Option(help="Masked models' pseudo-log-likelihood: original or within_word_l2r.")]
 Chat = Annotated[bool, Option("--chat", help="Put dialogues through the model's own chat template.")]
+System = Annotated[str | None, Option(help="The system prompt, with --chat.")]
+StartToken = Annotated[
+    str | None, Option(metavar="auto|none|TEXT", help="What a causal model reads before each text (docs/scoring.md).")
+]
 TrustRemoteCode = Annotated[bool, Option("--trust-remote-code", help="Let the checkpoint run its own Python code.")]
 
 

@@ -31,6 +31,8 @@ def run(
     kind: options.Kind = None,
     pll: options.Pll = "original",
     chat: options.Chat = False,
+    system: options.System = None,
+    start_token: options.StartToken = None,
     device_map: DeviceMap = None,
     trust_remote_code: options.TrustRemoteCode = False,
     no_cache: NoCache = False,
@@ -50,7 +52,7 @@ def run(
     from ..sweeps.sweep import Sweep, SweptModel, run_sweep
     from .summary import summary
 
-    chosen = Options(device, dtype, kind, pll, chat, device_map, trust_remote_code)
+    chosen = Options(device, dtype, kind, pll, chat, device_map, trust_remote_code, start_token, system)
     sweep = Sweep(select(options.joined(tasks), suite, limit), chosen, out or Path("runs"), not no_cache)
     if dry_run:
         estimates = {model: estimate(sweep.cached_model(model), sweep.selection) for model in models}
@@ -90,6 +92,8 @@ def sweep(
     kind: options.Kind = None,
     pll: options.Pll = "original",
     chat: options.Chat = False,
+    system: options.System = None,
+    start_token: options.StartToken = None,
     device_map: DeviceMap = None,
     trust_remote_code: options.TrustRemoteCode = False,
     no_cache: NoCache = False,
@@ -109,7 +113,7 @@ def sweep(
 
     if not ray and (worker_cores, worker_gpus) != (None, None):
         raise typer.BadParameter("--worker-cores and --worker-gpus go with --ray.")
-    chosen = Options(device, dtype, kind, pll, chat, device_map, trust_remote_code)
+    chosen = Options(device, dtype, kind, pll, chat, device_map, trust_remote_code, start_token, system)
     names = expand(models, revisions.replace(",", " ").split())
     plan = Sweep(select(options.joined(tasks), suite, limit), chosen, out, not no_cache)
     check_writable(out)

@@ -1,5 +1,6 @@
 """`rejoinder score`."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -25,12 +26,15 @@ def score(
     kind: options.Kind = None,
     pll: options.Pll = "original",
     chat: options.Chat = False,
+    system: options.System = None,
+    start_token: options.StartToken = None,
     trust_remote_code: options.TrustRemoteCode = False,
 ) -> None:
     """Give the surprisal, in nats, of each word or token of your own text or dialogue."""
     from tabulate import tabulate
 
     from rejoinder.leaderboard import Inputs, check_table_path, write_csv
+    from rejoinder.model_adapters import Options
     from rejoinder.tasks import TaskError
 
     from ..text_surprisal import surprisal
@@ -44,10 +48,8 @@ def score(
         raise TaskError("There is nothing to score. Give a text in quotes, or --file.")
     if out:
         check_table_path(out, Inputs(_files_read(model, file)))
-    settings = {"device": device, "dtype": dtype, "kind": kind, "pll": pll, "chat": chat}
-    rows = surprisal(
-        model, given, context=context or (), per=per, dialogue=dialogue, trust_remote_code=trust_remote_code, **settings
-    )
+    chosen = Options(device, dtype, kind, pll, chat, None, trust_remote_code, start_token, system)
+    rows = surprisal(model, given, context=context or (), per=per, dialogue=dialogue, **asdict(chosen))
     if out:
         write_csv(rows, out)
     else:

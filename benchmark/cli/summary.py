@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from tabulate import tabulate
 
 from rejoinder.leaderboard import Estimate, MetricResult, Result
+from rejoinder.tasks import FEWEST_CLUSTERS_TO_COVER
 
 from ..engine.selection import Selection
+from ..engine.start_tokens import in_words
 from ..sweeps.sweep import SweptModel
 
 _HEADERS = ("Task", "Metric", "Value", "95% interval", "n", "Chance", "People")
@@ -29,7 +31,8 @@ def summary(result: Result, selection: Selection, *, every_metric: bool) -> str:
         value, interval, _ = _estimate(result.overall)
         rows.append(("overall", "", value, interval, "", _figure(0.0)))
     table = tabulate([row + ("",) * (len(_HEADERS) - len(row)) for row in rows], _HEADERS, disable_numparse=True)
-    return "\n".join([f"{model.id} ({model.kind}, {model.dtype}, {model.device})", table, *notes(result, selection)])
+    setting = filter(None, (model.kind, model.dtype, model.options.get("quantization"), model.device))
+    return "\n".join([f"{model.id} ({', '.join(setting)})", table, *notes(result, selection)])
 
 
 def headline_table(points: Sequence[SweptModel], selection: Selection) -> str:
@@ -55,6 +58,15 @@ def notes(result: Result, selection: Selection) -> Iterator[str]:
     controls = [task.name for task in selection.tasks if not task.spec.ranked]
     if controls:
         yield f"For a control ({', '.join(controls)}), chance is unbiased and higher is not better."
+    for name, task in result.tasks.items():
+        if task.start_token is not None and (task.file or "start_token" in result.model.options):
+            yield f"{name} was scored after {in_words(task.start_token)}."
+        clusters = task.metrics[task.headline].few_clusters
+        if clusters:
+            yield (
+                f"{name} has only {clusters} independent items or clusters. With under {FEWEST_CLUSTERS_TO_COVER}, "
+                "an interval may miss too often."
+            )
     if result.partial:
         yield f"PARTIAL: a sample of up to {result.limit} items a task (--limit), which cannot be submitted."
     yield from (f"Not applicable: {reason}." for reason in dict.fromkeys(result.not_applicable.values()))

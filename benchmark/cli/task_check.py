@@ -5,7 +5,10 @@ from itertools import islice
 from pathlib import Path
 from statistics import fmean
 
-from rejoinder.tasks import Stimulus, Task, by_item, find_task, is_suite, lint, load_suite
+from rejoinder.tasks import CAUSAL, Stimulus, Task, by_item, find_task, is_suite, lint, load_suite
+
+from ..engine.cached_model import CachedModel
+from .token_check import check_tokens
 
 _MOST_STIMULI_OF_AN_ITEM = 16
 
@@ -15,12 +18,17 @@ def files_to_check(references: Sequence[str]) -> list[Path]:
     return list(dict.fromkeys(path for group in paths for path in group))
 
 
-def report(task: Task, shown_items: int) -> str:
+def report(task: Task, shown_items: int, model: CachedModel | None = None) -> str:
     items = by_item(task.stimuli)
     lines = [f"{task.name}: {_counts(task, items)}", *(f"  {line}" for line in _scoring(task))]
     for item, members in islice(items.items(), shown_items):
         lines += ["", f"  Item {item}", *(f"    {line}" for line in _item(task, members))]
-    return "\n".join([*lines, "", *([f"Warning: {doubt}" for doubt in lint(task)] or ["No problems found."])])
+    doubts = lint(task)
+    if model:
+        token_lines, token_doubts = check_tokens(task, model, shown_items)
+        lines += ["", *(f"  {line}" for line in token_lines)]
+        doubts += token_doubts
+    return "\n".join([*lines, "", *([f"Warning: {doubt}" for doubt in doubts] or ["No problems found."])])
 
 
 def _counts(task: Task, items: dict[str, list[int]]) -> str:
@@ -41,6 +49,16 @@ def _scoring(task: Task) -> Iterator[str]:
         yield f"Conditions are written {'.'.join(task.factors)}"
     yield "Metrics: " + ", ".join(f"{name} (headline)" if name == task.headline else name for name in task.metrics)
     yield from task.kind.explanation()
+    yield f"Start token: {_start_token(task)}"
+
+
+def _start_token(task: Task) -> str:
+    choice = task.spec.start_token
+    if choice is None and task.kind.scores_whole_sentences(CAUSAL):
+        return "not set, so a causal model gets one only if its tokenizer adds one or it needs one. GPT-2 gets none"
+    if choice is None:
+        return "not set, so a causal model gets its own, as with auto"
+    return {"auto": "auto, so a causal model gets its own", "none": "none"}.get(choice, repr(choice))
 
 
 def _item(task: Task, members: Sequence[int]) -> Iterator[str]:

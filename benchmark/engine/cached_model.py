@@ -8,13 +8,27 @@ from functools import cached_property
 from importlib.metadata import version
 from typing import Any
 
-from rejoinder.model_adapters import Adapter, Description, ModelError, Options, Plan, Request, Score, Step, find_model
+from rejoinder.model_adapters import (
+    Adapter,
+    Description,
+    HasStartToken,
+    ModelError,
+    Options,
+    Plan,
+    Request,
+    Score,
+    Step,
+    find_model,
+)
 from rejoinder.tasks import MODEL_KINDS, ModelKind
 
 from .cache import Cache
 
 # Raise this with any change that alters a score, so that cached scores from before it are not used.
-SCORING_REVISION = 1
+SCORING_REVISION = 2
+
+Scores = dict[str | None, dict[Request, Score]]
+"""By the start token that a task sets, or None for the model's own."""
 
 Watcher = Callable[[Plan], Iterable[Step]]
 
@@ -31,7 +45,7 @@ class CachedModel:
         self.versions = {library: version(library) for library in self._found.libraries}
         self.identity = (SCORING_REVISION, self.checkpoint.fingerprint, self.versions)
         self.uses_cache = cache and self._found.is_cacheable
-        self._accepted: dict[Request, Score] = {}
+        self._accepted: Scores = {}
         self._descriptions = Cache(self.identity, enabled=self.uses_cache and self._found.is_slow_to_load)
         # What `--device auto` comes to depends on where it is asked.
         self._setting = repr((options, platform.node(), os.environ.get("CUDA_VISIBLE_DEVICES")))
@@ -57,30 +71,40 @@ class CachedModel:
     def unload(self) -> None:
         vars(self).pop("adapter", None)
 
-    def accept(self, description: Description, scores: dict[Request, Score]) -> None:
+    def accept(self, description: Description, scores: Scores) -> None:
         """Take over the scores that another process computed with the same checkpoint."""
         if self._accepted and description != self.description:
             raise ModelError("The workers scored this model in different ways. Give them all the same kind of device.")
         self.description = description
-        self._accepted |= scores
+        for start, answers in scores.items():
+            self._accepted.setdefault(start, {}).update(answers)
+
+    def starting_with(self, start: str | None) -> Adapter:
+        if start is None or not isinstance(self.adapter, HasStartToken):
+            return self.adapter
+        return self.adapter.starting_with(start)
 
     def cache(self, *scope: object) -> Cache:
         how = self.description
-        return Cache((self.identity, how.kind, how.dtype, how.device, how.options, *scope), enabled=self.uses_cache)
+        setting = (self.identity, how.kind, how.dtype, how.device, how.options, how.start_tokens)
+        return Cache((*setting, *scope), enabled=self.uses_cache)
 
-    def score(self, requests: Iterable[Request], watch: Watcher | None = None) -> dict[Request, Score]:
-        """`watch` sees the plan for what is not cached, and passes its steps on."""
+    def score(
+        self, requests: Iterable[Request], watch: Watcher | None = None, start: str | None = None
+    ) -> dict[Request, Score]:
+        """`watch` sees the plan for what is not cached, and passes its steps on. `start` is a task's start token."""
         wanted = list(dict.fromkeys(requests))
         described = self.description
-        cache = self.cache()
-        scores = {request: Score(*answer) for request, answer in cache.read(wanted).items()} | self._accepted
+        cache = self.cache(start)
+        scores = {request: Score(*answer) for request, answer in cache.read(wanted).items()}
+        scores |= self._accepted.get(start, {})
         missing = [request for request in wanted if request not in scores]
         if not missing:
             return scores
         if self.adapter.description != described:
             # Loading has shown the model to be on another device, whose scores are cached apart.
-            return self.score(wanted, watch)
-        plan = self.adapter.plan(missing)
+            return self.score(wanted, watch, start)
+        plan = self.starting_with(start).plan(missing)
         for step in watch(plan) if watch else plan.steps:
             cache.write(step.scores)
             scores.update(step.scores)

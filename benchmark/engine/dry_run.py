@@ -7,12 +7,13 @@ from typing import Any
 
 from tabulate import tabulate
 
-from rejoinder.model_adapters import Request
+from rejoinder.model_adapters import Adapter, Request
 from rejoinder.tasks import ScoredTask, Task
 
 from .cached_model import CachedModel
-from .score_table import all_requests, naming_the_item
+from .score_table import all_requests, by_start, naming_the_item
 from .selection import Selection
+from .start_tokens import start_of
 
 _ITEMS_TO_TIME = 20
 _SECONDS_TO_TIME = 1.5
@@ -21,12 +22,15 @@ _SECONDS_TO_TIME = 1.5
 def estimate(model: CachedModel, selection: Selection) -> list[dict[str, Any]]:
     """A row for each task by itself, then one for all together. Cached scores are not counted."""
     tasks, _ = selection.applicable(model.abilities)
-    adapter = model.adapter
 
     def tokens(some: Sequence[Task]) -> int:
-        wanted = list(dict.fromkeys(all_requests(some, model.abilities)))
-        cached = model.cache().read(wanted)
-        return adapter.plan([request for request in wanted if request not in cached]).tokens
+        count = 0
+        for start, group in by_start(some, model).items():
+            adapter = model.starting_with(start)
+            wanted = list(dict.fromkeys(all_requests(group, model.abilities)))
+            cached = model.cache(start).read(wanted)
+            count += adapter.plan([request for request in wanted if request not in cached]).tokens
+        return count
 
     rows: list[dict[str, Any]] = []
     with naming_the_item(tasks, model):
@@ -36,7 +40,7 @@ def estimate(model: CachedModel, selection: Selection) -> list[dict[str, Any]]:
             seconds = None
             if isinstance(task.kind, ScoredTask):
                 sample = all_requests([task.limited(min(_ITEMS_TO_TIME, items))], model.abilities)
-                seconds = work * _seconds_per_token(model, sample) if work else 0
+                seconds = work * _seconds_per_token(model.starting_with(start_of(task, model)), sample) if work else 0
             rows.append(
                 {"task": task.name, "items": items, "stimuli": len(task.stimuli), "tokens": work, "seconds": seconds}
             )
@@ -46,8 +50,8 @@ def estimate(model: CachedModel, selection: Selection) -> list[dict[str, Any]]:
     return [*rows, {"task": "all, sharing work", **total, "tokens": pooled, "seconds": seconds}]
 
 
-def _seconds_per_token(model: CachedModel, requests: Sequence[Request]) -> float:
-    steps = model.adapter.plan(list(dict.fromkeys(requests))).steps
+def _seconds_per_token(adapter: Adapter, requests: Sequence[Request]) -> float:
+    steps = adapter.plan(list(dict.fromkeys(requests))).steps
     started, done = time.perf_counter(), 0
     for step in steps:
         done += step.tokens

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rejoinder.model_adapters import HasStates, ModelError
+from rejoinder.model_adapters import Adapter, HasStates, ModelError
 from rejoinder.tasks import Probe, Record, Stimulus, Task, TaskError, name_key, shuffled
 
 from .cached_model import CachedModel
@@ -16,14 +16,14 @@ from .score_table import ScoreTable
 _MOST_EPOCHS = 200
 
 
-def probe(task: Task, settings: Probe, model: CachedModel) -> ScoreTable:
+def probe(task: Task, settings: Probe, model: CachedModel, start: str | None = None) -> ScoreTable:
     # The records are kept in the order of the stimuli, which the hash does not see.
     items = tuple(stimulus.item_key for stimulus in task.stimuli)
     conditions = tuple(stimulus.condition for stimulus in task.stimuli)
     question = ("probe", task.scoring_hash, items, conditions, version("scikit-learn"))
     records = model.cache().read([question]).get(question)
     if records is None:
-        records = _records(task, settings, model)
+        records = _records(task, settings, model.starting_with(start))
         model.cache().write({question: records})
     return ScoreTable(records, [{"logprobs": [], "offsets": []}] * len(records))
 
@@ -44,13 +44,13 @@ def token_class(stimulus: Stimulus, offset: tuple[int, int], settings: Probe) ->
     return len(settings.classes)
 
 
-def _records(task: Task, settings: Probe, model: CachedModel) -> list[Record]:
+def _records(task: Task, settings: Probe, adapter: Adapter) -> list[Record]:
     stimuli, tested = task.stimuli, held_out(task.stimuli, settings)
     if all(tested):
         raise TaskError(f"{task.name} has too few different items to train its probe on some and test it on others.")
-    if not isinstance(model.adapter, HasStates):
+    if not isinstance(adapter, HasStates):
         raise ModelError(f"{task.name} needs token states, which this model's adapter does not give.")
-    offsets, states = zip(*model.adapter.states([stimulus.text for stimulus in stimuli]), strict=True)
+    offsets, states = zip(*adapter.states([stimulus.text for stimulus in stimuli]), strict=True)
     lengths = list(map(len, offsets))
     labels = np.array(
         [token_class(s, token, settings) for s, own in zip(stimuli, offsets, strict=True) for token in own]

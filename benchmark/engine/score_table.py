@@ -8,6 +8,7 @@ from rejoinder.model_adapters import ModelError, Request, RequestError, Score
 from rejoinder.tasks import FLAWS, ModelKind, Record, ScoredTask, Stimulus, Task
 
 from .cached_model import CachedModel
+from .start_tokens import start_of
 
 
 class ScoreTable(NamedTuple):
@@ -24,8 +25,15 @@ def requests_for(task: Task, stimulus: Stimulus, model: ModelKind) -> list[Reque
 
 
 def all_requests(tasks: Sequence[Task], model: ModelKind) -> list[Request]:
-    """Pooled, so that the adapter can share work between tasks."""
     return [request for task in tasks for stimulus in task.stimuli for request in requests_for(task, stimulus, model)]
+
+
+def by_start(tasks: Sequence[Task], model: CachedModel) -> dict[str | None, list[Task]]:
+    """Tasks with the same start token are scored together, so that the adapter can share work between them."""
+    groups: dict[str | None, list[Task]] = {}
+    for task in tasks:
+        groups.setdefault(start_of(task, model), []).append(task)
+    return groups
 
 
 @contextmanager
@@ -60,5 +68,6 @@ def score_stimuli(task: Task, stimuli: Sequence[Stimulus], model: CachedModel) -
         raise ModelError(f"{task.name} has no scores of single stimuli.")
     abilities = model.abilities
     with naming_the_item([task], model):
-        scores = model.score(request for stimulus in stimuli for request in requests_for(task, stimulus, abilities))
+        requests = [request for stimulus in stimuli for request in requests_for(task, stimulus, abilities)]
+        scores = model.score(requests, start=start_of(task, model))
     return tabulate_scores(task.kind, stimuli, abilities, scores).records

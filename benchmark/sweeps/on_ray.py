@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from rejoinder.model_adapters import Description, ModelError, Request, Score, first_line, local_path
+from rejoinder.model_adapters import Description, ModelError, first_line, local_path
 from rejoinder.tasks import shuffled
 
-from ..engine.cached_model import CachedModel
+from ..engine.cached_model import CachedModel, Scores
 from ..engine.progress import say
-from ..engine.score_table import naming_the_item, requests_for
+from ..engine.score_table import all_requests, by_start, naming_the_item
 from ..errors import explain
 from ..evaluation import UnsavedRun, run
 from .sweep import Pending, Sweep
@@ -22,7 +22,7 @@ _RETRIES = 3
 
 class _Part(NamedTuple):
     description: Description
-    scores: dict[Request, Score]
+    scores: Scores
 
 
 @dataclass(frozen=True)
@@ -119,9 +119,11 @@ def _score_part(sweep: Sweep, job: _Job, part: int, parts: int) -> _Part:
     cached = job.cached_model(sweep)
     tasks, _ = sweep.selection.applicable(cached.abilities)
     items = set(shuffled({stimulus.item for task in tasks for stimulus in task.stimuli}, "part")[part::parts])
-    own = [(task, stimulus) for task in tasks for stimulus in task.stimuli if stimulus.item in items]
-    with naming_the_item(tasks, cached):
-        scores = cached.score(r for task, stimulus in own for r in requests_for(task, stimulus, cached.abilities))
+    scores: Scores = {}
+    for start, group in by_start(tasks, cached).items():
+        with naming_the_item(group, cached):
+            requests = all_requests([task.on_items(items) for task in group], cached.abilities)
+            scores[start] = cached.score(requests, start=start)
     return _Part(cached.description, scores)
 
 

@@ -73,8 +73,11 @@ def check_every_metric(as_run: Task, recorded: TaskResult, records: Sequence[Rec
     corrected = corrected_metrics(as_run, recorded)
     not_derived = {"version", "data_hashes", "file", "definition", "figures_sha256"}
     claimed = recorded.model_dump(exclude=not_derived)
-    found = task_result(as_run, records, model, recorded.interval_method).model_dump(exclude=not_derived)
+    found = task_result(as_run, records, model, recorded.interval_method, recorded.start_token).model_dump(
+        exclude=not_derived
+    )
     for name, metric in as_run.metrics_for(model).items():
+        found["metrics"][name]["revision"] = min(metric.revision, recorded.metrics[name].revision)
         if name in corrected:
             found["metrics"][name] = claimed["metrics"][name]
         elif metric.spec.human in corrected:
@@ -84,6 +87,9 @@ def check_every_metric(as_run: Task, recorded: TaskResult, records: Sequence[Rec
 
 def corrected_metrics(as_run: Task, recorded: TaskResult) -> set[str]:
     """Those whose code has been corrected since, so that their stored figures cannot be recomputed."""
+    if recorded.figures_sha256 is None and recorded.version == as_run.spec.version:
+        # Format 1 has no checksum to fall back on. A correction that moved a task's figures raised its version.
+        return set()
     return {name for name, stored in recorded.metrics.items() if stored.revision < as_run.metrics[name].revision}
 
 

@@ -141,7 +141,8 @@ def draft(path: Path, board: Path | None, *, replacing: bool) -> Draft:
 
 def _chosen_settings(model: ModelRecord) -> list[str]:
     settings = (model.options.get("format"), model.options.get("pll"), model.dtype)
-    return [str(setting) for setting in settings if setting in ("chat", "within_word_l2r", "float16", "bfloat16")]
+    labels = [str(setting) for setting in settings if setting in ("chat", "within_word_l2r", "float16", "bfloat16")]
+    return labels + [option.replace("_", " ") for option in ("start_token", "system") if option in model.options]
 
 
 def _slug(run: Run, key: str) -> str:

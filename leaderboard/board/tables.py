@@ -7,6 +7,7 @@ from typing import Any, Literal
 from tabulate import tabulate
 
 from ..pages import printable
+from ..runs.result import ModelRecord
 from .cells import TRAINED, BoardCell, chance_cell, estimate_cell, headline_cell, level_ranks, people_cell
 from .ranking import Standings, why_unranked
 
@@ -28,7 +29,7 @@ def as_table(board: Standings, style: Style) -> str:
         place, overall = board.places.get(entry.slug), estimate_cell(board.overall.get(entry.slug))
         ranking = [overall.text, overall.interval, level_ranks(entry.slug, board.places) if place else ""]
         headlines = [_marked(headline_cell(entry, task)) for task in tasks]
-        rows.append([str(place.rank) if place else "-", entry.name, entry.result.model.kind, *ranking, *headlines])
+        rows.append([str(place.rank) if place else "-", entry.name, _kind(entry.result.model), *ranking, *headlines])
     rows.append(["", "People", "", "", "", "", *(people_cell(task).text for task in tasks)])
     rows.append(["", "Chance", "", "0.000", "", "", *(chance_cell(task).text for task in tasks)])
     notes = ["Overall is 0 at chance and 1 at best. Not separated: p >= 0.05 in a paired test of the overall scores."]
@@ -57,6 +58,7 @@ def as_rows(board: Standings) -> list[dict[str, Any]]:
         model, place = entry.result.model, board.places.get(entry.slug)
         row: dict[str, Any] = {"rank": place.rank if place else None, "name": entry.name, "entry": entry.slug}
         row |= {"model": printable(model.id), "dtype": printable(model.dtype)}
+        row["quantization"] = printable(model.options.get("quantization", ""))
         row |= model.model_dump(include={"commit", "weights_hash", "kind", "parameters"})
         row |= _columns("overall", estimate_cell(board.overall.get(entry.slug)))
         # Entries rather than ranks, since a spreadsheet reads 3-5 as a date.
@@ -69,6 +71,10 @@ def as_rows(board: Standings) -> list[dict[str, Any]]:
             row[f"{task.name}_trained_on"] = entry.trained_on(task) if task.name in entry.headlines else None
         rows.append(row)
     return rows
+
+
+def _kind(model: ModelRecord) -> str:
+    return f"{model.kind}, quantized" if "quantization" in model.options else model.kind
 
 
 def _marked(cell: BoardCell) -> str:

@@ -56,6 +56,12 @@ class Comparison:
                 cut = result.tasks[name].truncated_stimuli
                 if cut:
                     notes.append(f"{name}: {side} saw a shortened context for {cut} stimuli.")
+                straddling = result.tasks[name].straddling_tokens
+                if straddling:
+                    notes.append(f"{name}: {straddling} of {side}'s scored tokens reach beyond their slot or response.")
+            starts = {a.tasks[name].start_token, b.tasks[name].start_token}
+            if "" in starts and starts - {"", None}:
+                notes.append(f"{name}: one model's texts had a start token and the other's had none.")
         if self.controls:
             notes.append("For a control, chance is unbiased and higher is not better.")
         if a.model.kind != b.model.kind:

@@ -22,7 +22,11 @@ from .result import MetricResult, Overall, ResultError, TaskResult
 
 
 def task_result(
-    task: Task, records: Sequence[Record], model: ModelKind = CAUSAL, interval_method: str = INTERVAL_METHOD
+    task: Task,
+    records: Sequence[Record],
+    model: ModelKind = CAUSAL,
+    interval_method: str = INTERVAL_METHOD,
+    start_token: str | None = None,
 ) -> TaskResult:
     """`records` has one for each of the task's stimuli, from a model of the kind `model`."""
     summaries = task.summarize(records, model, interval_method)
@@ -39,6 +43,8 @@ def task_result(
         partial=task.is_partial,
         truncated_stimuli=sum(bool(record.get("truncated_tokens")) for record in records),
         unknown_tokens=int(sum(record.get("unknown_tokens", 0) for record in records)),
+        straddling_tokens=int(sum(record.get("straddling_tokens", 0) for record in records)),
+        start_token=start_token,
         metrics={name: MetricResult(**summary) for name, summary in summaries.items()},
     )
     figures.figures_sha256 = checksum(figures)

@@ -120,7 +120,7 @@ class Run:
         recorded = self.recorded(task.name)
         if are_current(recorded, task):
             return recorded
-        return task_result(task, self.records(task), self.result.model.abilities)
+        return task_result(task, self.records(task), self.result.model.abilities, start_token=recorded.start_token)
 
     def records(self, task: Task) -> list[Record]:
         """The scores, in the order of the task's stimuli."""

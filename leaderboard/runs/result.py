@@ -69,6 +69,10 @@ class TaskResult(_Part):
     truncated_stimuli: Count
     """Stimuli whose oldest context was cut to fit the model."""
     unknown_tokens: Count
+    straddling_tokens: Count = 0
+    """Scored tokens that reach beyond their slot or response."""
+    start_token: str | None = None
+    """What a causal model read before each text, with "" for nothing."""
     metrics: dict[str, MetricResult]
 
     @property
@@ -92,6 +96,8 @@ class ModelRecord(_Part):
     options: dict[str, str]
     lacks: list[str] = []
     """What a model of this kind usually gives, and this one's adapter does not."""
+    start_tokens: dict[str, str] = {}
+    """Of a causal model: what `auto` comes to, and what a `sentence` gets if no start token is set."""
     training: dict[str, Any] | None = None
     """The recipe, data hashes and `corpus` of a checkpoint from `rejoinder train`."""
 

@@ -286,7 +286,7 @@ class TaskSpec(Section):
     item: str | None = None
     """The column that names the item. By default each row is one."""
     cluster: str | None = None
-    """The column whose values the bootstrap resamples. By default the item or, with `dialogues`, the conversation."""
+    """The column whose values count as independent. By default the item or, with `dialogues`, the conversation."""
     sample: Sample | None = None
     text: str | None = None
     """The sentence, with {{name}} for a column, factor or region."""
@@ -308,6 +308,14 @@ class TaskSpec(Section):
     metrics: dict[str, MetricSpec] = {}
     start_token: Annotated[Text, Field(min_length=1)] | None = None
     """What a causal model reads before each text: `auto`, `none`, or a text of your own."""
+
+    @model_validator(mode="after")
+    def _start_token_as_meant(self) -> Self:
+        # "None" would otherwise be put in front of every text as a word.
+        meant = (self.start_token or "").strip().lower()
+        if meant in ("auto", "none") and meant != self.start_token:
+            raise problem(f"write `start_token: {meant}`, in lower case.", "start_token")
+        return self
 
     @property
     def headline(self) -> str:

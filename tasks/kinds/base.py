@@ -14,7 +14,7 @@ from ..metrics.measures import Record
 from ..stimuli.building import Stimulus
 from ..stimuli.template import Span
 
-FLAWS = ("unknown_tokens", "truncated_tokens")
+FLAWS = ("unknown_tokens", "truncated_tokens", "straddling_tokens")
 """Counts that any record may hold. They are left out where they are zero."""
 
 ROUNDING_SLACK = 1e-7
@@ -48,6 +48,11 @@ class TaskKind(ABC):
     needs: ClassVar[tuple[Ability, ...]]
     counts: ClassVar[tuple[str, ...]] = ("tokens",)
     """The fields of a record that are whole numbers."""
+
+    scores_responses: ClassVar[bool] = False
+
+    def scores_whole_sentences(self, model: ModelKind) -> bool:
+        return False
 
     @abstractmethod
     def marked_names(self) -> dict[str, Key]:

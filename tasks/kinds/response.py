@@ -15,6 +15,7 @@ from .base import ROUNDING_SLACK, Answer, Columns, Query, Rule, ScoredTask
 
 class ResponseTask(ScoredTask):
     needs = (Ability.RESPONSE_SCORE,)
+    scores_responses = True
     choices = ", ".join(SURPRISAL_MEASURES)
 
     def __init__(self, spec: TaskSpec) -> None:

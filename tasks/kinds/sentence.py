@@ -23,6 +23,9 @@ class SentenceTask(ScoredTask):
             if method.measure in SURPRISAL_MEASURES:
                 raise Mistake(("score", model), f"a text is scored by one of {self.choices}.")
 
+    def scores_whole_sentences(self, model: ModelKind) -> bool:
+        return self.method(model).slot is None
+
     def marked_names(self) -> dict[str, Key]:
         return {name_key(how.slot): ("score", model, "slot") for model, how in self.methods.items() if how.slot}
 

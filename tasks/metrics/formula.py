@@ -131,6 +131,11 @@ class Formula:
                 values[row] = np.mean(self._value(self._tree, exact, nudged, _Ties(tie * sizes[row], len(nudged)))[0])
         return values, int(ties.found.sum())
 
+    @property
+    def subtracts_twice(self) -> bool:
+        """As an interaction does."""
+        return sum(isinstance(node, ast.Sub) for node in ast.walk(self._tree)) > 1 and len(self.conditions) > 3
+
     def margins(self, scores: Floats) -> Floats:
         """For a claim and each row of `scores`: how far it is from a tie, and negative where it fails."""
         with np.errstate(all="ignore"):

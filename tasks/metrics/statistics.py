@@ -13,6 +13,7 @@ from ..seeded import draw
 from .formula import Floats
 
 RESAMPLES = 2000
+_TINY_SCORES = 1e-4
 _WEIGHTS_AT_ONCE = 500_000
 _MOST_SPLITS = 100
 _FEWEST_SPLITS = 5
@@ -114,6 +115,9 @@ def mean(values: Floats) -> Weighted:
 
 
 def correlation(x: Floats, y: Floats, *, ranked: bool) -> Weighted:
+    largest = np.abs(x).max(initial=0)
+    if 0 < largest < _TINY_SCORES:
+        x = x / largest  # Or their spread would pass for none.
     as_x, as_y = (_ranks(values) if ranked else _constant(values) for values in (x, y))
 
     def weighted(weights: Floats) -> Floats:

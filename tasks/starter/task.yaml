@@ -18,6 +18,8 @@ conditions:
 
 # The response's total surprisal, negated, so that higher means more expected.
 score: total
+# A causal model reads its own start-of-text token first.
+start_token: auto
 
 metrics:
   interaction:

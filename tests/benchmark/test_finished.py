@@ -41,7 +41,9 @@ def run(tmp_path, fresh_cache):
 @pytest.fixture
 def summaries(monkeypatch):
     made, summarize = [], evaluation.task_result
-    monkeypatch.setattr(evaluation, "task_result", lambda *given: made.append(given) or summarize(*given))
+    monkeypatch.setattr(
+        evaluation, "task_result", lambda *given, **more: made.append(given) or summarize(*given, **more)
+    )
     return made
 
 

@@ -153,7 +153,7 @@ class States:
 def test_the_probe(request, knows_clauses):
     task = load(request, "clause_probe").limited(60)
     adapter = States(task, knows_clauses)
-    model = SimpleNamespace(starting_with=lambda _: adapter, adapter=adapter, cache=lambda: Cache("", enabled=False))
+    model = SimpleNamespace(starting_with=lambda _: adapter, cache=lambda: Cache("", enabled=False))
     accuracy = task.summarize(probe(task, task.spec.probe, model).records)["accuracy"]["value"]
     # With no `chance` of its own, it is held to always guessing the commonest class.
     classes = [

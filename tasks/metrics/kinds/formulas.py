@@ -15,7 +15,7 @@ from ..statistics import Scale
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
 
 
-class _OfConditions(ItemMean):
+class OfConditions(ItemMean):
     is_claim: ClassVar[bool]
     ranks_stimuli = False
 
@@ -85,7 +85,7 @@ class _OfConditions(ItemMean):
         return dict(zip(items, values.tolist(), strict=True)), ties
 
 
-class Mean(_OfConditions):
+class Mean(OfConditions):
     """The formula's mean over the items."""
 
     key = "mean"
@@ -93,7 +93,7 @@ class Mean(_OfConditions):
     is_claim = False
 
 
-class Holds(_OfConditions):
+class Holds(OfConditions):
     """The share of items for which a comparison is true."""
 
     key = "holds"

@@ -354,3 +354,14 @@ def test_the_notes_that_released_results_hold_are_still_known():
     assert load_suite("extended").note == "The items of final_appositive are model-written."
     assert hashlib.sha256(load_suite("bundled").note.encode()).hexdigest()[:8] == "746c1367"
     assert load_suite("standard").note == ""
+
+
+def test_a_released_entry_cannot_have_its_ceiling_edited(cli, published_data, tmp_path):
+    def lower_people(result):
+        metrics = result["tasks"]["turn_plausibility"]["metrics"]
+        metrics["ceiling"]["value"] = metrics["alignment"]["human"] = 0.61
+
+    entry = shutil.copytree(next(accepted_board().glob("minilm-cross-encoder-*")), tmp_path / "entry")
+    assert read_run(entry).result.format_version == 1
+    edit_json(entry / "result.json", lower_people)
+    assert_refused(cli("verify", entry), "is 0.61")

@@ -1,0 +1,85 @@
+"""Show a task as one model's tokens, and find what only a tokenizer can reveal. Nothing is scored."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby, islice
+
+from rejoinder.model_adapters import Flaws, HasTokens, Request, ShownToken
+from rejoinder.tasks import FLAWS, Stimulus, Task, by_item, needs_of, why_not_applicable
+
+from ..engine.cached_model import CachedModel
+from ..engine.flaws import WHAT_IT_MEANS
+from ..engine.score_table import naming_the_item, requests_for
+from ..engine.start_tokens import in_words, start_of, start_text
+
+_MOST_STIMULI_OF_AN_ITEM = 16
+
+
+def check_tokens(task: Task, model: CachedModel, shown_items: int) -> tuple[list[str], list[str]]:
+    """The lines to show, and a sentence for each kind of doubt."""
+    name = model.checkpoint.id
+    reason = why_not_applicable(needs_of(task.spec), model.abilities)
+    if reason:
+        return [], [f"{name} cannot do this task: {reason}."]
+    adapter = model.starting_with(start_of(task, model))
+    asked = {}
+    for index, stimulus in enumerate(task.stimuli):
+        requests = requests_for(task, stimulus, model.abilities)
+        if requests:
+            asked[index] = requests
+    if not asked or not isinstance(adapter, HasTokens):
+        return [f"{name} scores no single tokens in this task."], []
+    own = [requests[0] for requests in asked.values()]
+    with naming_the_item([task], model):
+        # The others are refused here if a run would refuse them.
+        adapter.flaws(list({request for requests in asked.values() for request in requests[1:]}))
+        tokens = dict(zip(asked, adapter.tokens(own), strict=True))
+        flaws = dict(zip(asked, adapter.flaws(own), strict=True))
+    start = start_text(task, model)
+    after = "" if start is None else f", after {in_words(start)}"
+    lines = [f"Tokens of {name}{after}. The [marked] ones are scored."]
+    for item, members in islice(by_item(task.stimuli, tokens).items(), shown_items):
+        lines += ["", f"Item {item}", *_item_lines(task, members[:_MOST_STIMULI_OF_AN_ITEM], tokens)]
+    return lines, [*_counted_flaws(task, flaws), *_equal_tokens(task, asked, tokens)]
+
+
+def _label(stimulus: Stimulus) -> str:
+    return f"item {stimulus.item} {'.'.join(stimulus.condition)}".rstrip()
+
+
+def _item_lines(task: Task, members: Sequence[int], tokens: Mapping[int, list[ShownToken]]) -> Iterator[str]:
+    conditions = [".".join(task.stimuli[index].condition) for index in members]
+    width = max(map(len, conditions))
+    for index, condition in zip(members, conditions, strict=True):
+        stretches = []
+        for is_scored, stretch in groupby(tokens[index], lambda token: token.is_scored):
+            text = "|".join(token.text.replace("\n", "\\n") for token in stretch)
+            stretches.append(f"[{text}]" if is_scored else text)
+        yield f"  {condition:<{width}}  {'|'.join(stretches)}"
+
+
+def _counted_flaws(task: Task, flaws: Mapping[int, Flaws]) -> Iterator[str]:
+    for flaw in FLAWS:
+        counts = {index: getattr(found, flaw) for index, found in flaws.items() if getattr(found, flaw)}
+        if counts:
+            count = len(counts) if flaw == "truncated_tokens" else sum(counts.values())
+            first = task.stimuli[min(counts)]
+            yield f"With this model, {WHAT_IT_MEANS[flaw].format(count=count)} The first is {_label(first)}."
+
+
+def _equal_tokens(
+    task: Task, asked: Mapping[int, list[Request]], tokens: Mapping[int, list[ShownToken]]
+) -> Iterator[str]:
+    """As when a tokenizer lower-cases, or reads two words as the same unknown token."""
+    first_with: dict[object, int] = {}
+    pairs: dict[str, tuple[Stimulus, Stimulus]] = {}
+    for index, own in tokens.items():
+        item = task.stimuli[index].item
+        earlier = first_with.setdefault((item, *own), index)
+        if asked[earlier][0] != asked[index][0]:
+            pairs.setdefault(item, (task.stimuli[earlier], task.stimuli[index]))
+    if pairs:
+        one, other = next(iter(pairs.values()))
+        yield (
+            f"In {len(pairs):,} of the items, two conditions have other text but the same tokens, so they always tie. "
+            f"The first is {_label(one)} and {'.'.join(other.condition)}."
+        )

@@ -1,0 +1,109 @@
+"""The start token and what a tokenizer does to a slot, from the task file to the result."""
+
+import pytest
+from studies import Seeded
+from tiny_models import BERT, GPT2, causal_logprobs, real, small_tokenizer, tiny
+from transformers import AutoModelForMaskedLM
+
+import rejoinder
+from rejoinder.leaderboard import read_run
+
+TASK = """data: s.csv
+text: '{{{{subject}}}} {{{{verb}}}}'
+conditions: {{verb: [is, are]}}
+score: {score}
+metrics: {{margin: {{mean: is - are}}}}
+"""
+SLOT, SENTENCE = TASK.format(score="{slot: verb}"), TASK.format(score="sentence_total")
+SUFFIX = """data: s.csv
+text: '{{subject}} walk{{ending}} home.'
+conditions: {ending: [ed, s]}
+score: {slot: ending}
+metrics: {past: {holds: ed > s}}
+"""
+
+
+@pytest.fixture
+def write(tmp_path):
+    def written(name, text):
+        (tmp_path / "s.csv").write_text("subject\nThe key to the cabinets\n")
+        (tmp_path / f"{name}.yaml").write_text(text)
+        return tmp_path / f"{name}.yaml"
+
+    return written
+
+
+def margin_after(start):
+    adapter = real(GPT2)
+    ids = [adapter.tokenizer(f"{start}The key to the cabinets {verb}").input_ids for verb in ("is", "are")]
+    is_, are = (causal_logprobs(adapter.model, own)[-1] for own in ids)
+    return pytest.approx(is_ - are, abs=1e-4)
+
+
+def margins(result):
+    return [(task["start_token"], task["metrics"]["margin"]["value"]) for task in result["tasks"].values()]
+
+
+@pytest.mark.downloads
+def test_each_task_gets_its_own_start_token_and_the_flag_goes_first(write, fresh_cache):
+    eos = "<|endoftext|>"
+    tasks = [write("slot", SLOT), write("sentence", SENTENCE), write("set", SENTENCE + "start_token: auto")]
+    tasks.append(write("bare", SLOT + "start_token: none"))
+    with_start, without = (eos, margin_after(eos)), ("", margin_after(""))
+    assert margins(rejoinder.evaluate(GPT2, tasks=tasks)) == [with_start, without, with_start, without]
+    flagged = rejoinder.evaluate(GPT2, tasks=tasks, start_token="auto")
+    assert margins(flagged) == [with_start] * 4 and flagged["model"]["options"] == {"start_token": "auto"}
+
+
+@pytest.mark.downloads
+def test_a_token_that_straddles_its_slot_is_shown_counted_and_warned_of(cli, write, tmp_path):
+    assert real(GPT2).tokenizer.tokenize(" walked walks") == ["Ġwalked", "Ġwalks"]
+    checked = cli("tasks", "check", write("suffix", SUFFIX), "--model", GPT2).out
+    assert "<|endoftext|>|The| key| to| the| cabinets|[ walked]" in checked
+    assert "2 scored tokens reach beyond the slot" in checked and "The first is item 1 ed." in checked
+    done = cli("run", GPT2, "--tasks", tmp_path / "suffix.yaml", "--out", tmp_path / "run")
+    assert "2 scored tokens reach beyond" in done.err and "The first is item 1 ed;" in done.err
+    assert "suffix was scored after '<|endoftext|>'." in done.out and "only 1 independent" in done.out
+    assert read_run(tmp_path / "run").result.tasks["suffix"].straddling_tokens == 2
+    assert "straddling_tokens" in cli("export", tmp_path / "run").out
+
+
+@pytest.mark.downloads
+def test_check_finds_conditions_that_a_tokenizer_cannot_tell_apart(cli, write, tmp_path):
+    tokenizer = small_tokenizer(BERT)
+    tiny("bert", tokenizer, AutoModelForMaskedLM).save_pretrained(tmp_path / "model")
+    tokenizer.save_pretrained(tmp_path / "model")
+    task = write("faces", SLOT.replace("[is, are]", "{is: ☺, are: ☹}"))
+    assert "No problems found" in cli("tasks", "check", task).out
+    found = cli("tasks", "check", task, "--model", tmp_path / "model").out
+    assert "the same tokens, so they always tie" in found and "unknown to the tokenizer" in found
+
+
+@pytest.mark.parametrize(
+    ("task", "said"),
+    [
+        (SENTENCE, "Start token: not set, so a causal model gets one only if"),
+        (SLOT, "Start token: not set, so a causal model gets its own"),
+        (SLOT + "start_token: '. '", "Start token: '. '"),
+        (SLOT + "start_token: None", "line 6: write `start_token: none`"),
+    ],
+)
+def test_check_says_how_texts_start(cli, write, task, said):
+    done = cli("tasks", "check", write("task", task))
+    assert said in done.out + done.err
+
+
+def test_an_adapter_of_ones_own_takes_auto_and_refuses_a_start_that_it_would_ignore(write):
+    assert rejoinder.evaluate(Seeded("mine"), tasks=write("auto", SLOT + "start_token: auto"))["tasks"]
+    with pytest.raises(rejoinder.ModelError, match="decides how its texts start"):
+        rejoinder.evaluate(Seeded("mine"), tasks=write("none", SLOT + "start_token: none"))
+
+
+def test_an_interaction_of_means_is_pointed_out(cli, write):
+    task = (
+        "data: s.csv\ntext: '{{subject}} {{a}} {{b}}'\nconditions: {a: [x, y z], b: [is, are]}\nscore: sentence_mean\n"
+    )
+    task += "metrics: {m: {holds: x.is - x.are > y_z.is - y_z.are}}"
+    assert "compares differences of means" in cli("tasks", "check", write("means", task)).out
+    totals = task.replace("are}}", "are, measure: total_logprob}}")
+    assert "No problems found" in cli("tasks", "check", write("totals", totals)).out
