@@ -4,17 +4,20 @@ import hashlib
 import json
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from .interface import ModelError
 
 ADAPTER_CONFIG = "adapter_config.json"
+MODULE_LIST = "modules.json"
 TRAINING_RECORD = "training.json"
 _CONFIGS = ("config.json", ADAPTER_CONFIG)
 _DECISIVE_SUFFIXES = {".safetensors", ".bin", ".json", ".txt", ".model", ".codes", ".jinja", ".py"}
 _NOT_THE_MODEL = re.compile(r"trainer_state\.json|(training_args|optimizer|scheduler)\.bin|(result|\w+_results)\.json")
+
+Stamp = tuple[tuple[object, ...], ...]
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,8 @@ class Checkpoint:
     """What a PEFT adapter is applied to."""
     training: dict[str, Any] | None = None
     """The record that `rejoinder train` left with it."""
+    stamp: Stamp = field(default=(), compare=False, repr=False)
+    """The state of a folder's files just before they were hashed."""
 
     @property
     def fingerprint(self) -> str:
@@ -52,9 +57,13 @@ def find_checkpoint(name: str) -> Checkpoint:
         return Checkpoint(repository, commit=commit, base=_base(config), training=_training(config, repository, commit))
     for config in (folder / file for file in reversed(_CONFIGS)):
         if config.is_file():
-            return Checkpoint(
-                str(folder), weights_hash=_folder_hash(folder), base=_base(config), training=_training(config)
-            )
+            stamp = folder_stamp(folder)
+            return Checkpoint(str(folder), None, folder_hash(folder), _base(config), _training(config), stamp)
+    if (folder / MODULE_LIST).is_file():
+        raise ModelError(
+            f"'{name}' is a sentence-transformers model with no transformer at the top of its folder. Save it again "
+            "with a current sentence-transformers, or wrap it in an adapter of your own (docs/models.md)."
+        )
     inner = sorted(config.parent for config in folder.glob("*/config.json"))
     hint = f"Did you mean {inner[-1]}?" if inner else "Give a folder written by save_pretrained()."
     raise ModelError(f"The folder '{name}' has no config.json. {hint}")
@@ -104,12 +113,14 @@ def _training(config: Path, repository: str | None = None, commit: str | None = 
 def checkpoint_file(checkpoint: Checkpoint, name: str, *, if_at_hand: bool = False) -> Path | None:
     """None if there is no such file. With `if_at_hand`, also if only the Hub could tell and it is out of reach."""
     if not checkpoint.commit:
-        return path if (path := Path(checkpoint.id, name)).is_file() else None
+        path = Path(checkpoint.id, name)
+        return path if path.is_file() else None
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 
     # The cache also remembers which files a commit does not have.
-    if known := try_to_load_from_cache(checkpoint.id, name, revision=checkpoint.commit):
+    known = try_to_load_from_cache(checkpoint.id, name, revision=checkpoint.commit)
+    if known:
         return Path(known) if isinstance(known, str) else None
     try:
         return Path(hf_hub_download(checkpoint.id, name, revision=checkpoint.commit))
@@ -124,13 +135,51 @@ def checkpoint_file(checkpoint: Checkpoint, name: str, *, if_at_hand: bool = Fal
         return None
 
 
-def _folder_hash(folder: Path) -> str:
+def folder_hash(folder: Path) -> str:
     digest = hashlib.sha256()
-    for path in sorted([*folder.iterdir(), *folder.glob("*_Pooling/config.json")]):
-        if path.suffix in _DECISIVE_SUFFIXES and not _NOT_THE_MODEL.fullmatch(path.name) and path.is_file():
+    try:
+        for path in _decisive_files(folder):
             with path.open("rb") as file:
                 digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
+    except FileNotFoundError:
+        raise changed_error(folder) from None
     return digest.hexdigest()
+
+
+def folder_stamp(folder: Path) -> Stamp:
+    """Quick to take, and different after any write to the files that are hashed."""
+    try:
+        states = [(os.path.relpath(path, folder), path.stat()) for path in _decisive_files(folder)]
+    except FileNotFoundError:
+        return ()
+    # `cp -p` keeps the time of modification, but nothing keeps the time of change.
+    return tuple((name, state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns) for name, state in states)
+
+
+def changed_error(folder: Path) -> ModelError:
+    return ModelError(
+        f"The files in '{folder}' changed while they were in use, so no score could be tied to one set of weights. "
+        "Run again once they are saved, or on a copy that nothing writes to."
+    )
+
+
+def _decisive_files(folder: Path) -> list[Path]:
+    paths = {*folder.iterdir(), *folder.glob("*_Pooling/config.json")}
+    for module in _module_folders(folder):
+        paths.update(module.glob("*"))
+    return sorted(
+        path
+        for path in paths
+        if path.suffix in _DECISIVE_SUFFIXES and not _NOT_THE_MODEL.fullmatch(path.name) and path.is_file()
+    )
+
+
+def _module_folders(folder: Path) -> list[Path]:
+    """Where sentence-transformers keeps the layers that follow the transformer."""
+    try:
+        return [folder / module["path"] for module in json.loads((folder / MODULE_LIST).read_bytes())]
+    except (FileNotFoundError, ValueError, LookupError, TypeError):
+        return []  # A damaged list is refused at loading.
 
 
 def first_line(error: BaseException) -> str:

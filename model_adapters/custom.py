@@ -1,6 +1,7 @@
 """Users' own adapters: passed as an object, or registered and named as `prefix:argument`."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import fields
 from functools import partial
 from hashlib import sha256
 from importlib.metadata import entry_points
@@ -23,6 +24,8 @@ from .provider import FoundModel
 
 ENTRY_POINTS = "rejoinder.adapters"
 _REQUESTS_AT_ONCE = 64
+# These say where a model may run and what it may do, and decide no score.
+_HARMLESS_OPTIONS = ("device", "device_map", "trust_remote_code")
 
 
 @runtime_checkable
@@ -58,6 +61,7 @@ def find_custom_model(model: Any, tokenizer: Any, options: Options) -> FoundMode
     if not isinstance(adapter, CustomAdapter):
         return None
     name = model if isinstance(model, str) else adapter.name
+    _refuse_ignored(options, name, adapter.kind)
     fingerprint = getattr(adapter, "fingerprint", None)
     weights_hash = sha256(f"{adapter.name} {fingerprint}".encode()).hexdigest() if fingerprint else None
     return FoundModel(
@@ -67,6 +71,19 @@ def find_custom_model(model: Any, tokenizer: Any, options: Options) -> FoundMode
         is_cacheable=bool(fingerprint),
         is_slow_to_load=False,
     )
+
+
+def _refuse_ignored(options: Options, name: str, kind: str) -> None:
+    """No option reaches a custom adapter, so one that asks for other scores would be ignored."""
+    already_so = {"kind": kind, "start_token": "auto"}
+    for option in fields(options):
+        value = getattr(options, option.name)
+        if option.name in _HARMLESS_OPTIONS or value in (option.default, already_so.get(option.name, option.default)):
+            continue
+        raise ModelError(
+            f"The adapter {name} scores in its own way, and would ignore {option.name}={value!r} "
+            f"(--{option.name.replace('_', '-')}). Leave that out, or build it into the adapter."
+        )
 
 
 def _registered_adapter(name: str) -> CustomAdapter | None:
@@ -120,12 +137,23 @@ class Wrapped:
         if not isinstance(answer, Score):
             require_finite(request, [float(answer)])
             return Score((), (), value=float(answer))
-        logprobs = list(map(float, answer.logprobs))
+        try:
+            logprobs = list(map(float, answer.logprobs))
+            offsets = [(int(start), int(end)) for start, end in answer.offsets]
+            unknown, truncated = int(answer.unknown_tokens), int(answer.truncated_tokens)
+        except (TypeError, ValueError):
+            raise RequestError(request, "a Score holds a list of numbers and a list of (start, end) pairs") from None
         require_finite(request, logprobs)
-        if not logprobs or len(logprobs) != len(answer.offsets) or max(logprobs) > 0:
+        if not logprobs or len(logprobs) != len(offsets) or max(logprobs) > 0:
             raise RequestError(request, "a Score needs log-probabilities, none above 0, and a pair of offsets for each")
-        offsets = [(int(start), int(end)) for start, end in answer.offsets]
-        return Score(logprobs, offsets, int(answer.unknown_tokens), int(answer.truncated_tokens))
+        for start, end in offsets:
+            if not 0 <= start <= end <= len(request.text):
+                raise RequestError(
+                    request,
+                    f"the offsets ({start}, {end}) are not within the text's {len(request.text)} characters; "
+                    "count characters, not bytes, from the start of `text` and without its context",
+                )
+        return Score(logprobs, offsets, unknown, truncated)
 
 
 def _words(request: Request) -> int:

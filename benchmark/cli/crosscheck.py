@@ -1,5 +1,6 @@
 """`rejoinder crosscheck`."""
 
+import math
 from typing import Annotated
 
 import typer
@@ -13,21 +14,28 @@ app = typer.Typer()
 @app.command()
 def crosscheck(
     model: options.Model,
-    items: Annotated[int, Option(min=1, help="How many items to compare, at four sentences each.")] = 5,
+    items: Annotated[int, Option(min=1, help="How many items to compare, at about four texts of each sort.")] = 5,
     device: options.Device = "auto",
     kind: options.Kind = None,
     pll: options.Pll = "original",
     trust_remote_code: options.TrustRemoteCode = False,
+    chat: options.Chat = False,
 ) -> None:
-    """Score sentences with our engine and with minicons, and print the largest difference."""
+    """Score texts as a run does and with a second, plainly loaded copy of the model, and print the differences."""
     from rejoinder.model_adapters import Options
 
     from ..checks.crosscheck import TOLERANCE, crosscheck
 
-    found = crosscheck(model, items, Options(device=device, kind=kind, pll=pll, trust_remote_code=trust_remote_code))
-    typer.echo(f"{found.sentences} sentences in float32. Engine: {found.engine}.")
-    typer.echo(f"Largest difference from minicons in mean token log-probability: {found.largest_difference:.1e}")
-    if not found.largest_difference <= TOLERANCE:
-        typer.echo(f"That is over {TOLERANCE}, so do not trust this model's scores. It was in: {found.sentence}")
+    chosen = Options(device=device, kind=kind, pll=pll, chat=chat, trust_remote_code=trust_remote_code)
+    found = crosscheck(model, items, chosen)
+    typer.echo(f"Scored in float32. Engine: {found.engine}.")
+    typer.echo("Largest difference in mean token log-probability:")
+    for row in found.comparisons:
+        typer.echo(f"  {row.count} {row.texts}, from {row.peer}: {row.largest_difference:.1e}")
+    worst = max(found.comparisons, key=lambda row: row.largest_difference)
+    if math.isinf(worst.largest_difference):
+        typer.echo("A difference of inf means that the two routes did not score the same tokens.")
+    if worst.largest_difference > TOLERANCE:
+        typer.echo(f"That is over {TOLERANCE}, so do not trust this model's scores. It was in: {worst.text}")
         raise typer.Exit(1)
     typer.echo(f"They agree within {TOLERANCE}.")

@@ -1,5 +1,7 @@
 """The Trainer callback."""
 
+from contextlib import contextmanager
+
 import pytest
 import torch
 from tiny_models import GPT2, small_tokenizer, tiny
@@ -51,3 +53,37 @@ def test_training_goes_on_if_the_model_cannot_be_scored(tmp_path, monkeypatch):
     monkeypatch.setattr("rejoinder.model_adapters.hf.scorers.causal.length_limit", lambda *_: 4)
     with pytest.warns(UserWarning, match="No headlines at step"):
         assert trained(tmp_path, False, True)[0].state.global_step == 5
+
+
+@contextmanager
+def tf32_as_the_trainer_sets_it():
+    torch.backends.fp32_precision = "tf32"
+    try:
+        yield
+    finally:
+        torch.backends.fp32_precision = "none"
+
+
+@contextmanager
+def tf32_by_the_older_switch():
+    torch.set_float32_matmul_precision("high")
+    try:
+        yield
+    finally:
+        torch.set_float32_matmul_precision("highest")
+        torch.backends.cuda.matmul.fp32_precision = torch.backends.mkldnn.matmul.fp32_precision = "none"
+
+
+@pytest.mark.parametrize("tf32", [tf32_as_the_trainer_sets_it, tf32_by_the_older_switch])
+def test_tf32_is_off_while_scoring_and_on_while_training(tmp_path, tf32):
+    backends, seen = torch.backends, {True: set(), False: set()}
+
+    def note(module, inputs):
+        if type(module).__name__ == "GPT2Block":
+            seen[module.training].add((backends.cuda.matmul.fp32_precision, backends.mkldnn.matmul.fp32_precision))
+            assert module.training or not backends.cuda.matmul.allow_tf32
+
+    with tf32(), torch.nn.modules.module.register_module_forward_pre_hook(note):
+        trained(tmp_path, False, True)
+    assert seen == {True: {("tf32", "tf32")}, False: {("ieee", "ieee")}}
+    assert backends.cuda.matmul.fp32_precision == "none"

@@ -82,17 +82,6 @@ def test_live_minicons(model, pll):
     assert ours == pytest.approx(minicons_means(peer, sentences, batch_size=3, pll=pll), abs=1e-4)
 
 
-def test_crosscheck_agrees_and_notices_a_wrong_engine(cli, tiny_causal, monkeypatch):
-    agreed = cli("crosscheck", GPT2, "--items", 1)
-    assert agreed.code == 0 and "Engine: packed" in agreed.out and "Largest difference" in agreed.out
-    monkeypatch.setattr("rejoinder.model_adapters.hf.scorers.causal.CausalLM._reproduces", lambda self, plain: True)
-    monkeypatch.setattr(
-        "rejoinder.model_adapters.hf.scorers.causal._ancestors", lambda d: d[:, :, None] >= d[:, None, :]
-    )
-    broken = cli("crosscheck", tiny_causal)
-    assert broken.code == 1 and "do not trust" in broken.out
-
-
 def test_word_surprisals_are_sums_of_token_surprisals():
     model, tokenizer, text = real(GPT2).model, real(GPT2).tokenizer, "No,  the harpsichord 🙂 broke."
     tokens, words = (

@@ -21,8 +21,17 @@ from tiny_models import (
 )
 
 import rejoinder
-from rejoinder.model_adapters import Checkpoint, ModelError, Options, Request, Score, find_checkpoint, load_adapter
-from rejoinder.model_adapters.hf.loading.kinds import embedding_settings
+from rejoinder.model_adapters import (
+    Checkpoint,
+    ModelError,
+    Options,
+    Request,
+    Score,
+    find_checkpoint,
+    find_model,
+    load_adapter,
+)
+from rejoinder.model_adapters.hf.loading.sentence_folder import embedding_settings
 from rejoinder.model_adapters.hf.scorers.causal import CausalLM
 from rejoinder.model_adapters.hf.scorers.pairs import Classifier
 from rejoinder.model_adapters.hf.scorers.seq2seq import Seq2SeqLM
@@ -163,7 +172,9 @@ def test_embeddings_give_minus_the_distance_between_normalized_means():
         return mean / mean.norm()
 
     expected = [-(embed(" ".join(request.context)) - embed(request.text)).norm().item() for request in REQUESTS]
-    assert real(MINILM).description.kind == "embedding"
+    described = real(MINILM).description
+    assert (described.kind, described.parameters) == ("embedding", 22713216)
+    assert described.options == {"pooling": "mean", "normalize": "true"}
     assert [score.value for score in scores(real(MINILM), REQUESTS)] == pytest.approx(expected, abs=1e-5)
 
 
@@ -256,6 +267,10 @@ def test_a_probe_is_not_applicable_to_an_adapter_of_ones_own(published_data):
         ("pair", lambda n: [float("nan")] * n, "not finite"),
         ("causal", lambda n: [1.0] * n, "must answer with a Score"),
         ("causal", lambda n: [Score([2.5], [(0, 1)])] * n, "none above 0"),
+        ("causal", lambda n: [Score([-2.5], [(0, 9999)])] * n, r"offsets \(0, 9999\) are not within"),
+        ("causal", lambda n: [Score([-2.5], [(-1, 1)])] * n, "are not within"),
+        ("causal", lambda n: [Score([-2.5], [(2, 1)])] * n, "are not within"),
+        ("causal", lambda n: [Score([-2.5], [3])] * n, "a list of .start, end. pairs"),
         ("other", lambda n: [], "kind is"),
     ],
 )
@@ -264,3 +279,22 @@ def test_a_faulty_adapter_is_refused(kind, answers, cause):
     adapter.kind, adapter.score = kind, lambda requests: answers(len(requests))
     with pytest.raises(ModelError, match=cause):
         rejoinder.evaluate(adapter, tasks="bundled_response_selection", limit=1)
+
+
+@pytest.mark.parametrize(
+    "option", [{"chat": True}, {"pll": "within_word_l2r"}, {"dtype": "float16"}, {"kind": "causal"}]
+)
+def test_an_option_that_an_adapter_would_ignore_is_refused(option):
+    with pytest.raises(ModelError, match=f"would ignore {next(iter(option))}="):
+        rejoinder.evaluate(Brevity(), tasks="bundled_response_selection", limit=1, **option)
+
+
+def test_options_that_decide_no_score_are_accepted_with_an_adapter():
+    adapter = Brevity()
+    plain, placed = (
+        rejoinder.evaluate(adapter, tasks="bundled_response_selection", limit=1, **options)
+        for options in ({}, {"device": "cpu", "dtype": "float32", "trust_remote_code": True})
+    )
+    assert plain["items_sha256"] == placed["items_sha256"]
+    adapter.kind = "causal"
+    assert find_model(adapter, None, Options(kind="causal")).load().description.kind == "causal"

@@ -53,11 +53,12 @@ def packs(config: Any) -> bool:
 
 def attention_window(config: Any) -> int:
     """A packed row's mask bypasses sliding windows, so only texts within the window may be packed."""
-    return getattr(config, "sliding_window", None) or _UNLIMITED
+    return getattr(config.get_text_config(), "sliding_window", None) or _UNLIMITED
 
 
 def stable_rotary_length(config: Any) -> int:
     """Some rotary scalings change once a batch's longest text passes this length, for every text in the batch."""
+    config = config.get_text_config()
     parameters = getattr(config, "rope_parameters", None) or {}
     for rope in (parameters, *(value for value in parameters.values() if isinstance(value, dict))):
         if rope.get("rope_type") in ("dynamic", "longrope"):

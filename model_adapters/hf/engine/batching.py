@@ -58,16 +58,19 @@ class Batcher:
         def take() -> R | None:
             return waiting.popleft() if waiting else next(upcoming, None)
 
-        while (first := take()) is not None:
+        for first in iter(take, None):
             batch, budget = [first], min(self.tokens, most_tokens or self.tokens)
-            while (len(batch) + 1) * len(first.ids) <= budget and (row := take()) is not None:
+            while (len(batch) + 1) * len(first.ids) <= budget:
+                row = take()
+                if row is None:
+                    break
                 if not together(first, row):
                     waiting.appendleft(row)
                     break
                 batch.append(row)
             try:
                 values = read(batch)
-            except RuntimeError as error:
+            except (RuntimeError, MemoryError) as error:
                 if not is_out_of_memory(error):
                     raise
                 if len(batch) == 1:
@@ -81,10 +84,23 @@ class Batcher:
 
 
 LESS_MEMORY = "Try --dtype bfloat16, --device-map auto or a larger device."
+_WORDS_FOR_NO_MEMORY = (
+    "out of memory",
+    "allocate memory",
+    "not enough memory",
+    "invalid buffer size",  # MPS
+    "_alloc_failed",  # cuBLAS and cuDNN
+    "bad_alloc",
+    "paging file is too small",  # Windows
+)
 
 
-def is_out_of_memory(error: RuntimeError) -> bool:
-    """Only CUDA raises an error of its own for it."""
-    return isinstance(error, torch.OutOfMemoryError) or any(
-        words in str(error) for words in ("out of memory", "can't allocate memory", "not enough memory")
-    )
+def is_out_of_memory(error: BaseException) -> bool:
+    """Few libraries raise an error of their own for it, and some wrap it in another."""
+    if isinstance(error, torch.OutOfMemoryError | MemoryError) or tells_of_memory(str(error)):
+        return True
+    return error.__cause__ is not None and is_out_of_memory(error.__cause__)
+
+
+def tells_of_memory(message: str) -> bool:
+    return any(words in message.lower() for words in _WORDS_FOR_NO_MEMORY)

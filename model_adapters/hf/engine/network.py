@@ -9,12 +9,16 @@ from torch import Tensor
 
 from ...interface import Description
 from .architectures import AFTER_LAST_ATTENTION
+from .arithmetic import full_precision, set_for_now, warm_up
 from .kernels import cpu_kernels, replaced
+from .quantization import parameter_count, quantization_name, working_dtype
 
 # On a CPU, logits below 32 MB are reused by the allocator instead of being paged in afresh for every batch.
 _LOGITS_AT_ONCE = {"cpu": 8_000_000}
 _LOGITS_AT_ONCE_ON_GPU = 128_000_000
 _FEWEST_POSITIONS_AT_ONCE = 128
+# With the second, a 4-bit layer of bitsandbytes would repack its weights for good, and compute in bfloat16.
+_OFF_WHILE_SCORING = ("training", "support_avx512bf16_for_cpu")
 
 
 def input_device(model: Any) -> torch.device:
@@ -27,11 +31,14 @@ def on_device(inputs: dict[str, Tensor], device: torch.device) -> dict[str, Any]
 
 
 def describe(model: Any, kind: str, engine: str, **options: str) -> Description:
+    quantization = quantization_name(model.config)
+    if quantization:
+        options["quantization"] = quantization
     return Description(
         kind=kind,
         architecture=model.config.model_type,
-        parameters=sum(parameter.numel() for parameter in model.parameters()),
-        dtype=str(model.dtype).removeprefix("torch."),
+        parameters=parameter_count(model),
+        dtype=str(working_dtype(model)).removeprefix("torch."),
         device=input_device(model).type,
         engine=engine,
         options=options,
@@ -40,18 +47,18 @@ def describe(model: Any, kind: str, engine: str, **options: str) -> Description:
 
 @contextmanager
 def scoring_mode(model: Any) -> Iterator[None]:
-    """No dropout, gradients or surrounding autocast. Each module gets its own mode back afterwards."""
+    """No dropout, gradients, TF32 or surrounding autocast. Every setting is put back afterwards."""
+    warm_up()
     # For mixed precision, accelerate wraps the model's forward in an autocast of its own.
     unwrapped = {model: model._original_forward} if hasattr(model, "_original_forward") else {}
-    training = [module for module in model.modules() if module.training]
-    try:
-        for module in training:
-            module.training = False
-        with torch.no_grad(), torch.autocast(input_device(model).type, enabled=False), replaced(unwrapped):
+    with ExitStack() as undo:
+        for module in model.modules():
+            for switch in _OFF_WHILE_SCORING:
+                if vars(module).get(switch):
+                    undo.enter_context(set_for_now(module, switch, False))
+        no_autocast = torch.autocast(input_device(model).type, enabled=False)
+        with torch.no_grad(), no_autocast, full_precision(), replaced(unwrapped):
             yield
-    finally:
-        for module in training:
-            module.training = True
 
 
 class Network:
@@ -61,7 +68,7 @@ class Network:
         self.model, self.shortcuts = model, shortcuts
         self.device = input_device(model)
         self._kernels = cpu_kernels(model) if shortcuts else {}
-        self._settings = {"use_cache": False} if getattr(model.config, "use_cache", False) else {}
+        self._settings = {"use_cache": False} if getattr(model.config.get_text_config(), "use_cache", False) else {}
         self.vocabulary: int = model.get_input_embeddings().weight.shape[0]
 
     def logprobs(self, inputs: dict[str, Tensor], rows: Tensor, columns: Tensor, tokens: Tensor) -> list[float]:

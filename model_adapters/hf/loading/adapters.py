@@ -12,36 +12,59 @@ from ...interface import Adapter, ModelError, Options
 from ..failures import reading
 from ..scorers.choice import check_options, make_adapter
 from ..scorers.trained import HEAD_FILE, PairModel, TrainedPairScorer, marked_as
-from .kinds import embedding_settings, kind_of_model
+from .changes import FolderWatch
+from .fit import check_quantization
+from .kinds import kind_of_model
+from .sentence_folder import check_cross_encoder, embedding_settings
+from .tokenizer import warn_if_foreign, warn_if_rebuilt
 from .weights import read_model, without_peft_wrapper
 
 
 def load(checkpoint: Checkpoint, options: Options) -> Adapter:
     device = _device(options.device)
-    with reading(checkpoint.id):
+    watch = FolderWatch(checkpoint)
+    with watch.loading(), reading(checkpoint.id):
         model, tokenizer, kind = read_model(checkpoint, options)
         if not options.device_map:
             model.to(device)
+        watch.protect(model)
+        warn_if_foreign(checkpoint.id, model, tokenizer, kind)
         if marked_as(model.config) == "pair" and options.kind != "embedding":
-            if options.kind:
-                raise ModelError(f"'{checkpoint.id}' is a trained pair scorer, which is no {options.kind} model.")
-            check_options("trained pair", options)
-            if not (head := checkpoint_file(checkpoint, HEAD_FILE)):
-                raise ModelError(f"'{checkpoint.id}' lacks {HEAD_FILE}. Copy the whole folder that training wrote.")
-            return TrainedPairScorer(PairModel.restored(model, str(head)), tokenizer)
-        settings = embedding_settings(checkpoint.base or checkpoint) if kind == "embedding" else {}
+            return _trained_pair_scorer(checkpoint, model, tokenizer, options)
+        if kind == "cross_encoder":
+            check_cross_encoder(checkpoint)
+        settings = embedding_settings(checkpoint) if kind == "embedding" else {}
         return make_adapter(model, tokenizer, kind, options, settings)
+
+
+def _trained_pair_scorer(checkpoint: Checkpoint, model: Any, tokenizer: Any, options: Options) -> Adapter:
+    if options.kind:
+        raise ModelError(f"'{checkpoint.id}' is a trained pair scorer, which is no {options.kind} model.")
+    check_options("trained pair", options)
+    head = checkpoint_file(checkpoint, HEAD_FILE)
+    if not head:
+        raise ModelError(f"'{checkpoint.id}' lacks {HEAD_FILE}. Copy the whole folder that training wrote.")
+    return TrainedPairScorer(PairModel.restored(model, str(head)), tokenizer)
 
 
 def adopt(model: Any, tokenizer: Any, options: Options) -> Adapter:
     """Score the caller's model where it is, or a copy if it has to change its dtype or device."""
     model = _unwrapped(model)
+    name = model.name_or_path or type(model).__name__
     kind = options.kind or kind_of_model(model)
     dtype = getattr(torch, options.dtype)
     device = None if options.device == "auto" else _device(options.device)
-    with reading(type(model).__name__):
-        if model.dtype != dtype or device not in (None, model.device):
+    is_elsewhere = device not in (None, model.device)
+    with reading(name):
+        check_quantization(name, model.config)
+        if getattr(model, "is_quantized", False):
+            # It cannot be cast, so the description gives the dtype that it has.
+            if is_elsewhere:
+                raise ModelError(f"A quantized model is scored where it is, on {model.device}. Leave out the device.")
+        elif model.dtype != dtype or is_elsewhere:
             model = _converted(model, device, dtype)
+        warn_if_rebuilt(tokenizer)
+        warn_if_foreign(name, model, tokenizer, kind)
         return make_adapter(model, tokenizer, kind, options, {})
 
 
@@ -60,6 +83,11 @@ def identify(model: Any, tokenizer: Any) -> Checkpoint:
     model = _unwrapped(model)
     digest = hashlib.sha256(model.config.to_json_string().encode())
     for name, tensor in model.state_dict().items():
+        if not isinstance(tensor, torch.Tensor) or tensor.is_quantized:
+            raise ModelError(
+                f"{name} was quantized outside transformers, so the result could not say how. "
+                "Load the model with a quantization_config, or wrap it in an adapter of your own (docs/models.md)."
+            )
         digest.update(f"{name} {tensor.dtype} {tensor.shape}".encode())
         digest.update(tensor.detach().cpu().contiguous().reshape(-1).view(torch.uint8).numpy().data)
     for module in model.modules():
@@ -88,8 +116,10 @@ def _unwrapped(model: Any) -> Any:
 
 
 def _device(name: str) -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    if name == "auto" and torch.cuda.is_available():
+        name = "cuda"
+    elif name == "auto":
+        name = "mps" if torch.backends.mps.is_available() else "cpu"
     try:
         return torch.ones(1, device=name).device
     except (RuntimeError, AssertionError, ImportError) as error:

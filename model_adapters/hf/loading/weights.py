@@ -1,61 +1,68 @@
 """Read a checkpoint's model and tokenizer, and refuse what would load without complaint but score at random."""
 
+from dataclasses import replace
 from typing import Any
 
 import torch
 import transformers
 
-from ...checkpoint import Checkpoint, checkpoint_file
+from ...checkpoint import Checkpoint
 from ...interface import ModelError, Options
+from ..engine.quantization import quantization_settings
 from ..scorers.trained import marked_as
-from .kinds import AUTO_CLASSES, kind_of_checkpoint
-
-_TOKENIZER_FILES = (
-    "tokenizer.json",
-    "tokenizer_config.json",
-    "vocab.json",
-    "vocab.txt",
-    "tokenizer.model",
-    "spiece.model",
-)
+from .fit import check_quantization, check_weights
+from .kinds import auto_class, kind_of_checkpoint
+from .sentence_folder import lists_modules, makes_embeddings
+from .tokenizer import read_tokenizer
 
 
 def read_model(checkpoint: Checkpoint, options: Options) -> tuple[Any, Any, str]:
     """The model, its tokenizer and its kind."""
     if checkpoint.base:
+        if not options.kind and makes_embeddings(checkpoint):
+            options = replace(options, kind="embedding")
         model, tokenizer, kind = read_model(checkpoint.base, options)
-        tokenizer = _tokenizer(checkpoint, options) or tokenizer
+        tokenizer = _tokenizer(checkpoint, options, kind) or tokenizer
         return _with_peft(model, len(tokenizer), checkpoint), tokenizer, kind
-    source: dict[str, Any] = {"revision": checkpoint.commit, "trust_remote_code": options.trust_remote_code}
-    config = transformers.AutoConfig.from_pretrained(checkpoint.id, **source)
-    kind = options.kind or kind_of_checkpoint(checkpoint, config) if marked_as(config) != "pair" else "embedding"
-    # Left to itself, transformers keeps the stored dtype, and half precision is too coarse for close scores.
-    model, report = getattr(transformers, AUTO_CLASSES[kind]).from_pretrained(
-        checkpoint.id,
-        config=config,
-        dtype=getattr(torch, options.dtype),
-        device_map=options.device_map,
-        output_loading_info=True,
-        **source,
+    config = transformers.AutoConfig.from_pretrained(
+        checkpoint.id, revision=checkpoint.commit, trust_remote_code=options.trust_remote_code
     )
-    if missing := sorted(key for key in report["missing_keys"] if kind != "embedding" or "pooler" not in key):
-        raise ModelError(
-            f"'{checkpoint.id}' lacks weights that a {kind} model needs ({', '.join(missing[:3])}), so its scores "
-            "would be random. Use a checkpoint that was saved with that head, or another --kind."
-        )
-    if (tokenizer := _tokenizer(checkpoint, options)) is None:
+    if marked_as(config) == "pair":
+        kind = "embedding"
+    else:
+        kind = options.kind or kind_of_checkpoint(checkpoint, config)
+    model = _network(checkpoint, config, kind, options)
+    tokenizer = _tokenizer(checkpoint, options, kind)
+    if tokenizer is None:
         raise ModelError(f"'{checkpoint.id}' has no tokenizer. Add it with tokenizer.save_pretrained(FOLDER).")
     return model, tokenizer, kind
 
 
-def _tokenizer(checkpoint: Checkpoint, options: Options) -> Any:
-    """None if the checkpoint has none: transformers would make an empty one from the config."""
-    if not any(checkpoint_file(checkpoint, name, if_at_hand=True) for name in _TOKENIZER_FILES):
-        return None
-    tokenizer = transformers.AutoTokenizer.from_pretrained(
-        checkpoint.id, revision=checkpoint.commit, trust_remote_code=options.trust_remote_code
+def _network(checkpoint: Checkpoint, config: Any, kind: str, options: Options) -> Any:
+    check_quantization(checkpoint.id, config)
+    quantization = quantization_settings(config)
+    if quantization.get("load_in_4bit"):
+        config.quantization_config = quantization | {"bnb_4bit_compute_dtype": options.dtype}
+    # Left to itself, transformers keeps the stored dtype, and half precision is too coarse for close scores.
+    model, report = auto_class(kind, config).from_pretrained(
+        checkpoint.id,
+        config=config,
+        dtype=getattr(torch, options.dtype),
+        device_map=options.device_map,
+        revision=checkpoint.commit,
+        trust_remote_code=options.trust_remote_code,
+        output_loading_info=True,
+        ignore_mismatched_sizes=True,  # They are refused by name below.
     )
-    return tokenizer if len(tokenizer) > len(tokenizer.get_added_vocab()) + 1 else None
+    check_weights(checkpoint.id, model, kind, report)
+    if quantization and not quantization_settings(model.config):
+        # Where a device cannot run the format, transformers widens the weights and forgets that they were rounded.
+        model.config.quantization_config = quantization
+    return model
+
+
+def _tokenizer(checkpoint: Checkpoint, options: Options, kind: str) -> Any:
+    return read_tokenizer(checkpoint, options, as_saved=not (kind == "embedding" and lists_modules(checkpoint)))
 
 
 def _with_peft(model: Any, vocabulary: int, checkpoint: Checkpoint) -> Any:
@@ -75,7 +82,8 @@ def _with_peft(model: Any, vocabulary: int, checkpoint: Checkpoint) -> Any:
     adapted = without_peft_wrapper(wrapped)
     # peft passes over weights that fit no module, and the base model would be scored under the adapter's name.
     report: Any = set_peft_model_state_dict(wrapped, saved)
-    if unused := report.unexpected_keys:
+    unused = report.unexpected_keys
+    if unused:
         raise ModelError(
             f"'{checkpoint.id}' has weights that a {type(adapted).__name__} has no place for ({unused[0]}). "
             "Load it as it was trained, and save the result of merge_and_unload()."

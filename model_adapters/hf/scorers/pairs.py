@@ -1,32 +1,30 @@
 """Models that give one score for a context and a response."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import torch
-from torch import Tensor
+from tokenizers import normalizers
+from torch import Tensor, nn
 
-from ...interface import Description, ModelError, Plan, Request, Score, Step, require_finite
+from ...interface import Description, ModelError, Plan, Request, RequestError, Score, Step, require_finite
 from ..engine.architectures import length_limit
 from ..engine.batching import Batcher, padded_inputs, right_padded
 from ..engine.kernels import cpu_kernels, replaced
 from ..engine.network import describe, input_device, on_device, scoring_mode
 from ..text.pair_inputs import Input, PairEncoder
+from .pooling import EmbeddingSettings, pooled
+from .prompted import PromptedEncoder
 
 
 def model_inputs(inputs: Sequence[Input], config: Any) -> dict[str, Tensor]:
-    tensors = padded_inputs([entry.ids for entry in inputs], config.pad_token_id or 0)
+    tensors = padded_inputs([entry.ids for entry in inputs], getattr(config, "pad_token_id", None) or 0)
     if getattr(config, "type_vocab_size", 0) > 1:
         tensors["token_type_ids"] = right_padded([entry.segments for entry in inputs])
     return tensors
-
-
-def pooled(states: Tensor, attention_mask: Tensor, pooling: str) -> Tensor:
-    if pooling == "cls":
-        return states[:, 0]
-    weights = attention_mask[..., None].to(states.dtype)
-    return (states * weights).sum(1) / weights.sum(1)
 
 
 class PairScorer(ABC):
@@ -35,6 +33,7 @@ class PairScorer(ABC):
     def __init__(self, model: Any, encoder: PairEncoder, description: Description) -> None:
         self.model, self.encoder, self.description = model, encoder, description
         self._kernels = cpu_kernels(model)
+        self._vocabulary = model.get_input_embeddings().weight.shape[0]
         self.batcher = Batcher(input_device(model))
 
     @abstractmethod
@@ -52,8 +51,15 @@ class PairScorer(ABC):
         askers: dict[Input, list[Request]] = {}
         for request, own in inputs.items():
             for entry in own:
+                self._check(request, entry)
                 askers.setdefault(entry, []).append(request)
         return Plan(sum(len(entry.ids) for entry in askers), self._steps(inputs, askers))
+
+    def _check(self, request: Request, entry: Input) -> None:
+        if not entry.ids:
+            raise RequestError(request, "the context is empty for this tokenizer")
+        if max(entry.ids) >= self._vocabulary:
+            raise RequestError(request, "the tokenizer gives a token that the model lacks; is it the model's own?")
 
     def _steps(self, inputs: dict[Request, tuple[Input, ...]], askers: dict[Input, list[Request]]) -> Iterator[Step]:
         outputs: dict[Input, Tensor] = {}
@@ -104,20 +110,50 @@ class Classifier(PairScorer):
 class Embeddings(PairScorer):
     """Minus the Euclidean distance between the context's and the response's sentence embeddings."""
 
-    def __init__(
-        self, model: Any, tokenizer: Any, *, pooling: str = "mean", normalize: bool = False, limit: int | None = None
-    ) -> None:
-        self._pooling, self._normalize = pooling, normalize
-        most = length_limit(model, tokenizer)
-        description = describe(model, "embedding", "padded", pooling=pooling, normalize=str(normalize).lower())
-        super().__init__(model, PairEncoder(tokenizer, min(most, limit or most)), description)
+    def __init__(self, model: Any, tokenizer: Any, *, settings: EmbeddingSettings | None = None) -> None:
+        limit = length_limit(model, tokenizer)
+        if settings is None:
+            settings = EmbeddingSettings()
+        else:
+            limit = min(limit, settings.limit or tokenizer.model_max_length)
+        if settings.lowercase:
+            tokenizer = _lowercasing(tokenizer)
+        self._settings, self._layers = settings, nn.Sequential(*settings.layers)
+        self._prompted = PromptedEncoder(tokenizer, limit, settings.prompt) if settings.prompt else None
+        description = describe(model, "embedding", "padded", **settings.as_options())
+        parameters = description.parameters + sum(parameter.numel() for parameter in self._layers.parameters())
+        super().__init__(model, PairEncoder(tokenizer, limit), replace(description, parameters=parameters))
 
     def _inputs(self, request: Request) -> tuple[Input, ...]:
-        return self.encoder.context_alone(request), self.encoder.response_alone(request)
+        # This refuses an empty response, which a prompt would hide.
+        response = self.encoder.response_alone(request)
+        if self._prompted:
+            return self._prompted.inputs(request)
+        return self.encoder.context_alone(request), response
+
+    def _check(self, request: Request, entry: Input) -> None:
+        super()._check(request, entry)
+        if len(entry.ids) <= self._unpooled_tokens():
+            raise RequestError(request, "the model leaves its prompt out of an embedding, and no other token remains")
+
+    def _unpooled_tokens(self) -> int:
+        return self._prompted.prompt_tokens if self._prompted and not self._settings.include_prompt else 0
 
     def _forward(self, tensors: dict[str, Tensor]) -> Tensor:
-        vectors = pooled(self.model(**tensors).last_hidden_state.float(), tensors["attention_mask"], self._pooling)
-        return (torch.nn.functional.normalize(vectors) if self._normalize else vectors).cpu()
+        states = self.model(**tensors).last_hidden_state.float()
+        counted = tensors["attention_mask"].to(states.device, copy=True)
+        counted[:, : self._unpooled_tokens()] = 0
+        vectors = torch.cat([pooled(states, counted, pooling) for pooling in self._settings.poolings], -1)
+        embeddings: Tensor = self._layers(vectors.cpu())
+        return embeddings[:, : self._settings.dimensions]
 
     def _combine(self, outputs: Sequence[Tensor]) -> Tensor:
         return -torch.dist(outputs[0], outputs[1])
+
+
+def _lowercasing(tokenizer: Any) -> Any:
+    twin = copy.deepcopy(tokenizer)
+    own = twin.backend_tokenizer.normalizer
+    steps = [normalizers.Lowercase()] if own is None else [normalizers.Lowercase(), own]
+    twin.backend_tokenizer.normalizer = normalizers.Sequence(steps)
+    return twin

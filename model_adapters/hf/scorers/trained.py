@@ -16,7 +16,8 @@ from ..engine.network import describe
 from ..failures import reading
 from ..text.formats import SPEAKERS, TURN_SHIFT, TurnEncoder, speaker_ids
 from ..text.pair_inputs import Input, PairEncoder
-from .pairs import PairScorer, model_inputs, pooled
+from .pairs import PairScorer, model_inputs
+from .pooling import pooled
 
 __all__ = [
     "END_OF_TURN",
@@ -44,7 +45,8 @@ def mark(config: Any, model: str, **settings: Any) -> None:
 
 
 def marked_as(config: Any) -> str | None:
-    if not (note := getattr(config, "rejoinder", None)):
+    note = getattr(config, "rejoinder", None)
+    if not note:
         return None
     if note["format_version"] > _FORMAT_VERSION:
         raise ModelError("A newer Rejoinder trained this model. Upgrade to score it.")
@@ -97,6 +99,9 @@ class PairModel(nn.Module):
     def dtype(self) -> torch.dtype:
         dtype: torch.dtype = self.encoder.dtype
         return dtype
+
+    def get_input_embeddings(self) -> Any:
+        return self.encoder.get_input_embeddings()
 
     def vectors(self, tensors: dict[str, Tensor]) -> Tensor:
         return pooled(self.encoder(**tensors).last_hidden_state, tensors["attention_mask"], self.settings.pooling)
