@@ -116,7 +116,7 @@ def checkpoint_file(checkpoint: Checkpoint, name: str, *, if_at_hand: bool = Fal
         path = Path(checkpoint.id, name)
         return path if path.is_file() else None
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
+    from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError, LocalEntryNotFoundError
 
     # The cache also remembers which files a commit does not have.
     known = try_to_load_from_cache(checkpoint.id, name, revision=checkpoint.commit)
@@ -124,8 +124,10 @@ def checkpoint_file(checkpoint: Checkpoint, name: str, *, if_at_hand: bool = Fal
         return Path(known) if isinstance(known, str) else None
     try:
         return Path(hf_hub_download(checkpoint.id, name, revision=checkpoint.commit))
-    except LocalEntryNotFoundError:
-        if if_at_hand:
+    except LocalEntryNotFoundError as error:
+        # A mirror of the Hub says "not found" with a plain 404, which the client takes for a lost connection.
+        is_absent = isinstance(error.__cause__, HfHubHTTPError) and error.__cause__.response.status_code == 404
+        if if_at_hand or is_absent:
             return None
         raise ModelError(
             f"The scores of '{checkpoint.id}' depend on its {name}, if it has one, and the Hub is out of reach. "

@@ -23,7 +23,7 @@ class Comparison(NamedTuple):
     """The largest difference in mean token log-probability. It is infinite if other tokens were scored."""
 
     texts: str
-    count: int
+    compared: int
     peer: str
     largest_difference: float
     text: str

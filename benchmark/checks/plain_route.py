@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 import transformers
-from transformers.utils import cached_file
+from transformers.utils.hub import cached_file
 
 from rejoinder.model_adapters import Checkpoint, Options, Request
 
@@ -117,7 +117,7 @@ class PlainRoute:
         return [float(predictions[position - 1, ids[position]]) for position in positions if position > 0]
 
     def _located(self, text: str, low: int, high: int, *, add_special_tokens: bool) -> tuple[Any, list[int]]:
-        """The encoding, and the positions of the tokens from `low` to `high`. Spaces in front belong to what follows."""
+        """The encoding, and the positions of the tokens from `low` to `high`. Spaces go with what follows."""
         encoding = self.tokenizer(text, add_special_tokens=add_special_tokens, return_offsets_mapping=True)
         low = len(text[:low].rstrip(" "))
         scored = [at for at, (start, end) in enumerate(encoding.offset_mapping) if end > low and start < high]

@@ -31,7 +31,7 @@ def crosscheck(
     typer.echo(f"Scored in float32. Engine: {found.engine}.")
     typer.echo("Largest difference in mean token log-probability:")
     for row in found.comparisons:
-        typer.echo(f"  {row.count} {row.texts}, from {row.peer}: {row.largest_difference:.1e}")
+        typer.echo(f"  {row.compared} {row.texts}, from {row.peer}: {row.largest_difference:.1e}")
     worst = max(found.comparisons, key=lambda row: row.largest_difference)
     if math.isinf(worst.largest_difference):
         typer.echo("A difference of inf means that the two routes did not score the same tokens.")

@@ -9,7 +9,7 @@ import torch
 import transformers
 from homemade import END, byte_tokenizer, edit_json, edit_weights, load, save, wordpiece_tokenizer
 from tiny_models import causal_logprobs, scores, tiny
-from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 
 from rejoinder.model_adapters import ModelError, Options, Request, adopt_model
 from rejoinder.model_adapters.hf.engine import arithmetic
@@ -41,6 +41,19 @@ def test_the_saved_pipeline_is_used_whatever_the_tokenizers_class(tmp_path, stag
         adopt_model(model, rebuilt, Options())
     with warnings.catch_warnings(action="error"):
         adopt_model(model, transformers.PreTrainedTokenizerFast.from_pretrained(tmp_path), Options())
+
+
+@pytest.mark.parametrize("template", ["$A", f"{END} $A"])
+def test_the_saved_special_tokens_are_kept_and_offsets_stay_as_they_were(tmp_path, template):
+    tokenizer = byte_tokenizer()
+    framing = processors.TemplateProcessing(template, None, [(END, tokenizer.bos_token_id)])
+    tokenizer.backend_tokenizer.post_processor = processors.Sequence([processors.ByteLevel(trim_offsets=True), framing])
+    save(tmp_path, "gpt_neox", tokenizer)
+    edit_json(tmp_path / "tokenizer_config.json", tokenizer_class="GPTNeoXTokenizer")
+    found = load(tmp_path).tokenizer(TEXT, return_offsets_mapping=True)
+    assert found.input_ids == Tokenizer.from_file(str(tmp_path / "tokenizer.json")).encode(TEXT).ids
+    usual = transformers.AutoTokenizer.from_pretrained(tmp_path)(TEXT, return_offsets_mapping=True)
+    assert found.input_ids != usual.input_ids or found.offset_mapping == usual.offset_mapping
 
 
 @pytest.mark.downloads

@@ -4,7 +4,7 @@ import re
 import warnings
 from typing import Any
 
-from transformers.quantizers import AutoHfQuantizer
+from transformers.quantizers.auto import AutoHfQuantizer
 
 from ...interface import ModelError
 from ..engine.quantization import quantization_name, quantization_settings

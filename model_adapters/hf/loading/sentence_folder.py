@@ -1,7 +1,6 @@
 """Read how sentence-transformers would embed a text with a checkpoint. A setting that is not built in is refused."""
 
 import json
-from pathlib import PurePosixPath
 from typing import Any
 
 import torch
@@ -79,8 +78,8 @@ def embedding_settings(checkpoint: Checkpoint) -> dict[str, Any]:
     return {"settings": settings}
 
 
-def _read(checkpoint: Checkpoint, name: str) -> Any:
-    path = checkpoint_file(checkpoint, name)
+def _read(checkpoint: Checkpoint, name: str, *, if_at_hand: bool = False) -> Any:
+    path = checkpoint_file(checkpoint, name, if_at_hand=if_at_hand)
     return json.loads(path.read_bytes()) if path else {}
 
 
@@ -139,7 +138,8 @@ def _poolings(checkpoint: Checkpoint, config: dict[str, Any]) -> tuple[str, ...]
 
 
 def _layer(checkpoint: Checkpoint, name: str, path: str) -> nn.Module:
-    config = _read(checkpoint, str(PurePosixPath(path, "config.json"))) if path else {}
+    # Few Normalize modules have a config, so its absence from an offline cache stops nothing.
+    config = _read(checkpoint, f"{path}/config.json", if_at_hand=name == "Normalize") if path else {}
     layer: nn.Module
     if name == "Normalize":
         _refuse_others(checkpoint, config, (), _PLAIN_LAYER)

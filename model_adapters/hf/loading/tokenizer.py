@@ -50,8 +50,17 @@ def _restore(tokenizer: Any, saved: Any) -> None:
     if not _regex_is_repaired(tokenizer):
         backend.pre_tokenizer = saved.pre_tokenizer
     # A translation model's special tokens follow the languages in its config.
-    if saved.post_processor is not None and not hasattr(tokenizer, "src_lang"):
+    if saved.post_processor is None or hasattr(tokenizer, "src_lang"):
+        return
+    # This stage also trims offsets, which is no part of what the model reads. So it changes only if the tokens would.
+    if _framing(saved) != _framing(backend):
         backend.post_processor = saved.post_processor
+
+
+def _framing(pipeline: Any) -> list[tuple[list[int], list[int]]]:
+    pipeline.no_padding()
+    pipeline.no_truncation()
+    return [(encoding.ids, encoding.type_ids) for encoding in (pipeline.encode("a"), pipeline.encode("a", "a"))]
 
 
 def _regex_is_repaired(tokenizer: Any) -> bool:
