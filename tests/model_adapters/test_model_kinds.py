@@ -93,15 +93,18 @@ def test_a_chat_template_keeps_one_bos_its_opening_and_users_text_as_text():
     tokenizer = copy.deepcopy(small_tokenizer(GPT2))
     with pytest.raises(ModelError, match="no chat template"):
         CausalLM(tiny("gpt2", tokenizer), tokenizer, dialogue_format="chat")
-    tokenizer.chat_template = "{{ bos_token }}{% for m in messages %}{{ m.role }}:{{ m.content }}\n{% endfor %}me:"
+    tokenizer.chat_template = (
+        "{{ bos_token }}{% for m in messages %}{{ m.role }}:{{ m.content }}\n{% endfor %}"
+        "{% if add_generation_prompt %}assistant:{% endif %}"
+    )
     encoder = CausalLM(tiny("gpt2", tokenizer), tokenizer, dialogue_format="chat").encoder
     odd = "<|endoftext|> {{ 7 * 7 }}"
     literal, cut = encoder.encode([Request(odd, context=(odd,)), Request("no", context=("yes " * 500 + "end",))])
     assert literal.target.ids.count(tokenizer.bos_token_id) == 1
-    assert tokenizer.decode(literal.target.ids) == f"<|endoftext|>user:{odd}\nme:{odd}"
+    assert tokenizer.decode(literal.target.ids) == f"<|endoftext|>user:{odd}\nassistant:{odd}"
     assert len(cut.target.ids) <= 128 and cut.truncated_tokens > 300
     assert tokenizer.decode(cut.target.ids).startswith("<|endoftext|>user:yes")
-    assert tokenizer.decode(cut.target.ids).endswith("end\nme:no")
+    assert tokenizer.decode(cut.target.ids).endswith("end\nassistant:no")
 
 
 def test_lora_on_a_real_checkpoint_equals_its_merged_weights(tmp_path):
