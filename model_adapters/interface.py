@@ -131,6 +131,8 @@ class Description:
     """What a model of this kind usually gives, and this one does not. The names are those of `tasks.Ability`."""
     start_tokens: dict[str, str] = field(default_factory=dict)
     """Of a causal model: what `auto` comes to, and what a `sentence` gets when the choice is unset. "" is none."""
+    warnings: list[str] = field(default_factory=list)
+    """What loading warned of. It is kept, since a cached run loads nothing."""
 
 
 class Adapter(Protocol):

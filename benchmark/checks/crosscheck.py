@@ -96,13 +96,10 @@ def _comparisons(
     return comparisons
 
 
-def _start_text(description: Description, tokenizer: Any, request: Request) -> str:
+def _start_text(description: Description, request: Request) -> str:
     """What a causal model reads before the request's text."""
     is_sentence = request.span is None and request.context is None
-    adds_bos = tokenizer("a").input_ids[0] == tokenizer.bos_token_id
-    start = tokenizer.bos_token or tokenizer.eos_token
-    starts = {"auto": start, "sentence": start if adds_bos else ""}
-    return str(starts["sentence" if is_sentence else "auto"])
+    return description.start_tokens["sentence" if is_sentence else "auto"]
 
 
 def _plain_logprobs(route: PlainRoute, description: Description, request: Request) -> list[float]:
@@ -110,14 +107,14 @@ def _plain_logprobs(route: PlainRoute, description: Description, request: Reques
         return route.masked(request, within_word=description.options["pll"] != "original")
     if request.context is not None and description.options.get("format") == "chat":
         return route.chat(request)
-    return route.causal(request, _start_text(description, route.tokenizer, request))
+    return route.causal(request, _start_text(description, request))
 
 
 def _minicons_reads_alike(route: PlainRoute, description: Description, request: Request) -> bool:
     """For a causal model, minicons takes what the tokenizer adds, and scores all of it but the first token."""
     if description.kind == "masked":
         return True
-    start_text = _start_text(description, route.tokenizer, request)
+    start_text = _start_text(description, request)
     start, own = route.tokenizer([start_text, request.text], add_special_tokens=False).input_ids
     return len(start) <= 1 and bool(route.tokenizer(request.text).input_ids == start + own)
 

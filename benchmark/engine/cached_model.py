@@ -2,8 +2,9 @@
 
 import os
 import platform
+import warnings
 from collections.abc import Callable, Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from importlib.metadata import version
 from typing import Any
@@ -46,23 +47,36 @@ class CachedModel:
         self.identity = (SCORING_REVISION, self.checkpoint.fingerprint, self.versions)
         self.uses_cache = cache and self._found.is_cacheable
         self._accepted: Scores = {}
+        self._warned: set[str] = set()
         self._descriptions = Cache(self.identity, enabled=self.uses_cache and self._found.is_slow_to_load)
         # What `--device auto` comes to depends on where it is asked.
         self._setting = repr((options, platform.node(), os.environ.get("CUDA_VISIBLE_DEVICES")))
 
     @cached_property
     def adapter(self) -> Adapter:
-        adapter = self._found.load()
-        self.description = adapter.description
-        self._descriptions.write({self._setting: asdict(adapter.description)})
+        with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+            adapter = self._found.load()
+        said = [str(warning.message) for warning in caught if warning.category is UserWarning]
+        self.description = replace(adapter.description, warnings=list(dict.fromkeys(said)))
+        self._descriptions.write({self._setting: asdict(self.description)})
+        self._warn(self.description)
         return adapter
 
     @cached_property
     def description(self) -> Description:
         known = self._descriptions.read([self._setting])
-        if known:
-            return Description(**known[self._setting])
-        return self.adapter.description
+        if not known:
+            self.adapter  # noqa: B018 (loading sets the description)
+            return self.description
+        description = Description(**known[self._setting])
+        self._warn(description)
+        return description
+
+    def _warn(self, description: Description) -> None:
+        for message in description.warnings:
+            if message not in self._warned:
+                self._warned.add(message)
+                warnings.warn(message, stacklevel=2)
 
     @property
     def abilities(self) -> ModelKind:
@@ -76,6 +90,7 @@ class CachedModel:
         if self._accepted and description != self.description:
             raise ModelError("The workers scored this model in different ways. Give them all the same kind of device.")
         self.description = description
+        self._warn(description)
         for start, answers in scores.items():
             self._accepted.setdefault(start, {}).update(answers)
 
@@ -101,10 +116,11 @@ class CachedModel:
         missing = [request for request in wanted if request not in scores]
         if not missing:
             return scores
-        if self.adapter.description != described:
+        adapter = self.starting_with(start)
+        if self.description != described:
             # Loading has shown the model to be on another device, whose scores are cached apart.
             return self.score(wanted, watch, start)
-        plan = self.starting_with(start).plan(missing)
+        plan = adapter.plan(missing)
         for step in watch(plan) if watch else plan.steps:
             cache.write(step.scores)
             scores.update(step.scores)

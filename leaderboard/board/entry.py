@@ -19,6 +19,7 @@ _MOST_BYTES = {ENTRY: 2**14, RESULT: 2**20, PACKED_ITEMS: 2**22}
 # A folder's name becomes a page's name and part of a link.
 _SLUG = re.compile(r"[a-z0-9][a-z0-9._-]{0,79}")
 _LOCAL_PATH = re.compile(r"[/\\]|~[\w.-]*[/\\]|\.\.?[/\\]|[A-Za-z]:[/\\]|file:")
+_PATH_IN_A_SENTENCE = re.compile(rf"(?<![\w:/.])({_LOCAL_PATH.pattern})[^\s'\"]+")
 
 Answer = Literal["yes", "no", "unknown"]
 
@@ -89,6 +90,11 @@ def without_paths(result: Result) -> Result:
     """Of each path on the submitter's machine, only the last part is kept."""
     model = result.model
     changes: dict[str, Any] = {"id": model.id if model.commit else _last_part(model.id)}
+    if model.warnings:
+        own_name_only = [text.replace(model.id, changes["id"]) for text in model.warnings]
+        changes["warnings"] = [
+            _PATH_IN_A_SENTENCE.sub(lambda path: _last_part(path[0]), text) for text in own_name_only
+        ]
     if model.training:
         changes["training"] = _scrubbed(model.training)
     tasks = {name: _task_without_paths(task) for name, task in result.tasks.items()}

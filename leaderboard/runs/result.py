@@ -98,6 +98,8 @@ class ModelRecord(_Part):
     """What a model of this kind usually gives, and this one's adapter does not."""
     start_tokens: dict[str, str] = {}
     """Of a causal model: what `auto` comes to, and what a `sentence` gets if no start token is set."""
+    warnings: list[str] = []
+    """What loading the model warned of."""
     training: dict[str, Any] | None = None
     """The recipe, data hashes and `corpus` of a checkpoint from `rejoinder train`."""
 

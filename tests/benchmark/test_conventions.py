@@ -1,8 +1,10 @@
 """The start token and what a tokenizer does to a slot, from the task file to the result."""
 
+import json
+
 import pytest
 from studies import Seeded
-from tiny_models import BERT, GPT2, causal_logprobs, real, small_tokenizer, tiny
+from tiny_models import BERT, GPT2, causal_logprobs, real, save_tiny, small_tokenizer, tiny
 from transformers import AutoModelForMaskedLM
 
 import rejoinder
@@ -107,3 +109,15 @@ def test_an_interaction_of_means_is_pointed_out(cli, write):
     assert "compares differences of means" in cli("tasks", "check", write("means", task)).out
     totals = task.replace("are}}", "are, measure: total_logprob}}")
     assert "No problems found" in cli("tasks", "check", write("totals", totals)).out
+
+
+@pytest.mark.downloads
+def test_what_loading_warns_of_is_recorded_and_said_again_from_the_cache(cli, tmp_path, fresh_cache):
+    model = save_tiny(tmp_path / "private" / "model")
+    small_tokenizer(BERT).save_pretrained(model)
+    first, again = (cli("run", model, "--tasks", "bundled_target_preference", "--out", tmp_path / "run") for _ in "12")
+    (warning,) = read_run(tmp_path / "run").result.model.warnings
+    assert first.err.count(warning) == again.err.count(warning) == 1 and "Scoring" not in again.err
+    assert cli("submit", tmp_path / "run", "--board", tmp_path / "board", "--trained-on", "no").code == 0
+    (submitted,) = json.loads(next(tmp_path.glob("board/*/result.json")).read_bytes())["model"]["warnings"]
+    assert "private" not in submitted and "tokenizer" in submitted
