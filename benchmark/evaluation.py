@@ -97,7 +97,7 @@ def check_writable(folder: Path) -> None:
 def run(model: CachedModel, selection: Selection, *, progress: bool) -> UnsavedRun:
     tasks, not_applicable = selection.applicable(model.abilities)
     key = run_key(selection, model)
-    content = recall_or_make(key, model, lambda: _content(tasks, selection.overall, model, progress=progress))
+    content = recall_or_make(key, model, lambda: _content(tasks, selection, model, progress=progress))
     items = content.items.encode()
     result = Result(
         format_version=FORMAT_VERSION,
@@ -120,12 +120,15 @@ def run(model: CachedModel, selection: Selection, *, progress: bool) -> UnsavedR
     return UnsavedRun(result, items, content.tokens.encode())
 
 
-def _content(tasks: Sequence[Task], weights: dict[str, float], model: CachedModel, *, progress: bool) -> RunContent:
+def _content(tasks: Sequence[Task], selection: Selection, model: CachedModel, *, progress: bool) -> RunContent:
     tables = _score_tables(tasks, model, progress=progress)
     records = {name: table.records for name, table in tables.items()}
-    overall = None
-    if weights and weights.keys() <= records.keys():
-        overall = overall_result(weights, {task.name: task for task in tasks}, records, model.abilities)
+    by_name = {task.name: task for task in tasks}
+    overall = {
+        name: overall_result(weights, by_name, records, model.abilities)
+        for name, weights in selection.overall.items()
+        if weights.keys() <= records.keys()
+    }
     return RunContent(
         tasks={
             task.name: task_result(task, records[task.name], model.abilities, start_token=start_text(task, model))

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from . import limits
-from .definition.document import Document, read_document
+from .definition.document import Document, Key, read_document
 from .definition.spec import MERGED_BY_NAME, SuiteSpec, TaskSpec, validated
 from .errors import TaskError, suggest
 from .files import beside
 
 BUILTIN = Path(__file__).resolve().parent / "builtin"
 STARTER = BUILTIN.with_name("starter")
-SUITES = ("standard", "bundled", "extended")
+SUITES = ("standard", "bundled", "extended", "human", "multilingual", "boards")
 
 _NOT_INHERITED = ("name", "version", "extends")
 
@@ -31,6 +31,17 @@ class Suite:
     tasks: tuple[Path, ...]
     overall: dict[str, float]
     """The weight of each task in the overall score, by its name. Empty if the suite states none."""
+    families: dict[str, dict[str, float]]
+    """The same weights, by family."""
+    included: tuple["Suite", ...]
+
+    def overall_scores(self) -> dict[str, dict[str, float]]:
+        """The weights of every overall score that a run of it has: its own, its families' and its suites'."""
+        scores = {self.name: self.overall} if self.overall else {}
+        scores |= {f"{self.name}.{family}": weights for family, weights in self.families.items()}
+        for suite in self.included:
+            scores |= {name: weights for name, weights in suite.overall_scores().items() if name not in scores}
+        return scores
 
 
 def builtin_tasks() -> list[str]:
@@ -71,37 +82,61 @@ def load_suite(reference: Reference) -> Suite:
         raise TaskError(f"{path} is a task, not a suite. Use --tasks {path}.")
     spec = validated(SuiteSpec, document)
     tasks: list[Path] = []
+    included = []
     for index, task in enumerate(spec.tasks):
         if task in SUITES:
-            tasks += load_suite(task).tasks
+            included.append(load_suite(task))
+            tasks += included[-1].tasks
             continue
         try:
             tasks.append(find_task(task, path.parent))
         except TaskError as error:
             raise document.error(("tasks", index), error) from None
     tasks = list(dict.fromkeys(tasks))
-    overall = _overall_weights(spec, document, tasks)
+    families = _families(spec, document, tasks)
+    overall = {task: weight for weights in families.values() for task, weight in weights.items()}
+    if spec.overall:
+        overall = _weights(spec.overall, ("overall",), document, tasks)
     return Suite(
-        name if name in SUITES else path.stem, spec.description, spec.note, name in SUITES, tuple(tasks), overall
+        name=name if name in SUITES else path.stem,
+        description=spec.description,
+        note=spec.note,
+        is_builtin=name in SUITES,
+        tasks=tuple(tasks),
+        overall=overall,
+        families=families,
+        included=tuple(included),
     )
 
 
-def _overall_weights(suite: SuiteSpec, document: Document, tasks: list[Path]) -> dict[str, float]:
-    """`overall` may give a task by its name, or by its file as `tasks` does."""
-    if not suite.overall:
-        return {}
-    name_of = {path: str(read_task(path)[0].name) for path in tasks}
+def _families(suite: SuiteSpec, document: Document, tasks: list[Path]) -> dict[str, dict[str, float]]:
+    """Each family's weights add up to 1, so that the families count the same."""
+    if suite.families and suite.overall:
+        raise document.error(("families",), "give either `overall` or `families`.")
+    families: dict[str, dict[str, float]] = {}
+    for family, written in suite.families.items():
+        weights = _weights(written, ("families", family), document, tasks)
+        for name in weights:
+            if any(name in earlier for earlier in families.values()):
+                raise document.error(("families", family), f"'{name}' is in two families. Keep it in one.")
+        families[family] = {name: weight / sum(weights.values()) for name, weight in weights.items()}
+    return families
+
+
+def _weights(written: dict[str, float], key: Key, document: Document, tasks: list[Path]) -> dict[str, float]:
+    """A task may be given by its name, or by its file as in `tasks`."""
+    name_of = {path: path.stem if path.parent == BUILTIN else str(read_task(path)[0].name) for path in tasks}
     weights = {}
-    for written, weight in suite.overall.items():
-        name = name_of.get(beside(document.path.parent, written), written)
+    for task, weight in written.items():
+        name = name_of.get(beside(document.path.parent, task), task)
         if name not in name_of.values():
-            cause = f"'{written}' is not among the suite's tasks. {suggest(written, name_of.values())}"
-            raise document.error(("overall", written), cause)
+            cause = f"'{task}' is not among the suite's tasks. {suggest(task, name_of.values())}"
+            raise document.error((*key, task), cause)
         if name in weights:
-            raise document.error(("overall", written), f"'{name}' is in `overall` twice. Keep one.")
+            raise document.error((*key, task), f"'{name}' is given twice. Keep one.")
         weights[name] = weight
     if not any(weights.values()):
-        raise document.error(("overall",), "every weight is 0. Give a task a weight above that.")
+        raise document.error(key, "every weight is 0. Give a task a weight above that.")
     return {name: weight for name, weight in weights.items() if weight}
 
 

@@ -98,7 +98,7 @@ def _ties(task: Task) -> Iterator[str]:
         start, end = stimulus.spans[slot]
         return (stimulus.text[:end], start, end)
 
-    pairs = _twins(task.stimuli, text_through_slot)
+    pairs = _twins([stimulus for stimulus in task.stimuli if slot in stimulus.spans], text_through_slot)
     differing_later = [(one, other) for one, other in pairs if one.text != other.text]
     if differing_later:
         yield describe(differing_later, "differ only after the slot, so they always tie under a causal model")
@@ -171,7 +171,7 @@ def _draws_by_row(task: Task) -> Iterator[str]:
     spec = task.spec
     draws_negatives = spec.negatives and spec.negatives.sample
     splits_by_item = spec.probe and not spec.cluster
-    draws = spec.sample or draws_negatives or splits_by_item
+    draws = spec.sample or draws_negatives or splits_by_item or Design(spec).borrows
     if draws and spec.items_are_row_numbers:
         yield "The seeded draws go by row number, so sorting the sheet changes them. Name an id column with `item`."
 

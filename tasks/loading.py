@@ -14,6 +14,7 @@ from .sources import NAMED, Table, load_named, name_key, read_file, read_hub
 from .stimuli.building import build_stimuli, check_count
 from .stimuli.design import Design, unknown_name
 from .stimuli.dialogues import exchanges
+from .stimuli.matching import rows_where
 from .stimuli.template import Template
 from .task import Task
 
@@ -43,6 +44,7 @@ def build_task(spec: TaskSpec, document: Document) -> Task:
         design = Design(spec)
         check_count(design.conditions_per_row, ("conditions",))
         table = _read_table(spec, data, list(_columns(spec, kind, design)), design, document)
+        table = rows_where(table, spec.where)
         design.check_braces(table.columns)
         design.check_use()
         stimuli = build_stimuli(spec, design, table, kind.marked_names())
@@ -60,8 +62,13 @@ def _check_definition(spec: TaskSpec) -> tuple[Data, TaskKind]:
         raise Mistake(("negatives",), "`negatives` cannot go with `ratings`, `correct` or a slot. Use `conditions`.")
     if spec.ratings and spec.ratings.rater and not spec.item:
         raise Mistake(("ratings", "rater"), "with a row for each rater, `item` must name the column of the items.")
-    if spec.ratings and any(isinstance(levels, dict) for levels in spec.conditions.values()):
-        raise Mistake(("ratings",), "a rating belongs to one text, so each condition needs a row of its own.")
+    is_crossed = any(isinstance(levels, dict) for levels in spec.conditions.values())
+    if spec.ratings and is_crossed and not spec.rates_whole_items:
+        raise Mistake(
+            ("ratings",),
+            "a rating belongs to one text, so each condition needs a row of its own. If the whole item was rated, "
+            "correlate a `contrast` of its conditions.",
+        )
     check_metrics(spec)
     return spec.data, kind
 
@@ -119,8 +126,10 @@ def _columns(spec: TaskSpec, kind: TaskKind, design: Design) -> Iterator[tuple[s
     yield from design.columns()
     yield from ((name, key) for name, key in kind.marked_names().items() if name not in design.names())
     named: list[tuple[str | None, Key]] = [(spec.item, ("item",)), (spec.cluster, ("cluster",))]
+    named += [(column, ("where", column)) for column in spec.where]
     if spec.ratings:
         named += [(column, ("ratings", "columns")) for column in spec.ratings.columns]
+        named += [(column, ("ratings", "counts", column)) for column in spec.ratings.counts]
         named.append((spec.ratings.rater, ("ratings", "rater")))
     yield from ((name_key(column), key) for column, key in named if column)
 

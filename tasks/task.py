@@ -142,6 +142,9 @@ class Task:
                 summary["human"] = summaries[human]["value"]
             elif human:
                 summary["human"] = _number_or_text(human)
+            blind = self.spec.metrics[name].blind
+            if blind in summaries:
+                summary["blind"] = summaries[blind]["value"]
         return summaries
 
 

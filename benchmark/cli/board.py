@@ -36,13 +36,16 @@ def submit(
         ),
     ] = None,
     replace: Annotated[bool, Option("--replace", help="Replace the entry of this checkpoint and options.")] = False,
+    add: Annotated[bool, Option("--add", help="Add the run's tasks to that entry, which keeps its others.")] = False,
 ) -> None:
     """Verify a run and add it to the leaderboard."""
     from rejoinder.leaderboard import ResultError
     from rejoinder.leaderboard.board import draft, printable
 
+    if replace and add:
+        raise typer.BadParameter("Give either --replace or --add.")
     with _printable_errors():
-        entry = draft(result, board, replacing=replace)
+        entry = draft(result, board, replacing=replace, adding=add)
         known = entry.trained_on(trained_on or [])
         unanswered = [corpus for corpus, answer in known.items() if not answer]
         if unanswered:
@@ -122,11 +125,18 @@ def new(
 ) -> None:
     """Start a board that ranks a suite of your own, by freezing its tasks and weights as an edition."""
     from rejoinder.leaderboard.editions import EDITION_FILE, freeze
+    from rejoinder.tasks import load_suite
 
     from ..engine.selection import select
 
+    if not (suite or tasks):
+        raise typer.BadParameter("Give the board's tasks, with --suite or --tasks.")
     chosen = select(options.joined(tasks), suite)
-    freeze(board / EDITION_FILE, chosen.suite or board.resolve().name, chosen.tasks, chosen.overall)
+    if suite:
+        stated = load_suite(suite)
+        freeze(board / EDITION_FILE, stated.name, chosen.tasks, stated.overall, stated.families)
+    else:
+        freeze(board / EDITION_FILE, board.resolve().name, chosen.tasks, {}, {})
     typer.echo(f"Wrote {board / EDITION_FILE}. Add a run with: rejoinder submit RUN --board {shlex.quote(str(board))}")
 
 
@@ -134,12 +144,15 @@ def new(
 def show(
     board: Board = None,
     style: Annotated[Literal["text", "markdown", "latex", "csv"], Option("--format", help="How to print it.")] = "text",
+    edition: Annotated[
+        str | None, Option(help="Which of the board's rankings: standard (the default) or human.")
+    ] = None,
 ) -> None:
     """Print the ranking."""
     from rejoinder.leaderboard import write_csv
     from rejoinder.leaderboard.board import accepted_board, as_rows, as_table, standings
 
-    found = standings(board or accepted_board())
+    found = standings(board or accepted_board(), edition)
     if style == "csv":
         write_csv(as_rows(found), None)
     else:

@@ -5,7 +5,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 Model = Annotated[str, Argument(help="A Hub id, id@revision or a folder.", show_default=False)]
-Suite = Annotated[str | None, Option(help="standard (the default), bundled, extended, or a suite file.")]
+Suite = Annotated[
+    str | None,
+    Option(help="standard (the default), human, boards (both), multilingual, bundled, extended, or a suite file."),
+]
 Tasks = Annotated[list[str] | None, Option(help="Task names and task files, joined by commas.")]
 Device = Annotated[str, Option(help="cpu, cuda, cuda:1, mps, or auto for the best there is.")]
 Dtype = Annotated[str, Option(help="float32, bfloat16 or float16. Half precision can flip close decisions.")]

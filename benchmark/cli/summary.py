@@ -11,7 +11,7 @@ from ..engine.selection import Selection
 from ..engine.start_tokens import in_words
 from ..sweeps.sweep import SweptModel
 
-_HEADERS = ("Task", "Metric", "Value", "95% interval", "n", "Chance", "People")
+_HEADERS = ("Task", "Metric", "Value", "95% interval", "n", "Chance", "People", "Blind")
 
 
 def summary(result: Result, selection: Selection, *, every_metric: bool) -> str:
@@ -27,10 +27,13 @@ def summary(result: Result, selection: Selection, *, every_metric: bool) -> str:
                 rows.append((label, *row))
                 label = ""
     rows += [(name, "not applicable") for name in result.not_applicable]
-    if result.overall:
-        value, interval, _ = _estimate(result.overall)
-        rows.append(("overall", "", value, interval, "", _figure(0.0)))
-    table = tabulate([row + ("",) * (len(_HEADERS) - len(row)) for row in rows], _HEADERS, disable_numparse=True)
+    for name, overall in result.overall.items():
+        value, interval, _ = _estimate(overall)
+        rows.append((f"overall: {name}", "", value, interval, "", _figure(0.0)))
+    has_blind = any(len(row) == len(_HEADERS) and row[-1] != "-" for row in rows)
+    headers = _HEADERS if has_blind else _HEADERS[:-1]
+    cells = [(row + ("",) * len(headers))[: len(headers)] for row in rows]
+    table = tabulate(cells, headers, disable_numparse=True)
     setting = filter(None, (model.kind, model.dtype, model.options.get("quantization"), model.device))
     return "\n".join([f"{model.id} ({', '.join(setting)})", table, *notes(result, selection)])
 
@@ -42,12 +45,10 @@ def headline_table(points: Sequence[SweptModel], selection: Selection) -> str:
         result = point.result
         if result:
             values = {name: task.headline_value for name, task in result.tasks.items()}
-            if result.overall:
-                values["overall"] = result.overall.value
+            values |= {f"overall: {name}": overall.value for name, overall in result.overall.items()}
             row |= {name: "undefined" if value is None else f"{value:.3f}" for name, value in values.items()}
             row |= dict.fromkeys(result.not_applicable, "n/a")
-            if selection.overall:
-                row.setdefault("overall", "n/a")
+            row |= {f"overall: {name}": "n/a" for name in selection.overall if name not in result.overall}
         rows.append(row)
     caveats = dict.fromkeys(note for point in points if point.result for note in notes(point.result, selection))
     return "\n".join([tabulate(rows, "keys", missingval="failed", disable_numparse=True), *caveats])
@@ -67,13 +68,15 @@ def notes(result: Result, selection: Selection) -> Iterator[str]:
                 f"{name} has only {clusters} independent items or clusters. With under {FEWEST_CLUSTERS_TO_COVER}, "
                 "an interval may miss too often."
             )
+    if any(task.metrics[task.headline].blind is not None for task in result.tasks.values()):
+        yield "Blind is the same model's figure when it cannot see the context."
     if result.partial:
         yield f"PARTIAL: a sample of up to {result.limit} items a task (--limit), which cannot be submitted."
     yield from (f"Not applicable: {reason}." for reason in dict.fromkeys(result.not_applicable.values()))
 
 
 def _rows(name: str, metric: MetricResult, breakdowns: bool) -> Iterator[tuple[str, ...]]:
-    yield name, *_estimate(metric), _figure(metric.chance), _figure(metric.human)
+    yield name, *_estimate(metric), _figure(metric.chance), _figure(metric.human), _figure(metric.blind)
     for columns, groups in metric.by.items() if breakdowns else ():
         yield from ((f"  {columns} = {label}", *_estimate(estimate)) for label, estimate in groups.items())
 

@@ -38,7 +38,10 @@ def _counts(task: Task, items: dict[str, list[int]]) -> str:
     clusters = len({stimulus.cluster for stimulus in task.stimuli})
     if clusters != len(items):
         counts += f", {clusters:,} clusters"
-    ratings = sum(len(stimulus.ratings) for stimulus in task.stimuli)
+    rated = task.stimuli
+    if task.spec.rates_whole_items:
+        rated = [task.stimuli[members[0]] for members in items.values()]
+    ratings = sum(len(stimulus.ratings) for stimulus in rated)
     if ratings:
         counts += f", {ratings:,} ratings"
     return counts

@@ -56,7 +56,8 @@ def _task_fields(spec: TaskSpec) -> Iterator[tuple[str, str]]:
 def _metric(spec: TaskSpec, name: str) -> str:
     metric = spec.metrics[name]
     details = [
-        metric.holds or metric.compute or (f"mean of {metric.mean}" if metric.mean else f"top {metric.top}"),
+        metric.holds or metric.compute or f"{metric.kind} {getattr(metric, metric.kind)}",
+        f"averaged over {', '.join(metric.average_over)}" if metric.average_over else "",
         "per item" if metric.per_item else "",
         f"using {metric.measure}" if metric.measure else "",
         *(f"where {column} is {' or '.join(values)}" for column, values in metric.where.items()),

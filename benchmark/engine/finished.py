@@ -21,7 +21,7 @@ class RunContent(BaseModel):
     """All of a run that takes time to make."""
 
     tasks: dict[str, TaskResult]
-    overall: Overall | None
+    overall: dict[str, Overall]
     items: str
     tokens: str
 

@@ -55,7 +55,7 @@ def tabulate_scores(
     table = ScoreTable([], [])
     for stimulus in stimuli:
         answers = [scores[Request(*query)] for query in kind.queries(stimulus, model)]
-        own = answers[0]
+        own = answers[0] if answers else Score((), ())
         flaws = {name: getattr(own, name) for name in FLAWS if getattr(own, name)}
         table.records.append(kind.record(answers, model) | flaws)
         table.tokens.append({"logprobs": [round(value, 5) for value in own.logprobs], "offsets": own.offsets})

@@ -30,8 +30,8 @@ class Selection:
     """Its name, if one suite is all that was chosen."""
     notes: list[str]
     has_own_suite: bool
-    overall: dict[str, float]
-    """The weight of each task in the overall score. Empty if there is none."""
+    overall: dict[str, dict[str, float]]
+    """For each overall score that the suites state, the weight of each of its tasks."""
     limit: int | None
 
     def applicable(self, model: ModelKind) -> tuple[list[Task], dict[str, str]]:
@@ -57,9 +57,10 @@ def select(tasks: Tasks = None, suite: Reference | None = None, limit: int | Non
         task = load_task(path)
         if loaded.setdefault(task.name, task).hash != task.hash:
             raise TaskError(f"{loaded[task.name].path} and {task.path} are both named '{task.name}'. Rename one.")
-    overall = suites[0].overall if len(suites) == 1 else {}
-    for name in overall:
-        check_counts_overall(loaded[name].spec)
+    overall = {name: weights for each in suites for name, weights in each.overall_scores().items()}
+    for weights in overall.values():
+        for name in weights:
+            check_counts_overall(loaded[name].spec)
     return Selection(
         tasks=[task.limited(limit) for task in loaded.values()],
         suite=suites[0].name if len(suites) == 1 and not singles else None,

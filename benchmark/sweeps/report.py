@@ -23,11 +23,10 @@ def tidy_rows(points: Sequence[SweptModel]) -> Iterator[dict[str, Any]]:
                 figures = {"value": metric.value, "low": low, "high": high, "n": metric.n, "chance": metric.chance}
                 about = {"task": task, "metric": name, "headline": name == outcome.headline}
                 yield ids | about | figures | {"partial": outcome.partial, "run": point.folder.name}
-        overall = point.result.overall
-        if overall:
+        for suite, overall in point.result.overall.items():
             low, high = overall.ci or (None, None)
             figures = {"value": overall.value, "low": low, "high": high, "n": overall.n, "chance": 0.0}
-            about = {"task": "overall", "metric": "overall", "headline": True}
+            about = {"task": f"overall.{suite}", "metric": "overall", "headline": True}
             yield ids | about | figures | {"partial": point.result.partial, "run": point.folder.name}
         for task, reason in point.result.not_applicable.items():
             yield ids | {"task": task, "note": f"not applicable: {reason}"}

@@ -3,7 +3,7 @@
 from ..pages import printable
 from .entry import Answer
 from .folder import Refused, accepted_board, check_path, edition_of
-from .ranking import Standings, standings
+from .ranking import Standings, all_standings, standings
 from .spot_check import Rescore, spot_check
 from .submission import ANSWERS, draft
 from .tables import as_rows, as_table
@@ -17,6 +17,7 @@ __all__ = [
     "Standings",
     "Verified",
     "accepted_board",
+    "all_standings",
     "as_rows",
     "as_table",
     "check_path",

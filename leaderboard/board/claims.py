@@ -52,9 +52,14 @@ def check_answers(answers: Answers, model: ModelRecord, tasks: Iterable[Task]) -
             raise ResultError(f"The model's training record names {corpus}, so the answer for it must be yes.")
 
 
+def has_own_suite(result: Result) -> bool:
+    # Format 1 has only the suite's name to tell by.
+    return result.has_own_suite or result.suite not in (None, *SUITES)
+
+
 def check_notes(result: Result) -> None:
     """Notes come from suites. Only a user's own suite can have any but the built-in ones."""
-    if result.has_own_suite or result.suite not in (None, *SUITES):
+    if has_own_suite(result):
         return
     known = _builtin_notes()
     if result.suite is None:

@@ -7,7 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from ..editions import EDITION_FILE, Edition, builtin_edition, read_edition
+from rejoinder.tasks import suggest
+
+from ..editions import BUILTIN_EDITIONS, EDITION_FILE, Edition, builtin_edition, read_edition
 from ..runs.files import RESULT
 from ..runs.result import ResultError
 from .entry import ENTRY, read_entry, read_submission
@@ -28,12 +30,23 @@ def accepted_board() -> Path:
     return Path(__file__).resolve().parents[1] / "results"
 
 
-def edition_of(board: Path) -> Edition:
+def editions_of(board: Path) -> list[Edition]:
     """A lab's board may hold an edition of its own. The accepted results never do: a pull request could add one."""
     own = board / EDITION_FILE
     if own.is_file() and board.resolve() != accepted_board().resolve():
-        return read_edition(own)
-    return builtin_edition()
+        return [read_edition(own)]
+    return [builtin_edition(name) for name in BUILTIN_EDITIONS]
+
+
+def edition_of(board: Path, name: str | None = None) -> Edition:
+    """By default the board's own edition, or else the standard one."""
+    editions = editions_of(board)
+    if name is None:
+        return editions[-1]
+    for edition in editions:
+        if edition.name == name:
+            return edition
+    raise ResultError(f"This board has no edition '{name}'. {suggest(name, [each.name for each in editions])}")
 
 
 def entry_folders(board: Path) -> list[Path]:

@@ -14,7 +14,7 @@ from rejoinder.tasks import Task, Term, overall_estimate, overall_terms
 from ..comparison.paired import ALPHA, Jackknife, jackknife, p_values, weighted_sum
 from ..editions import Edition
 from ..runs.result import Estimate
-from .folder import Refused, check_board, edition_of
+from .folder import Refused, check_board, edition_of, editions_of
 from .verification import Verified
 
 
@@ -23,6 +23,13 @@ class Place(NamedTuple):
     """Equal scores share it."""
     level_with: list[str]
     """The entries that the paired test cannot separate from this one, best first."""
+
+
+class Ranking(NamedTuple):
+    """Both by slug, best first."""
+
+    overall: dict[str, Estimate]
+    places: dict[str, Place]
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,8 @@ class Standings:
     places: dict[str, Place]
     task_places: dict[str, dict[str, Place]]
     """For each ranked task, among all the entries that have it."""
+    families: dict[str, Ranking]
+    """For each family of tasks, among all the entries that have the whole of it."""
     refused: list[Refused]
 
     @cached_property
@@ -43,31 +52,52 @@ class Standings:
         return {name: self.edition.task(name) for name in (*self.edition.frozen, *further)}
 
 
-def standings(board: Path) -> Standings:
-    """Every headline is recomputed, and an entry that fails is left out."""
-    edition = edition_of(board)
+def standings(board: Path, edition: str | None = None) -> Standings:
+    """By one of the board's editions. Every headline is recomputed, and an entry that fails is left out."""
+    chosen = edition_of(board, edition)
+    return _ranked(chosen, list(check_board(board, chosen, every_metric=False)))
+
+
+def all_standings(board: Path) -> list[Standings]:
+    """By each of the board's editions."""
+    editions = editions_of(board)
+    # A board with several editions has only built-in tasks, which each of them knows.
+    checked = list(check_board(board, editions[-1], every_metric=False))
+    return [_ranked(edition, checked) for edition in editions]
+
+
+def _ranked(edition: Edition, checked: list[Verified | Refused]) -> Standings:
     specs = {name: edition.task(name).spec for name in edition.frozen}
-    checked = list(check_board(board, edition, every_metric=False))
     entries = {entry.slug: entry for entry in checked if isinstance(entry, Verified)}
     spreads = {
         name: {slug: jackknife(entry.headlines[name]) for slug, entry in entries.items() if _has(entry, name)}
         for name in edition.weights
     }
-    overall = {}
-    overall_spreads = {}
-    for slug, entry in entries.items():
-        if why_unranked(entry, edition) is None:
-            terms = overall_terms(edition.weights, specs, entry.headlines)
+
+    def ranking(weights: Mapping[str, float], slugs: list[str]) -> Ranking:
+        overall = {}
+        overall_spreads = {}
+        for slug in slugs:
+            terms = overall_terms(weights, specs, entries[slug].headlines)
             overall[slug] = Estimate(**overall_estimate(terms))
             overall_spreads[slug] = _spread_of_sum(terms, {name: spreads[name][slug] for name in terms})
-    places = _places(overall_spreads)
-    others = sorted(entries.keys() - places.keys(), key=lambda slug: entries[slug].name.casefold())
+        places = _places(overall_spreads)
+        return Ranking({slug: overall[slug] for slug in places}, places)
+
+    whole = ranking(edition.weights, [slug for slug, entry in entries.items() if not why_unranked(entry, edition)])
+    families = {}
+    for family, weights in edition.families.items():
+        families[family] = ranking(
+            weights, [slug for slug in entries if all(slug in spreads[name] for name in weights)]
+        )
+    others = sorted(entries.keys() - whole.places.keys(), key=lambda slug: entries[slug].name.casefold())
     return Standings(
         edition=edition,
-        entries=[entries[slug] for slug in (*places, *others)],
-        overall=overall,
-        places=places,
+        entries=[entries[slug] for slug in (*whole.places, *others)],
+        overall=whole.overall,
+        places=whole.places,
         task_places={name: _places(spread) for name, spread in spreads.items()},
+        families=families,
         refused=[verdict for verdict in checked if isinstance(verdict, Refused)],
     )
 

@@ -27,7 +27,7 @@ def checked_records(run: Run, tasks: Mapping[str, Task]) -> dict[str, list[Recor
         found = {name: run.records(task) for name, task in tasks.items()}
     model = run.result.model.abilities
     columns = {name: _checked_columns(task, model, found[name]) for name, task in tasks.items()}
-    check_one_score_for_each_text(tasks, columns, model)
+    check_one_score_for_each_text(run.result, tasks, columns)
     return found
 
 

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from rejoinder.tasks import Columns, ModelKind, ScoredTask, Stimulus, Task
 
-from ..runs.result import ResultError
+from ..runs.result import Result, ResultError
+from .noise import noise_of
 
 # A stored mean has eight decimals, and its total may be that of a thousand tokens.
 _ROUNDING = 1e-5
@@ -25,7 +26,19 @@ class _Askers(NamedTuple):
 _known: dict[object, _Askers] = {}
 
 
-def check_one_score_for_each_text(tasks: Mapping[str, Task], columns: Mapping[str, Columns], model: ModelKind) -> None:
+def check_one_score_for_each_text(result: Result, tasks: Mapping[str, Task], columns: Mapping[str, Columns]) -> None:
+    """Exactly within one run. Between the runs that an entry was put together from, up to their noise."""
+    runs: dict[str, dict[str, Task]] = {}
+    for name, task in tasks.items():
+        earlier = result.tasks[name].carried_from
+        runs.setdefault(earlier.created if earlier else "", {})[name] = task
+    for own_tasks in runs.values():
+        _check(own_tasks, columns, result.model.abilities, noise=0)
+    if len(runs) > 1:
+        _check(tasks, columns, result.model.abilities, noise=noise_of(result.model.dtype))
+
+
+def _check(tasks: Mapping[str, Task], columns: Mapping[str, Columns], model: ModelKind, noise: float) -> None:
     scored = [(task, task.kind) for task in tasks.values() if isinstance(task.kind, ScoredTask)]
     if not scored:
         return
@@ -33,7 +46,7 @@ def check_one_score_for_each_text(tasks: Mapping[str, Task], columns: Mapping[st
         [np.column_stack(kind.answers_in(columns[task.name], model)).ravel() for task, kind in scored]
     )
     askers = _askers(scored, model)
-    differs = ~np.isclose(answers, answers[askers.first_to_ask], rtol=0, atol=_ROUNDING)
+    differs = ~np.isclose(answers, answers[askers.first_to_ask], rtol=noise, atol=_ROUNDING + noise)
     if differs.any():
         later = int(differs.argmax())
         first_task, first = askers.stimuli[askers.first_to_ask[later]]
@@ -53,7 +66,8 @@ def _askers(scored: list[tuple[Task, ScoredTask]], model: ModelKind) -> _Askers:
         first: dict[object, int] = {}
         for task, kind in scored:
             for stimulus in task.stimuli:
-                for query in kind.queries(stimulus, model):
+                # A stimulus that asks nothing still has its place among the answers.
+                for query in kind.queries(stimulus, model) or [None]:
                     first_to_ask.append(first.setdefault((task.spec.start_token, query), len(stimuli)))
                     stimuli.append((task, stimulus))
         _known[key] = _Askers(stimuli, np.array(first_to_ask))

@@ -8,14 +8,11 @@ from typing import NamedTuple, TypeVar
 from rejoinder.tasks import ItemMean, Record, Scale, ScoredTask, Stimulus, Task
 
 from ..runs.result import ResultError
+from .noise import noise_of
 from .verification import Verified
 
 T = TypeVar("T")
 Rescore = Callable[[Task, Sequence[Stimulus]], Sequence[Record]]
-
-# Batches and hardware change the order of sums. This is the share of a score's size, plus one, that they may move it.
-# float32's is set by pythia-70m, whose scores move a hundred times as far as distilgpt2's.
-NOISE = {"float32": 1e-3, "float16": 1e-2, "bfloat16": 5e-2}
 
 # A difference of two surprisals is as noisy as they are, however small it is.
 _SIZED_BY = {"relative": "mean", "relative_total": "total"}
@@ -61,7 +58,7 @@ class _TaskCheck:
         self._rescore = rescore
         self._headline = task.headline_for(model.abilities)
         self._measure = kind.method(model.abilities).measure
-        self._noise = NOISE.get(model.dtype, NOISE["float32"])
+        self._noise = noise_of(model.dtype)
 
     def rescored(self, indices: Sequence[int]) -> dict[int, Record]:
         """The model's own records. It is an error if one is not within rounding of the submitted one."""

@@ -17,7 +17,7 @@ from rejoinder.tasks import (
 )
 
 from ..runs.figures import checksum, overall_result, stored_definition, task_result
-from ..runs.result import Overall, ResultError, TaskResult
+from ..runs.result import Estimate, Overall, ResultError, TaskResult
 
 # Figures are stored to ten decimals. Platforms add in different orders, which can move the last of them.
 TOLERANCE = 1e-9
@@ -53,25 +53,20 @@ def check_unedited(name: str, recorded: TaskResult) -> None:
         raise ResultError(f"The figures of {name} do not match their checksum. {AS_WRITTEN}")
 
 
-def check_headline(
-    as_run: Task, recorded: TaskResult, records: Sequence[Record], model: ModelKind, *, with_interval: bool
-) -> None:
+def check_headline(as_run: Task, recorded: TaskResult, records: Sequence[Record], model: ModelKind) -> None:
     if recorded.headline != as_run.headline or recorded.metrics.keys() != as_run.metrics_for(model).keys():
         raise ResultError(f"{as_run.name} does not have the task's own headline and metrics. {AS_WRITTEN}")
     if as_run.headline in corrected_metrics(as_run, recorded):
         return
-    statistic = as_run.headline_for(model).statistic(records)
-    found: dict[str, Any] = {"value": statistic.value if math.isfinite(statistic.value) else None, "n": statistic.n}
-    if with_interval:
-        ends = estimate(statistic, recorded.interval_method)["ci"]
-        found["ci"] = ends and tuple(ends)
+    figures = Estimate(**estimate(as_run.headline_for(model).statistic(records), recorded.interval_method))
+    found = figures.model_dump(include={"value", "ci", "n"})
     claimed = recorded.metrics[as_run.headline].model_dump(include=set(found))
     _check_figures(f"{as_run.name}.metrics.{as_run.headline}", claimed, found)
 
 
 def check_every_metric(as_run: Task, recorded: TaskResult, records: Sequence[Record], model: ModelKind) -> None:
     corrected = corrected_metrics(as_run, recorded)
-    not_derived = {"version", "data_hashes", "file", "definition", "figures_sha256"}
+    not_derived = {"version", "data_hashes", "file", "definition", "figures_sha256", "carried_from"}
     claimed = recorded.model_dump(exclude=not_derived)
     found = task_result(as_run, records, model, recorded.interval_method, recorded.start_token).model_dump(
         exclude=not_derived
@@ -80,8 +75,9 @@ def check_every_metric(as_run: Task, recorded: TaskResult, records: Sequence[Rec
         found["metrics"][name]["revision"] = min(metric.revision, recorded.metrics[name].revision)
         if name in corrected:
             found["metrics"][name] = claimed["metrics"][name]
-        elif metric.spec.human in corrected:
-            found["metrics"][name]["human"] = recorded.metrics[str(metric.spec.human)].value
+        for field, other in (("human", metric.spec.human), ("blind", metric.spec.blind)):
+            if other in corrected:
+                found["metrics"][name][field] = recorded.metrics[other].value
     _check_figures(as_run.name, claimed, found)
 
 

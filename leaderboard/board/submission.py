@@ -19,6 +19,7 @@ from .entry import (
     LONGEST_NAME,
     Answer,
     Answers,
+    Submission,
     checked_name,
     read_answers,
     read_entry,
@@ -27,6 +28,7 @@ from .entry import (
     write_entry,
 )
 from .folder import Seen, accepted_board, check_board, edition_of, entry_folders
+from .merging import merged
 from .verification import Verified, identity, verify
 
 ANSWERS: tuple[Answer, ...] = get_args(Answer)
@@ -111,7 +113,7 @@ class Draft:
         return list(map(shlex.join, commands))
 
 
-def draft(path: Path, board: Path | None, *, replacing: bool) -> Draft:
+def draft(path: Path, board: Path | None, *, replacing: bool, adding: bool = False) -> Draft:
     if board is None:
         board = accepted_board()
         if not (board.resolve().parents[1] / "pyproject.toml").is_file():
@@ -123,9 +125,15 @@ def draft(path: Path, board: Path | None, *, replacing: bool) -> Draft:
     folders = entry_folders(board) if board.exists() else []
     key = identity(run.result.model)
     folder = next((folder for folder in folders if _identity_in(folder) == key), board / _slug(run, key))
-    if folder.exists() and not replacing:
+    if folder.exists() and adding:
+        earlier = read_entry(folder)
+        verify(earlier, edition)
+        run = merged(earlier.run, run, edition)
+        verified = verify(Submission(run, None), edition)
+    elif folder.exists() and not replacing:
         raise ResultError(
-            f"It is a duplicate of {folder}: the same checkpoint and options. To put this run there, add --replace."
+            f"It is a duplicate of {folder}: the same checkpoint and options. To put this run in its place, add "
+            "--replace. To add this run's tasks to it, add --add."
         )
     if replacing and not folder.exists():
         raise ResultError(f"{board} has no entry with this checkpoint and these options. Leave out --replace.")
@@ -135,7 +143,9 @@ def draft(path: Path, board: Path | None, *, replacing: bool) -> Draft:
     replaced = entries.pop(folder, None)
     lost = [name for name in replaced.tasks if name not in verified.tasks] if replaced else []
     if lost:
-        raise ResultError(f"{folder} has {', '.join(lost)}, which this run lacks. Run those too, or remove that entry.")
+        raise ResultError(
+            f"{folder} has {', '.join(lost)}, which this run lacks. Keep them with --add in place of --replace."
+        )
     return Draft(run, verified, edition, folder, list(entries.values()), _answers_in(folder))
 
 

@@ -9,7 +9,7 @@ from tabulate import tabulate
 from ..pages import printable
 from ..runs.result import ModelRecord
 from .cells import TRAINED, BoardCell, chance_cell, estimate_cell, headline_cell, level_ranks, people_cell
-from .ranking import Standings, why_unranked
+from .ranking import Ranking, Standings, why_unranked
 
 Style = Literal["text", "markdown", "latex"]
 
@@ -21,6 +21,7 @@ def as_table(board: Standings, style: Style) -> str:
     """Only the overall score has its interval here, so that the table fits a page."""
     tasks = [board.edition.task(name) for name in board.edition.frozen]
     headers = ["Rank", "Model", "Kind", "Overall", "95% interval", "Not separated from rank"]
+    headers += [family.replace("_", " ").capitalize() for family in board.families]
     headers += [
         f"{task.name.replace('_', ' ').capitalize()}{'' if task.spec.ranked else ' (control)'}" for task in tasks
     ]
@@ -28,13 +29,17 @@ def as_table(board: Standings, style: Style) -> str:
     for entry in board.entries:
         place, overall = board.places.get(entry.slug), estimate_cell(board.overall.get(entry.slug))
         ranking = [overall.text, overall.interval, level_ranks(entry.slug, board.places) if place else ""]
+        ranking += [_in_family(entry.slug, family) for family in board.families.values()]
         headlines = [_marked(headline_cell(entry, task)) for task in tasks]
         rows.append([str(place.rank) if place else "-", entry.name, _kind(entry.result.model), *ranking, *headlines])
-    rows.append(["", "People", "", "", "", "", *(people_cell(task).text for task in tasks)])
-    rows.append(["", "Chance", "", "0.000", "", "", *(chance_cell(task).text for task in tasks)])
+    no_families = [""] * len(board.families)
+    rows.append(["", "People", "", "", "", "", *no_families, *(people_cell(task).text for task in tasks)])
+    rows.append(["", "Chance", "", "0.000", "", "", *no_families, *(chance_cell(task).text for task in tasks)])
     notes = ["Overall is 0 at chance and 1 at best. Not separated: p >= 0.05 in a paired test of the overall scores."]
     if len(board.places) < len(board.entries):
         notes.append("Only entries with all these tasks are ranked. n/a: this kind of model cannot do the task.")
+    if board.families:
+        notes.append("The overall score is the mean of the families. In brackets is the rank within a family.")
     notes += board.edition.corrections()
     if any(headline_cell(entry, task).trained for entry in board.entries for task in tasks):
         notes.append(f"{TRAINED} Trained on the task's corpus.")
@@ -66,6 +71,9 @@ def as_rows(board: Standings) -> list[dict[str, Any]]:
             "not_separated_from": " ".join(place.level_with) if place else None,
             "unranked": why_unranked(entry, board.edition),
         }
+        for family, within in board.families.items():
+            row |= _columns(family, estimate_cell(within.overall.get(entry.slug)))
+            row[f"{family}_rank"] = within.places[entry.slug].rank if entry.slug in within.places else None
         for task in board.tasks.values():
             row |= _columns(task.name, headline_cell(entry, task))
             row[f"{task.name}_trained_on"] = entry.trained_on(task) if task.name in entry.headlines else None
@@ -75,6 +83,12 @@ def as_rows(board: Standings) -> list[dict[str, Any]]:
 
 def _kind(model: ModelRecord) -> str:
     return f"{model.kind}, quantized" if "quantization" in model.options else model.kind
+
+
+def _in_family(slug: str, family: Ranking) -> str:
+    if slug not in family.places:
+        return ""
+    return f"{estimate_cell(family.overall[slug]).text} ({family.places[slug].rank})"
 
 
 def _marked(cell: BoardCell) -> str:

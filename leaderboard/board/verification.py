@@ -144,16 +144,15 @@ def _check_stored_figures(run: Run, edition: Edition, records: dict[str, list[Re
         recorded = run.recorded(name)
         as_run = stored_figures.as_it_was_run(edition.task(name), recorded)
         if as_run:
-            # The other tasks' intervals take too long for a large board, and decide no rank.
-            stored_figures.check_headline(as_run, recorded, records[name], model, with_interval=name in edition.frozen)
+            stored_figures.check_headline(as_run, recorded, records[name], model)
             if every_metric:
                 stored_figures.check_every_metric(as_run, recorded, records[name], model)
         if as_run and not stored_figures.corrected_metrics(as_run, recorded):
             recomputable[name] = as_run
         elif has_checksums:
             stored_figures.check_unedited(name, recorded)
-    overall = run.result.overall
-    if overall and not (overall.weights and overall.weights.keys() <= records.keys()):
-        raise ResultError(f"The overall score is not of this run's tasks. {AS_WRITTEN}")
-    if overall and every_metric and overall.weights.keys() <= recomputable.keys():
-        stored_figures.check_overall(overall, recomputable, records, model)
+    for overall in run.result.overall.values():
+        if not (overall.weights and overall.weights.keys() <= records.keys()):
+            raise ResultError(f"An overall score is not of this run's tasks. {AS_WRITTEN}")
+        if every_metric and overall.weights.keys() <= recomputable.keys():
+            stored_figures.check_overall(overall, recomputable, records, model)

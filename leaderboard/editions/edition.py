@@ -26,6 +26,8 @@ from rejoinder.tasks import (
 from ..runs.result import ResultError
 
 EDITION_FILE = "edition.yaml"
+BUILTIN_EDITIONS = ("human", "standard")
+"""In the order in which the site shows them."""
 
 
 class FrozenTask(Section):
@@ -37,6 +39,8 @@ class FrozenTask(Section):
     headline_hash: str
     weight: Weight
     """A task of weight 0 is needed for a rank and shown, but is not in the overall score."""
+    family: str | None = None
+    """A model that can do only some families is ranked within those."""
 
 
 class EditionSpec(Section):
@@ -51,6 +55,10 @@ class Edition:
         self.path = path
         self.frozen = spec.tasks
         self.weights = {name: task.weight for name, task in spec.tasks.items() if task.weight}
+        self.families: dict[str, dict[str, float]] = {}
+        for name, task in spec.tasks.items():
+            if task.family and task.weight:
+                self.families.setdefault(task.family, {})[name] = task.weight
         self._specs: dict[str, TaskSpec] = {}
         self._tasks: dict[str, Task] = {}
 

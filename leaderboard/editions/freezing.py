@@ -1,7 +1,7 @@
 """Write a new edition."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,9 @@ from ..runs.figures import file_of
 from ..runs.result import ResultError
 
 
-def freeze(path: Path, name: str, tasks: Sequence[Task], weights: Mapping[str, float]) -> None:
+def freeze(
+    path: Path, name: str, tasks: Sequence[Task], weights: Mapping[str, float], families: Mapping[str, Collection[str]]
+) -> None:
     """With no `weights`, every task that is not a control counts the same."""
     if path.exists():
         raise ResultError(f"{path} exists already, and an edition is frozen. Start another board in a new folder.")
@@ -34,6 +36,9 @@ def freeze(path: Path, name: str, tasks: Sequence[Task], weights: Mapping[str, f
             "headline_hash": task.headline_hash,
             "weight": weights.get(task.name, 0),
         }
+    for family, members in families.items():
+        for member in members:
+            frozen[member]["family"] = family
     yaml = YAML()
     yaml.width = 120
     with atomic(path) as draft:

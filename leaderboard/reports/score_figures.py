@@ -52,9 +52,13 @@ def _rating_name(task: Task) -> str:
 
 
 def _against_ratings(task: Task, metric: Metric, entry: ScoredRun, correct: Sequence[bool]) -> Figure:
-    rated, scores = ratings(task), entry.scores(metric)
-    rows = [{"rating": rated[index], "score": scores[index], "correct": correct[index]} for index in metric.indices]
-    x = alt.X("score:Q", title=score_name(task, entry), scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=6))
+    rated = ratings(task)
+    values = metric.for_model(entry.model).rated_values(entry.records)
+    rows = [{"rating": rated[index], "score": value, "correct": correct[index]} for index, value in values.items()]
+    title = score_name(task, entry)
+    if metric.spec.contrast:
+        title = f"contrast in {title}"
+    x = alt.X("score:Q", title=title, scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=6))
     y = alt.Y("rating:Q", title=_rating_name(task), scale=alt.Scale(zero=False, padding=12, nice=False))
     caption = "People's ratings against the model's scores."
     if len(rows) <= _MOST_POINTS:

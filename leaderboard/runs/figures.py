@@ -56,7 +56,9 @@ def file_of(task: Task) -> str | None:
 
 
 def checksum(figures: TaskResult) -> str:
-    content = figures.model_dump(mode="json", exclude={"file", "definition", "figures_sha256"}, exclude_defaults=True)
+    content = figures.model_dump(
+        mode="json", exclude={"file", "definition", "figures_sha256", "carried_from"}, exclude_defaults=True
+    )
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
@@ -89,7 +91,7 @@ def are_current(recorded: TaskResult, task: Task) -> bool:
         return False
     as_run = stored_definition(task.name, recorded).metrics
     for name, metric in task.metrics.items():
-        if name not in as_run or as_run[name].human != metric.spec.human:
+        if name not in as_run or (as_run[name].human, as_run[name].blind) != (metric.spec.human, metric.spec.blind):
             return False
         if name in recorded.metrics and recorded.metrics[name].revision != metric.revision:
             return False

@@ -35,6 +35,8 @@ class MetricResult(Estimate):
     p: float | None = None
     chance: float | None = None
     human: float | str | None = None
+    blind: float | None = None
+    """The same model's figure when it cannot see the context."""
     baseline: bool = False
     """True if the metric does not depend on the model's scores."""
     by: dict[str, dict[str, Estimate]] = {}
@@ -46,6 +48,11 @@ class Overall(Estimate):
     weights: dict[str, Annotated[float, Field(gt=0)]]
     """By task."""
     interval_method: str
+
+
+class EarlierRun(_Part):
+    created: str
+    libraries: dict[str, str]
 
 
 class TaskResult(_Part):
@@ -74,6 +81,8 @@ class TaskResult(_Part):
     start_token: str | None = None
     """What a causal model read before each text, with "" for nothing."""
     metrics: dict[str, MetricResult]
+    carried_from: EarlierRun | None = None
+    """In an entry that a later run was added to: the run that these scores are from."""
 
     @property
     def headline_value(self) -> float | None:
@@ -129,8 +138,8 @@ class Result(_Part):
     libraries: dict[str, str]
     items_sha256: str
     """Of `items.jsonl`."""
-    overall: Overall | None = None
-    """If the suite states an overall score, and the model did each of its tasks."""
+    overall: Annotated[dict[str, Overall], Field(max_length=100)] = {}
+    """By `SUITE` or `SUITE.FAMILY`: each overall score that a suite states, if the model did all of its tasks."""
     has_own_suite: bool = False
     """True if a suite file of the user's was run, whose note is the user's too."""
     key: str | None = None

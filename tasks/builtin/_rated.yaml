@@ -11,7 +11,13 @@ metrics:
     compute: spearman
     chance: 0
     human: ceiling
+    blind: alignment_blind
     headline: true
+  alignment_blind:
+    description: Spearman between the ratings and how expected the response is with no context at all.
+    compute: spearman
+    measure: mean_alone
+    chance: 0
   spearman_total: {compute: spearman, measure: total, raw: true}
   spearman_mean: {compute: spearman, measure: mean, raw: true}
   spearman_relative: {compute: spearman, measure: relative, raw: true}

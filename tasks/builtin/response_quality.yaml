@@ -10,4 +10,11 @@ corpus: GRADE
 data: grade
 ratings: {columns: ratings, aggregate: mean, scale: [1, 5]}
 metrics:
-  alignment: {compute: spearman, by: [dataset], chance: 0, human: ceiling, headline: true}
+  alignment:
+    description: Spearman between the ratings and how much the context lowers the response's mean surprisal.
+    compute: spearman
+    by: [dataset]
+    chance: 0
+    human: ceiling
+    blind: alignment_blind
+    headline: true

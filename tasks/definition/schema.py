@@ -10,8 +10,9 @@ from .spec import MERGED_BY_NAME, SuiteSpec, TaskSpec
 _ONE_OF = {
     "Data": ("source", "hub"),
     "Negatives": ("sample", "given"),
+    "Ratings": ("columns", "counts"),
     "Method": ("measure", "slot"),
-    "MetricSpec": ("holds", "mean", "top", "compute"),
+    "MetricSpec": ("holds", "mean", "top", "contrast", "compute"),
 }
 
 

@@ -21,7 +21,7 @@ SentenceScore = Literal["sentence_total", "sentence_mean"]
 SENTENCE_SCORES: tuple[str, ...] = get_args(SentenceScore)
 MERGED_BY_NAME = ("conditions", "regions", "metrics")
 """Under `extends`, these keys are merged entry by entry. Any other is replaced whole."""
-KEYED_METRICS = ("holds", "mean", "top")
+KEYED_METRICS = ("holds", "mean", "top", "contrast")
 """The kinds of metric that have a key of their own. The others are named by `compute`."""
 
 
@@ -146,16 +146,27 @@ class Negatives(Section):
 
 
 class Ratings(Section):
-    columns: Annotated[Texts, Field(min_length=1)]
-    """Each cell holds a number or a list of numbers."""
+    columns: Texts = []
+    """Each cell holds a number or a list of numbers, or labels."""
     rater: str | None = None
     """The column that names the rater, where the sheet has a row for each."""
     aggregate: Literal["mean", "median"] = "mean"
     scale: tuple[Number, Number] | None = None
     """The lowest and highest rating. Anything outside is refused."""
+    counts: dict[str, Number] = {}
+    """In place of `columns`: for each column that counts the people who gave one rating, that rating."""
+    labels: dict[str, Number] = {}
+    """The rating that each label stands for."""
+    missing: Texts = []
+    """Labels that are no rating."""
+    fewest: Count | None = None
+    """Leave out the items that have a text with fewer ratings."""
 
     @model_validator(mode="after")
     def _columns_once(self) -> Self:
+        self._exactly_one("columns", "counts")
+        if self.counts and (self.rater or self.labels or self.missing):
+            raise problem("`counts` cannot go with `rater`, `labels` or `missing`.", "counts")
         if len(set(map(name_key, self.columns))) < len(self.columns):
             raise problem("a column is listed twice, so its ratings would count double.", "columns")
         return self
@@ -170,12 +181,15 @@ class Method(Section):
     slot: str | None = None
     """The factor, region or column whose tokens are scored."""
     per_token: bool = False
+    optional: bool = False
+    """A text in which the slot is absent or empty scores 0. Otherwise that is an error."""
 
     @model_validator(mode="after")
     def _one_method(self) -> Self:
         self._exactly_one("measure", "slot")
-        if self.per_token and not self.slot:
-            raise problem("'per_token' goes with 'slot'.", "per_token")
+        for key in ("per_token", "optional"):
+            if getattr(self, key) and not self.slot:
+                raise problem(f"'{key}' goes with 'slot'.", key)
         return self
 
     @property
@@ -222,7 +236,7 @@ class MetricSpec(Section):
     """Any other kind of metric, by its name."""
     where: dict[str, Texts] = {}
     """Use only the stimuli with these levels or cell values."""
-    measure: Literal[SurprisalMeasure, BaselineMeasure, "total_logprob"] | None = None
+    measure: Literal[SurprisalMeasure, BaselineMeasure, "total_logprob", "mean_alone"] | None = None
     """Use this in place of the task's score. Less surprising, shorter or better rated counts as higher."""
     raw: bool = False
     """Keep the measure's own sign, so that surprisal correlates negatively with plausibility."""
@@ -235,6 +249,12 @@ class MetricSpec(Section):
     human: Text | None = None
     """What people do: a number, another metric's name, or a few words."""
     description: Text = ""
+    contrast: str | None = None
+    """A formula over conditions. The metric is its Spearman correlation with the items' ratings."""
+    average_over: Texts = []
+    """Factors to average the scores over. The formula's conditions leave them out."""
+    blind: str | None = None
+    """The metric that is this one's baseline for a model that cannot see the context."""
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -308,6 +328,13 @@ class TaskSpec(Section):
     metrics: dict[str, MetricSpec] = {}
     start_token: Annotated[Text, Field(min_length=1)] | None = None
     """What a causal model reads before each text: `auto`, `none`, or a text of your own."""
+    where: dict[str, Texts] = {}
+    """Use only the rows with these cell values."""
+
+    @property
+    def rates_whole_items(self) -> bool:
+        """A contrast has one value for an item, so there the ratings are the item's and not a single text's."""
+        return any(metric.contrast for metric in self.metrics.values())
 
     @model_validator(mode="after")
     def _start_token_as_meant(self) -> Self:
@@ -349,6 +376,8 @@ class SuiteSpec(Section):
     """Shown with the suite's results."""
     overall: Annotated[dict[str, Weight], _shorthand(_equal_weights, list[str] | dict[str, Weight])] = {}
     """The tasks whose headlines make the overall score: a list, or a weight for each."""
+    families: dict[str, Annotated[dict[str, Weight], _shorthand(_equal_weights, list[str] | dict[str, Weight])]] = {}
+    """In place of `overall`: groups of tasks that each count the same, with their tasks as in `overall`."""
 
 
 S = TypeVar("S", bound=Section)

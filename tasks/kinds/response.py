@@ -78,6 +78,8 @@ class ResponseTask(ScoredTask):
     def score_name(self, model: ModelKind, measure: str | None) -> str:
         if not _gives_tokens(model):
             return "the model's score for the pair"
+        if measure == "mean_alone":
+            return "minus mean surprisal without the context"
         return f"minus {measure if measure in SURPRISAL_MEASURES else self.method(model).measure} surprisal"
 
     def explanation(self) -> Iterator[str]:

@@ -31,9 +31,15 @@ class SentenceTask(ScoredTask):
 
     def queries(self, stimulus: Stimulus, model: ModelKind) -> tuple[Query, ...]:
         slot = self.method(model).slot
-        return (Query(stimulus.text, stimulus.spans[name_key(slot)] if slot else None),)
+        if slot is None:
+            return (Query(stimulus.text),)
+        if name_key(slot) not in stimulus.spans:
+            return ()
+        return (Query(stimulus.text, stimulus.spans[name_key(slot)]),)
 
     def record(self, answers: Sequence[Answer], model: ModelKind) -> dict[str, float]:
+        if not answers:
+            return {"score": 0.0, "tokens": 0}
         logprobs = answers[0].logprobs
         score = fsum(logprobs)
         if self.method(model).is_per_token:
@@ -54,7 +60,8 @@ class SentenceTask(ScoredTask):
         return ("score", "tokens")
 
     def rules(self, model: ModelKind, columns: Columns) -> Iterator[Rule]:
-        yield "no token was scored", columns["tokens"] > 0
+        lacks_its_slot = (columns["score"] == 0) & self.method(model).optional
+        yield "no token was scored", (columns["tokens"] > 0) | lacks_its_slot
         yield "'score' is a log-probability above zero", columns["score"] <= ROUNDING_SLACK
 
     def score_name(self, model: ModelKind, measure: str | None) -> str:

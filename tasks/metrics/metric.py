@@ -12,6 +12,7 @@ import numpy as np
 from ..abilities import Ability, ModelKind
 from ..definition.document import Key, Mistake
 from ..definition.spec import BASELINE_MEASURES, SURPRISAL_MEASURES, MetricSpec, TaskSpec
+from ..errors import suggest
 from ..sources import name_key, plain_label
 from ..stimuli.building import Stimulus, by_item
 from ..stimuli.matching import alike, matches, value_of
@@ -24,7 +25,8 @@ from .statistics import Scale, Statistic
 METRIC_KINDS: dict[str, type["Metric"]] = {}
 """By `key`. A class enters when it is defined."""
 
-_OPTIONS = ("per_item", "raw", "measure")
+_OPTIONS = ("per_item", "raw", "measure", "average_over")
+_TOKEN_MEASURES = (*SURPRISAL_MEASURES, "mean_alone")
 _RATING_MEASURES = ("mean_rating", "median_rating")
 
 
@@ -51,7 +53,7 @@ class Metric(ABC):
     revision: ClassVar[int] = 1
     """Raise it when a correction changes the figures, so that stored ones are superseded and not refused."""
     options: ClassVar[tuple[str, ...]] = ("measure",)
-    """Which of `per_item`, `raw` and `measure` mean something for it."""
+    """Which of `per_item`, `raw`, `measure` and `average_over` mean something for it."""
     requires: ClassVar[tuple[tuple[str, ...], ...]] = (("score",),)
     """The task must have one key out of each of these groups."""
     ignores_scores: ClassVar[bool] = False
@@ -96,10 +98,13 @@ class Metric(ABC):
             raise Mistake((*place, "raw"), "'raw' has no meaning for this metric. Remove it.")
         if spec.chance is not None and cls.scale is not Scale.NUMBER and abs(spec.chance) > 1:
             raise Mistake((*place, "chance"), "chance is a share, as in 0.5 or 1/3, and not a percentage.")
+        if spec.blind and (spec.blind == name or spec.blind not in task.metrics):
+            others = [other for other in task.metrics if other != name]
+            raise Mistake((*place, "blind"), f"`blind` names another metric. {suggest(spec.blind, others)}")
         required = list(cls.requires)
         if spec.measure in _RATING_MEASURES:
             required.append(("ratings",))
-        if spec.measure in SURPRISAL_MEASURES:
+        if spec.measure in _TOKEN_MEASURES:
             required.append(("response",))
         if spec.measure == "total_logprob":
             required.append(("text",))
@@ -111,7 +116,7 @@ class Metric(ABC):
     @classmethod
     def needs(cls, spec: MetricSpec) -> tuple[Ability, ...]:
         """What a model must give, beyond what the task needs."""
-        return (Ability.RESPONSE_TOKENS,) if spec.measure in SURPRISAL_MEASURES else ()
+        return (Ability.RESPONSE_TOKENS,) if spec.measure in _TOKEN_MEASURES else ()
 
     def prepare(self) -> None:  # noqa: B027 (most kinds need nothing)
         """Work out what needs no scores, and raise a `Mistake` if the metric would be the same for every model."""
@@ -133,6 +138,10 @@ class Metric(ABC):
     def findings(self, records: Sequence[Record]) -> Iterator[Finding]:
         for item in self.items(self.indices):
             yield Finding(item, (), "Counted in the headline")
+
+    def rated_values(self, records: Sequence[Record]) -> dict[int, float]:
+        """What a report plots against the ratings, by the stimulus whose ratings go with each value."""
+        return dict(zip(self.indices, self.scores(records, self.indices).tolist(), strict=True))
 
     @property
     def formula_text(self) -> str:
@@ -183,6 +192,9 @@ class Metric(ABC):
 
     def scores(self, records: Sequence[Record], indices: Sequence[int]) -> Floats:
         """What the model gave each stimulus, signed so that higher is more expected."""
+        if self.spec.measure == "mean_alone":
+            # Rounded, so that one response gets the same value whichever context it was stored with.
+            return np.array([records[index]["relative"] - records[index]["mean"] for index in indices]).round(6)
         if self.spec.measure in SURPRISAL_MEASURES:
             return -np.array([records[index][self.spec.measure] for index in indices], dtype=float)
         scores = np.array([records[index]["score"] for index in indices], dtype=float)

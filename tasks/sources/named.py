@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
 from ..errors import TaskError, suggest
 from .bundled.generator import generate_final_appositives, generate_items
 from .hashing import hashed_table
-from .published import parsers
+from .published import judgments, parsers
 from .published.manifest import PublishedFile, listed
 from .published.store import copy_published, read_published
 from .readers.user_file import read_file
@@ -61,6 +62,35 @@ NAMED: Mapping[str, NamedSource] = {
     ),
     "grade": _published(
         "1,200 chatbot replies with human ratings (Huang et al. 2020)", parsers.grade, "grade/human_judgement.json"
+    ),
+    "iqap": _published(
+        "215 indirect answers with human judgments (de Marneffe, Manning & Potts 2010)", judgments.iqap, "iqap"
+    ),
+    "circa": _published(
+        "3,427 indirect answers with human judgments (Louis, Roth & Radlinski 2020)", judgments.circa, "circa"
+    ),
+    "ruis2023": _published(
+        "600 indirect answers with human judgments (Ruis et al. 2023)", judgments.ruis2023, "ruis2023"
+    ),
+    "scalar": _published('1,362 sentences with "some" and human ratings (Degen 2015)', judgments.scalar, "scalar"),
+    **{
+        f"implicit_causality/{language}": _published(
+            "Verbs with people's implicit causality bias (Davis & van Schijndel 2021)",
+            judgments.implicit_causality,
+            f"implicit_causality/IC_mismatch_{language.upper()}.csv",
+        )
+        for language in ("en", "es", "it", "zh")
+    },
+    **{
+        f"dbdc3/{language}": _published(
+            "Chatbot turns with human judgments of breakdown (Higashinaka et al. 2017)",
+            partial(judgments.dbdc3, language=language),
+            "dbdc3",
+        )
+        for language in ("en", "ja")
+    },
+    "toennis2022": _published(
+        "160 German questions rated for expectedness (Tönnis & Tonhauser 2022)", judgments.toennis2022, "toennis2022"
     ),
     "bundled/items": _bundled("300 items with two verb phrases each, in both orders", generate_items),
     "bundled/final_appositives": _bundled(

@@ -11,9 +11,10 @@ from ..definition.document import Key, Mistake
 from ..definition.spec import TaskSpec
 from ..errors import TaskError
 from ..seeded import shuffled
-from ..sources import Row, Table, name_key, parse_numbers, plain_label
+from ..sources import Row, Table, name_key, plain_label
 from .design import TRUE_CANDIDATE, Design, RowInCondition, cell_text, spreadsheet_error
 from .dialogues import sample_negatives
+from .ratings import ratings_in
 from .template import Span, Unrenderable
 
 
@@ -117,9 +118,11 @@ class _StimulusBuilder:
         if spec.dialogues:
             self._item = spec.item or "id"
             self._cluster = spec.cluster or spec.dialogues.conversation
+        methods = [spec.score.causal, spec.score.masked] if spec.score else []
+        required = {name_key(method.slot) for method in methods if method.slot and not method.optional}
+        self._optional = {name_key(method.slot) for method in methods if method.slot} - required
         measures: list[str | None] = [metric.measure for metric in spec.metrics.values()]
-        if spec.score:
-            measures += [spec.score.causal.measure, spec.score.masked.measure]
+        measures += [method.measure for method in methods]
         self._needs_context = "relative" in measures or "relative_total" in measures
 
     def build(self) -> list[Stimulus]:
@@ -132,17 +135,43 @@ class _StimulusBuilder:
             chosen = sampled_items(items, spec.sample.items, "sample", spec.sample.seed)
         rows = [(index, item) for index, item in enumerate(items) if item in chosen]
         self._check_size([self._table.rows[index] for index, _ in rows])
+        lenders = self._lenders(rows) if self._design.borrows else {}
         for index, item in rows:
             try:
-                for version in self._design.cells(self._table.rows[index]):
+                for version in self._design.cells(self._table.rows[index], lenders.get(index, {})):
                     for stimulus in self._candidates(index, item, version):
                         self._add(stimulus, index)
             except Unrenderable as error:
                 raise self._error(index, str(error)) from None
         stimuli = [self._checked(stimulus, index) for stimulus, index in self._stimuli.values()]
+        for name in self._optional:
+            if not any(name in stimulus.spans for stimulus in stimuli):
+                raise Mistake(self._marked[name], f"{{{{{name}}}}} is in no text, so every score would be 0.")
+        if spec.ratings and spec.ratings.fewest:
+            stimuli = _well_rated(stimuli, spec.ratings.fewest)
         if spec.negatives and spec.negatives.sample:
             return list(_with_negatives(stimuli, spec.negatives.sample, spec.negatives.seed))
         return stimuli
+
+    def _lenders(self, rows: Sequence[tuple[int, str]]) -> dict[int, Row]:
+        """For each row, one of the next item in a seeded order: that with the same levels, if it has one."""
+        by_levels: dict[str, dict[tuple[str, ...], Row]] = {}
+        levels_of = {}
+        for index, item in rows:
+            try:
+                levels_of[index] = tuple(self._design.levels_in(self._table.rows[index]).values())
+            except Unrenderable as error:
+                raise self._error(index, str(error)) from None
+            by_levels.setdefault(item, {})[levels_of[index]] = self._table.rows[index]
+        order = shuffled(by_levels, "lender")
+        if len(order) < 2:
+            raise Mistake((self._design.main_key,), "there is no other item to take a cell from.")
+        next_item = dict(zip(order, [*order[1:], order[0]], strict=True))
+        lenders = {}
+        for index, item in rows:
+            offered = by_levels[next_item[item]]
+            lenders[index] = offered.get(levels_of[index]) or offered[min(offered)]
+        return lenders
 
     def _error(self, index: int, cause: str) -> TaskError:
         return TaskError(f"{self._table.place(index)}: {cause}")
@@ -178,6 +207,8 @@ class _StimulusBuilder:
         spans = {}
         for name, key in self._marked.items():
             found = places.get(name, [])
+            if name in self._optional and not any(text[start:end].strip() for start, end in found):
+                continue
             if not found:
                 raise Mistake(key, f"{{{{{name}}}}} must be in `text` exactly once.")
             if len(found) > 1:
@@ -200,9 +231,8 @@ class _StimulusBuilder:
         if self._clusters.setdefault(item, cluster) != cluster:
             raise Unrenderable(f"item {item} has two values of '{self._cluster}'. A cluster holds whole items.")
         row = self._table.rows[index]
-        stimulus = Stimulus(
-            item, version.condition, cluster, text, context, spans, self._ratings(index), row, item, cluster
-        )
+        ratings = ratings_in(self._table, index, spec.ratings) if spec.ratings else ()
+        stimulus = Stimulus(item, version.condition, cluster, text, context, spans, ratings, row, item, cluster)
         if not spec.negatives:
             yield stimulus
             return
@@ -210,20 +240,6 @@ class _StimulusBuilder:
         if text in negatives:
             raise Unrenderable(f"a negative of item {item} is the same as its true {design.main_key}.")
         yield from _as_candidates(stimulus, negatives)
-
-    def _ratings(self, index: int) -> tuple[float, ...]:
-        spec = self._spec.ratings
-        if not spec:
-            return ()
-        ratings: list[float] = []
-        for column in spec.columns:
-            ratings += parse_numbers(self._table, index, name_key(column))
-        for rating in ratings:
-            if spec.scale and not spec.scale[0] <= rating <= spec.scale[1]:
-                raise Unrenderable(
-                    f"the rating {rating:g} is outside the scale {spec.scale[0]:g} to {spec.scale[1]:g}."
-                )
-        return tuple(ratings)
 
     def _add(self, stimulus: Stimulus, index: int) -> None:
         key = (stimulus.item, stimulus.condition)
@@ -266,9 +282,17 @@ class _StimulusBuilder:
     def _checked(self, stimulus: Stimulus, index: int) -> Stimulus:
         if self._rater:
             stimulus.ratings = tuple(self._pooled[stimulus.item, stimulus.condition])
-        if self._spec.ratings and not stimulus.ratings:
+        if self._spec.ratings and not stimulus.ratings and not self._spec.ratings.fewest:
             raise self._error(index, f"item {stimulus.item} has no rating. Add one, or remove the row.")
         return stimulus
+
+
+def _well_rated(stimuli: list[Stimulus], fewest: int) -> list[Stimulus]:
+    left_out = {stimulus.item for stimulus in stimuli if len(stimulus.ratings) < fewest}
+    kept = [stimulus for stimulus in stimuli if stimulus.item not in left_out]
+    if not kept:
+        raise Mistake(("ratings", "fewest"), f"no item has {fewest} ratings for each of its texts.")
+    return kept
 
 
 def _as_candidates(stimulus: Stimulus, negatives: Sequence[str]) -> Iterator[Stimulus]:

@@ -14,7 +14,7 @@ from ..definition.document import Key, Mistake
 from ..definition.spec import TaskSpec
 from ..errors import suggest
 from ..sources import Row, name_key, parse_list, plain_label
-from .template import Field, Rendered, Template, Unrenderable
+from .template import BORROWED, Field, Rendered, Template, Unrenderable
 
 CANDIDATE = "candidate"
 TRUE_CANDIDATE = "true"
@@ -52,6 +52,8 @@ class Design:
             self.factors += (CANDIDATE,)
         self.conditions_per_row = prod(map(len, self.crossed.values()))
         self._check_definitions()
+        self.borrows = self._check_borrowing()
+        """True if a template takes a cell from another item."""
 
     def _add_factor(self, name: str, key: Key, levels: str | dict[str, str]) -> None:
         if name in self.regions:
@@ -88,11 +90,25 @@ class Design:
                 f"'{cycle[0]}' is defined by itself ({' > '.join(cycle)}). If a column has this name, rename one.",
             ) from None
 
+    def _check_borrowing(self) -> bool:
+        borrows = False
+        for template in (*self._text_templates(), *self.from_sheet.values()):
+            for field in template.fields:
+                if BORROWED not in field.filters:
+                    continue
+                if field.name in self.names() or template in self.from_sheet.values():
+                    raise Mistake(template.key, f"`{BORROWED}` goes with a column in the text, not a factor or region.")
+                borrows = True
+        return borrows
+
+    def _text_templates(self) -> list[Template]:
+        inner = [template for templates in self._definitions().values() for template in templates]
+        return [self.main, *self.context, *self.negatives, *inner]
+
     def columns(self) -> Iterator[tuple[str, Key]]:
         """Each column that the templates read, and where."""
         defined = self._definitions()
-        inner = [template for templates in defined.values() for template in templates]
-        for template in (self.main, *self.context, *self.negatives, *inner):
+        for template in self._text_templates():
             for field in template.fields:
                 if field.name not in defined and field.name not in self.from_sheet:
                     yield field.name, template.key
@@ -153,18 +169,24 @@ class Design:
     def names(self) -> list[str]:
         return [*self.factors, *self.regions]
 
-    def cells(self, row: Row) -> Iterator["RowInCondition"]:
-        read = {name: render_row(template, row) for name, template in self.from_sheet.items()}
+    def levels_in(self, row: Row) -> dict[str, str]:
+        """The levels that the sheet gives a row."""
+        return {name: render_row(template, row) for name, template in self.from_sheet.items()}
+
+    def cells(self, row: Row, lender: Row) -> Iterator["RowInCondition"]:
+        """`lender` is the row of another item, from which templates may borrow."""
+        read = self.levels_in(row)
         for levels in product(*self.crossed.values()):
-            yield RowInCondition(self, row, read, dict(zip(self.crossed, levels, strict=True)))
+            yield RowInCondition(self, row, lender, read, dict(zip(self.crossed, levels, strict=True)))
 
 
 class RowInCondition:
     """One row in one condition."""
 
-    def __init__(self, design: Design, row: Row, read: dict[str, str], levels: dict[str, str]) -> None:
+    def __init__(self, design: Design, row: Row, lender: Row, read: dict[str, str], levels: dict[str, str]) -> None:
         self._design = design
         self._row = row
+        self._lender = lender
         self._levels = levels
         self._known = {name: Rendered(text, {}) for name, text in read.items()}
         chosen = levels | {name: name_key(plain_label(text)) for name, text in read.items()}
@@ -195,7 +217,7 @@ class RowInCondition:
             elif name in self._design.regions:
                 self._known[name] = self.render(self._design.regions[name])
             else:
-                return _column(self._row, field)
+                return _column(self._lender if BORROWED in field.filters else self._row, field)
         return self._known[name]
 
 

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from ..definition.document import Key, Mistake
-from ..sources import name_key, plain_label
+from ..sources import Table, name_key, plain_label
 from .building import Stimulus
 from .design import cell_text, render_row, unknown_name
 from .template import Template, Unrenderable
@@ -39,6 +40,23 @@ def alike(cells: Iterable[str]) -> Callable[[str], str]:
     if all(comparable(cell) in _TRUTH for cell in set(cells) - {"", "NA"}):
         return lambda text: _TRUTH.get(comparable(text), comparable(text))
     return comparable
+
+
+def rows_where(table: Table, wanted: Mapping[str, list[str]]) -> Table:
+    """The rows that have one of the wanted values in every column that is named."""
+    kept = list(range(len(table.rows)))
+    for written, values in wanted.items():
+        cells = [cell_text(row, name_key(written)) for row in table.rows]
+        form = alike(cells)
+        found = list(map(form, cells))
+        for value in values:
+            if form(value) not in found:
+                raise unknown_name(("where", written), value, f"row whose {written} is", sorted(set(cells)))
+        allowed = set(map(form, values))
+        kept = [index for index in kept if found[index] in allowed]
+    if not kept:
+        raise Mistake(("where",), "no row has all these values at once.")
+    return replace(table, rows=[table.rows[i] for i in kept], row_numbers=[table.row_numbers[i] for i in kept])
 
 
 def matches(

@@ -18,8 +18,10 @@ _CASE: dict[str, Callable[[str], str]] = {
     "lower": str.lower,
     "upper": str.upper,
     "capitalize": lambda text: text[:1].upper() + text[1:],
+    "uncapitalize": lambda text: text if re.match(r"I\b", text) else text[:1].lower() + text[1:],
 }
-_FILTERS = (*_CASE, "optional", "list")
+BORROWED = "from_another_item"
+_FILTERS = (*_CASE, "optional", "list", BORROWED)
 
 Span = tuple[int, int]
 

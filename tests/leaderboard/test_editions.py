@@ -34,7 +34,7 @@ def test_it_ranks_by_the_suites_weights(cli, lab):
     assert (first["name"], first["rank"], float(first["overall"]), second["rank"]) == ("knower", "1", 1, "2")
     agreement, choice = (float(second["agreement"]) - 1 / 2) / (1 / 2), (float(second["choice"]) - 1 / 3) / (2 / 3)
     assert float(second["overall"]) == pytest.approx((agreement + 3 * choice) / 4)
-    own = rejoinder.evaluate(Seeded("guesser"), suite="study.yaml")["overall"]
+    own = rejoinder.evaluate(Seeded("guesser"), suite="study.yaml")["overall"]["study"]
     assert [own["value"], *own["ci"]] == [float(second[f"overall{end}"]) for end in ("", "_low", "_high")]
     assert "2 verified, 0 refused" in cli("verify", "board").out
     assert cli("leaderboard", "build", "--board", "board").code == 0
@@ -64,7 +64,7 @@ def test_corrected_labels_keep_the_entries_and_an_edited_figure_is_still_refused
 
 
 def test_an_edited_overall_score_is_refused(cli, lab):
-    edit_json(lab / "runs/guesser/result.json", lambda result: result["overall"].update(value=0.99))
+    edit_json(lab / "runs/guesser/result.json", lambda result: result["overall"]["study"].update(value=0.99))
     assert "overall.value is 0.99" in cli("verify", "runs/guesser", "--board", "board").out
 
 

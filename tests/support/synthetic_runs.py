@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from scipy import stats
 
 from rejoinder.leaderboard import (
     FORMAT_VERSION,
@@ -95,6 +96,10 @@ def _task(task):
 def _merits(task):
     """How much a skilled model favours each stimulus."""
     headline = task.metrics[task.headline]
+    if headline.spec.contrast:
+        favoured = headline.formula.conditions[0].split(".")[-1]
+        ratings = stats.zscore([statistics.fmean(stimulus.ratings) for stimulus in task.stimuli])
+        return [rating * (s.condition[-1] == favoured) for s, rating in zip(task.stimuli, ratings, strict=True)]
     if task.spec.ratings:
         return [statistics.fmean(stimulus.ratings) / 2 for stimulus in task.stimuli]
     if any(headline.correct):
@@ -108,7 +113,9 @@ def _scores(task, model, skill, random, answered):
     for stimulus, merit in zip(task.stimuli, _merits(task), strict=True):
         liking = skill * merit + random.normal()
         own = Score([], [])
-        if isinstance(task.kind, ScoredTask):
+        if isinstance(task.kind, ScoredTask) and not task.kind.queries(stimulus, model):
+            rows.append(task.kind.record([], model))
+        elif isinstance(task.kind, ScoredTask):
             query = task.kind.queries(stimulus, model)[0]
             own = answered.setdefault(query, _answer(query, liking, "tokens" in task.kind.fields(model), random))
             rows.append(task.kind.record([own, Score([-4.0] * len(own.offsets), own.offsets)], model))

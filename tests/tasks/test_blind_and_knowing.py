@@ -38,6 +38,9 @@ def figure(task, metric, bonus, kind="causal"):
         for query in task.kind.queries(stimulus, model):
             words = re.findall(r"\w+", query.text[slice(*query.span)] if query.span else query.text) or [""]
             answers.append(Score([taste(word) for word in words], []))
+        if not answers:
+            records.append(task.kind.record([], model))
+            continue
         # A gain that does not grow with the length would not be the same gain in a mean.
         words = len(answers[0].logprobs) if task.spec.score.causal.measure == "relative" else 1
         answers[0].logprobs[-1] += bonus(stimulus) * words
@@ -86,6 +89,14 @@ def rating(aggregate):
     return lambda stimulus: aggregate(stimulus.ratings)
 
 
+def contrast_at_random(stimulus):
+    return taste(stimulus.text) / 10
+
+
+def rating_in(level):
+    return lambda stimulus: statistics.fmean(stimulus.ratings) if stimulus.condition[-1] == level else 0
+
+
 # The metric, a model that is blind to what it measures, and one that knows. Blind models know all else that they can.
 MODELS = {
     "header_preference": ("contrast", main_clause, header_and_clause),
@@ -99,6 +110,19 @@ MODELS = {
     "turn_plausibility_dailydialog": ("alignment", context_at_random, rating(statistics.median)),
     "turn_coherence": ("alignment", context_at_random, rating(statistics.fmean)),
     "response_quality": ("alignment", context_at_random, rating(statistics.fmean)),
+    "scalar_implicature": ("alignment", contrast_at_random, rating_in("not_all")),
+    **dict.fromkeys(
+        ("turn_coherence_sample", "dialogue_breakdown", "dialogue_breakdown_ja", "question_expectedness_de"),
+        ("alignment", context_at_random, rating(statistics.fmean)),
+    ),
+    **{
+        f"indirect_answers_{data}": ("alignment", contrast_at_random, rating_in("yes"))
+        for data in ("iqap", "circa", "ruis")
+    },
+    **{
+        f"implicit_causality{language}": ("alignment", contrast_at_random, rating_in("subject"))
+        for language in ("", "_es", "_it", "_zh")
+    },
 }
 SCORED = [name for name in builtin_tasks() if name != "clause_probe"]
 
@@ -110,7 +134,7 @@ def test_a_blind_model_gets_chance(request, name, kind):
     metric, blind, _ = MODELS[name.removeprefix("bundled_")]
     found, chance = figure(task, metric, blind, kind), task.spec.metrics[metric].chance
     assert metric == task.headline
-    if blind is context_at_random:
+    if blind in (context_at_random, contrast_at_random):
         assert abs(found["value"] - chance) < 3 / found["n"] ** 0.5
     else:
         assert found["value"] == pytest.approx(chance, abs=1e-9)
@@ -129,6 +153,16 @@ def test_the_header_makes_no_difference_to_a_model_that_ignores_it(request, name
     task = load(request, name)
     assert figure(task, "stronger_with_no", main_clause, kind)["value"] == 0.5
     assert figure(task, "stronger_with_no", header_and_clause, kind)["value"] == 1
+
+
+@pytest.mark.parametrize("name", ["indirect_answers_iqap", "scalar_implicature"])
+def test_a_model_that_reads_no_context_is_no_better_than_its_blind_baseline(request, name):
+    def from_the_rest_alone(stimulus):
+        return taste(stimulus.condition[-1], stimulus.row.get("answer"), stimulus.row.get("after"))
+
+    task = load(request, name)
+    seeing, blind = (figure(task, metric, from_the_rest_alone) for metric in ("alignment", "alignment_blind"))
+    assert seeing["value"] == pytest.approx(blind["value"], abs=1e-4)
 
 
 def test_recency_alone_fails_when_the_relative_clause_is_last(request):

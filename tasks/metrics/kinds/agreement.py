@@ -13,21 +13,23 @@ from ..measures import Record
 from ..metric import Finding, Metric
 from ..statistics import Scale, Statistic
 
+WIDEST_GAP_FIRST = "First come the items with the widest gap between people's and the model's percentile."
+
 
 class _OfRatings(Metric):
     scale = Scale.CORRELATION
     requires = (("ratings",), ("score",))
 
     def order_of_findings(self) -> str:
-        return "First come the items with the widest gap between people's and the model's percentile for a stimulus."
+        return WIDEST_GAP_FIRST
 
     def findings(self, records: Sequence[Record]) -> Iterator[Finding]:
         items = self.items(self.indices)
         people: dict[int, float] = {}
         model: dict[int, float] = {}
         for pool in items.values() if self.spec.per_item else [self.indices]:
-            people.update(zip(pool, _percentiles(self.ratings(pool)), strict=True))
-            model.update(zip(pool, _percentiles(self.scores(records, pool)), strict=True))
+            people.update(zip(pool, percentiles(self.ratings(pool)), strict=True))
+            model.update(zip(pool, percentiles(self.scores(records, pool)), strict=True))
         for item, members in items.items():
             gap, worst = max((abs(model[index] - people[index]), index) for index in members)
             rating = self.ratings([worst])[0]
@@ -35,7 +37,7 @@ class _OfRatings(Metric):
             yield Finding(item, (-gap,), summary, worst)
 
 
-def _percentiles(values: Floats) -> list[float]:
+def percentiles(values: Floats) -> list[float]:
     """Equal values share the middle of their range."""
     in_order = np.sort(values)
     below = in_order.searchsorted(values, "left")
@@ -48,6 +50,8 @@ class _Correlation(_OfRatings):
     of_ranks: ClassVar[bool]
 
     def prepare(self) -> None:
+        if self.task.rates_whole_items and any(len(members) > 1 for members in self.items(self.indices).values()):
+            raise Mistake(self.place, "each item has one rating here. Use `contrast`, or pick one text with `where`.")
         if self.spec.per_item and all(len(members) < 2 for members in self.items(self.indices).values()):
             raise Mistake(self.place, "`per_item` needs items with several texts. Name their column with `item`.")
 
@@ -99,6 +103,9 @@ class Ceiling(_OfRatings):
             raise Mistake(self.place, "a ceiling needs the single ratings, and each text has only one or their mean.")
 
     def compute(self, records: Sequence[Record], indices: Sequence[int]) -> Statistic:
+        if self.task.rates_whole_items:
+            items = self.items(indices).values()
+            indices = [min(members, key=lambda index: self.stimuli[index].condition) for members in items]
         indices = [index for index in indices if len(self.stimuli[index].ratings) > 1]
         stimuli = [self.stimuli[index] for index in indices]
         seeds = [f"{stimulus.item_key} {stimulus.condition}" for stimulus in stimuli]

@@ -5,8 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
+import numpy as np
+
 from ...definition.document import Mistake
 from ...errors import suggest
+from ...sources import name_key
+from ...stimuli.building import Stimulus
+from ...stimuli.design import unknown_name
 from ..formula import TIE, Floats, Formula
 from ..measures import DECIMALS, Record
 from ..metric import Finding, ItemMean
@@ -15,8 +20,13 @@ from ..statistics import Scale
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
 
 
+def _levels(stimulus: Stimulus, positions: Sequence[int]) -> tuple[str, ...]:
+    return tuple([stimulus.condition[position] for position in positions])
+
+
 class OfConditions(ItemMean):
     is_claim: ClassVar[bool]
+    options = ("measure", "average_over")
     ranks_stimuli = False
 
     @property
@@ -25,15 +35,23 @@ class OfConditions(ItemMean):
 
     def prepare(self) -> None:
         self.formula = Formula(self.formula_text, (*self.place, self.key), is_claim=self.is_claim)
-        conditions = list(dict.fromkeys(".".join(stimulus.condition) for stimulus in self.stimuli))
+        averaged = [name_key(factor) for factor in self.spec.average_over]
+        for factor in averaged:
+            if factor not in self.factors:
+                raise unknown_name((*self.place, "average_over"), factor, "factor", self.factors)
+        self._kept = [position for position, factor in enumerate(self.factors) if factor not in averaged]
+        self._averaged = [position for position, factor in enumerate(self.factors) if factor in averaged]
+        used = [self.stimuli[index] for index in self.indices]
+        self._averaged_levels = sorted({_levels(stimulus, self._averaged) for stimulus in used})
+        conditions = list(dict.fromkeys(".".join(_levels(stimulus, self._kept)) for stimulus in self.stimuli))
         cause = self._unknown_condition(conditions) or self._ambiguity(conditions)
         if cause:
             raise Mistake((*self.place, self.key), cause)
 
     def _unknown_condition(self, conditions: list[str]) -> str | None:
-        if not self.factors:
+        if not self._kept:
             return "a formula compares conditions, and this task has no `conditions`."
-        if len(conditions) < len({stimulus.condition for stimulus in self.stimuli}):
+        if len(conditions) < len({_levels(stimulus, self._kept) for stimulus in self.stimuli}):
             return "dots in the levels' names make two conditions read alike. Rename the levels."
         for named in self.formula.conditions:
             if named in conditions:
@@ -42,7 +60,8 @@ class OfConditions(ItemMean):
             advice = suggest(reordered[0] if reordered else named, conditions)
             if re.search(r"[^\w.]", "".join(conditions)):
                 advice += " Put one with a hyphen or other sign in quotes."
-            return f"there is no condition '{named}'. Conditions are written {'.'.join(self.factors)}. {advice}"
+            pattern = ".".join(self.factors[position] for position in self._kept)
+            return f"there is no condition '{named}'. Conditions are written {pattern}. {advice}"
         return None
 
     def _ambiguity(self, conditions: list[str]) -> str | None:
@@ -66,13 +85,24 @@ class OfConditions(ItemMean):
             raise Mistake(self.place, f"item {item} lacks the condition {missing}{hint}") from None
 
     def _named_stimuli(self, members: Sequence[int]) -> list[int]:
-        index_of = {".".join(self.stimuli[index].condition): index for index in members}
-        return [index_of[condition] for condition in self.formula.conditions]
+        """For each condition of the formula, its stimulus at each of the levels that are averaged over."""
+        index_of = {}
+        for index in members:
+            stimulus = self.stimuli[index]
+            index_of[".".join(_levels(stimulus, self._kept)), _levels(stimulus, self._averaged)] = index
+        named = []
+        for condition in self.formula.conditions:
+            for levels in self._averaged_levels:
+                if (condition, levels) not in index_of:
+                    raise KeyError(f"{condition} at {'.'.join(levels)}" if levels else condition)
+                named.append(index_of[condition, levels])
+        return named
 
     def _table(self, records: Sequence[Record], items: dict[str, list[int]]) -> Floats:
         """A row for each item, and a column for each condition that the formula names."""
         named = [index for members in items.values() for index in self._named_stimuli(members)]
-        return self.measured(records, named).reshape(len(items), len(self.formula.conditions))
+        shape = (len(items), len(self.formula.conditions), len(self._averaged_levels))
+        return np.asarray(self.measured(records, named).reshape(shape).mean(axis=2))
 
     def item_values(self, records: Sequence[Record], indices: Sequence[int]) -> tuple[dict[str, float], int]:
         items = self.items(indices)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from urllib.parse import quote
 
 FILE_HOST = "https://raw.githubusercontent.com"
 ARCHIVE_HOST = "https://github.com"
@@ -19,7 +20,7 @@ class PublishedFile:
 
     @property
     def url(self) -> str:
-        return f"{FILE_HOST}/{self.repository}/{self.commit}/{self.path_in_repository}"
+        return f"{FILE_HOST}/{self.repository}/{self.commit}/{quote(self.path_in_repository)}"
 
     @property
     def archive_url(self) -> str:
@@ -40,4 +41,7 @@ def _manifest() -> list[PublishedFile]:
                 pass
             case [name, digest]:
                 entries.append(PublishedFile(f"{folder}/{name}", digest, repository, commit, f"{their_folder}/{name}"))
+            case [name, digest, their_name]:
+                their_path = f"{their_folder}/{their_name}"
+                entries.append(PublishedFile(f"{folder}/{name}", digest, repository, commit, their_path))
     return sorted(entries, key=lambda file: file.path)

@@ -21,13 +21,13 @@ _DETACHED_PUNCTUATION = re.compile(r"([,.?!]?)(?: [,.?!]+)+")
 
 def kim2022(contents: Contents) -> Iterator[Row]:
     (content,) = contents.values()
-    for index, record in enumerate(_records(content)):
+    for index, record in enumerate(records_in(content)):
         yield {"id": str(index), **record}
 
 
 def wallbridge2022(contents: Contents) -> Iterator[Row]:
     (content,) = contents.values()
-    for record in _records(content):
+    for record in records_in(content):
         yield {
             "id": record["q_id"],
             "context_id": record["q_id"].rsplit("_", 2)[0],
@@ -95,7 +95,7 @@ def spoken_words(lines: list[str]) -> str:
 
 
 def _raw_turns(content: bytes) -> list[list[str]]:
-    by_caller = groupby(_records(content), key=lambda record: record["caller"])
+    by_caller = groupby(records_in(content), key=lambda record: record["caller"])
     return [[record["text"] for record in turn] for _, turn in by_caller]
 
 
@@ -103,8 +103,8 @@ def _conversation_number(dialog_id: str) -> str:
     return dialog_id.removesuffix(".utt").rpartition("_")[2]
 
 
-def _records(content: bytes) -> Iterator[dict[str, str]]:
-    return csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline=""))
+def records_in(content: bytes, separator: str = ",") -> Iterator[dict[str, str]]:
+    return csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline=""), delimiter=separator)
 
 
 def _listed(literal: str) -> tuple[str, ...]:

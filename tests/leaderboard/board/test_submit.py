@@ -6,7 +6,11 @@ from pathlib import Path
 
 import pytest
 from ruamel.yaml import YAML
+from studies import Seeded
 from synthetic_runs import edit_json, make_run
+
+import rejoinder
+from rejoinder.leaderboard import read_run
 
 HEADER, TARGET = "bundled_header_preference", "bundled_target_preference"
 CORPUS = "Rejoinder's bundled data"
@@ -158,3 +162,21 @@ def test_the_workflow_rescores_just_the_changed_entries(tmp_path):
     listed = shell('rejoinder() { basename "$4"; }\n' + script, tmp_path)
     assert sorted(listed.stdout.splitlines()) == ["$(touch ran)", "new"]
     assert shell('rejoinder() { [[ "$4" == */new ]]; }\n' + script, tmp_path).returncode == 1
+
+
+def test_a_later_run_adds_its_tasks_to_an_entry(cli, board, tmp_path):
+    for name, task in (("first", HEADER), ("second", TARGET)):
+        rejoinder.evaluate(Seeded("mine"), tasks=task, out=tmp_path / name)
+        assert cli("submit", tmp_path / name, "--board", board, "--trained-on", "no", "--add").code == 0
+    (entry,) = board.iterdir()
+    tasks, first = read_run(entry).result.tasks, read_run(tmp_path / "first").result
+    assert tasks[HEADER].metrics == first.tasks[HEADER].metrics and tasks[HEADER].carried_from.created == first.created
+    assert tasks[TARGET].metrics == read_run(tmp_path / "second").result.tasks[TARGET].metrics
+    assert "1 verified" in cli("verify", board).out
+
+
+def test_a_run_that_contradicts_the_entry_is_not_added(submit, board):
+    submit("--trained-on", "no")
+    before = contents(board)
+    assert "give one text two scores" in submit("--add", tasks=[TARGET], seed=1).err
+    assert contents(board) == before

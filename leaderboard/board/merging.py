@@ -1,0 +1,40 @@
+"""Add a run's tasks to an entry of the same model, so that hours of scoring need not be repeated."""
+
+import hashlib
+from dataclasses import replace
+
+from ..editions import Edition
+from ..runs.figures import task_result
+from ..runs.files import Run, as_jsonl, stimulus_lines
+from ..runs.result import FORMAT_VERSION, EarlierRun
+from .claims import has_own_suite
+
+
+def merged(entry: Run, run: Run, edition: Edition) -> Run:
+    """Where both have a task, the run's scores are taken. Every figure is derived anew."""
+    earlier = EarlierRun(created=entry.result.created, libraries=entry.result.libraries)
+    sources = dict.fromkeys(entry.result.tasks, entry) | dict.fromkeys(run.result.tasks, run)
+    tasks = {}
+    lines = []
+    for name, source in sources.items():
+        task = edition.task(name)
+        records = source.records(task)
+        stored = source.result.tasks[name]
+        origin = stored.carried_from or (earlier if source is entry else None)
+        tasks[name] = task_result(
+            task, records, source.result.model.abilities, start_token=stored.start_token
+        ).model_copy(update={"carried_from": origin})
+        lines += stimulus_lines(task, records)
+    items = as_jsonl(lines)
+    changes = {
+        "format_version": FORMAT_VERSION,
+        "suite": None,
+        "tasks": tasks,
+        "not_applicable": entry.result.not_applicable | run.result.not_applicable,
+        "notes": list(dict.fromkeys([*entry.result.notes, *run.result.notes])),
+        "has_own_suite": has_own_suite(entry.result) or has_own_suite(run.result),
+        "items_sha256": hashlib.sha256(items).hexdigest(),
+        "overall": {},
+        "key": None,
+    }
+    return replace(run, result=run.result.model_copy(update=changes), items=items)

@@ -1,0 +1,56 @@
+"""Read the ratings in a row, whether they are written as numbers, as labels or as counts of people."""
+
+from dataclasses import replace
+
+from ..definition.spec import Ratings
+from ..errors import suggest
+from ..sources import Table, name_key, parse_list, parse_numbers
+from .template import Unrenderable
+
+_MOST_RATERS = 100_000
+
+
+def ratings_in(table: Table, index: int, spec: Ratings) -> tuple[float, ...]:
+    ratings: list[float] = []
+    for column, rating in spec.counts.items():
+        ratings += [rating] * _count(table, index, name_key(column))
+    for column in map(name_key, spec.columns):
+        if spec.labels:
+            ratings += [_rating_of(label, spec) for label in _answers(table, index, column, spec)]
+        elif spec.missing:
+            ratings += _numbers_but_missing(table, index, column, spec)
+        else:
+            ratings += parse_numbers(table, index, column)
+    for rating in ratings:
+        if spec.scale and not spec.scale[0] <= rating <= spec.scale[1]:
+            raise Unrenderable(f"the rating {rating:g} is outside the scale {spec.scale[0]:g} to {spec.scale[1]:g}.")
+    return tuple(ratings)
+
+
+def _count(table: Table, index: int, column: str) -> int:
+    numbers = parse_numbers(table, index, column) or (0.0,)
+    if len(numbers) > 1 or not numbers[0].is_integer() or not 0 <= numbers[0] <= _MOST_RATERS:
+        raise Unrenderable(f"'{column}' must count people, so it holds one whole number from 0 to {_MOST_RATERS:,}.")
+    return int(numbers[0])
+
+
+def _answers(table: Table, index: int, column: str, spec: Ratings) -> tuple[str, ...]:
+    """A cell's one answer or its list of them, less the empty and the missing ones."""
+    cell = table.rows[index][column]
+    if isinstance(cell, str):
+        listed = parse_list(cell) if cell.startswith("[") else None
+        cell = (cell,) if listed is None else listed
+    missing = {"", *map(name_key, spec.missing)}
+    return tuple(answer for answer in cell if name_key(answer) not in missing)
+
+
+def _rating_of(label: str, spec: Ratings) -> float:
+    for known, rating in spec.labels.items():
+        if name_key(known) == name_key(label):
+            return rating
+    raise Unrenderable(f"'{label}' is in neither `labels` nor `missing`. {suggest(label, spec.labels)}")
+
+
+def _numbers_but_missing(table: Table, index: int, column: str, spec: Ratings) -> tuple[float, ...]:
+    rest = replace(table, rows=[{column: _answers(table, index, column, spec)}], row_numbers=[table.row_numbers[index]])
+    return parse_numbers(rest, 0, column)
