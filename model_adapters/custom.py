@@ -141,6 +141,7 @@ class Wrapped:
             logprobs = list(map(float, answer.logprobs))
             offsets = [(int(start), int(end)) for start, end in answer.offsets]
             unknown, truncated = int(answer.unknown_tokens), int(answer.truncated_tokens)
+            straddling = int(answer.straddling_tokens)
         except (TypeError, ValueError):
             raise RequestError(request, "a Score holds a list of numbers and a list of (start, end) pairs") from None
         require_finite(request, logprobs)
@@ -153,7 +154,7 @@ class Wrapped:
                     f"the offsets ({start}, {end}) are not within the text's {len(request.text)} characters; "
                     "count characters, not bytes, from the start of `text` and without its context",
                 )
-        return Score(logprobs, offsets, unknown, truncated)
+        return Score(logprobs, offsets, unknown, truncated, straddling_tokens=straddling)
 
 
 def _words(request: Request) -> int:

@@ -38,7 +38,8 @@ def test_a_run_prints_its_headlines_and_writes_its_files(cli, tiny_causal, tmp_p
         assert metric["ci"][0] <= metric["value"] <= metric["ci"][1] and metric["n"] == 4
         assert task.summarize(run.records(task))[task.headline]["value"] == metric["value"]
     stored = "".join(path.read_text() for path in tmp_path.iterdir())
-    assert " replied" not in stored and run.task("bundled_ellipsis").stimuli[0].row["vp1"] not in stored
+    assert run.task("bundled_ellipsis").stimuli[0].row["vp1"] not in stored
+    assert b" replied" not in run.items
 
 
 def test_json_is_all_that_standard_output_holds_and_equals_the_python_result(cli, tiny_causal, tmp_path):

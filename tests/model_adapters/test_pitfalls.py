@@ -171,7 +171,7 @@ def test_one_pass_serves_all_of_a_slots_candidates():
 def test_unknown_tokens_are_counted_and_their_tie_earns_half(tmp_path):
     tokenizer = small_tokenizer(BERT)
     task = write_task(tmp_path, ["1,x,he said 🙂,", "1,y,he said 🙁,"])
-    with pytest.warns(UserWarning, match="2 tokens are unknown"):
+    with pytest.warns(UserWarning, match="2 tokens or characters are unknown"):
         result = rejoinder.evaluate(tiny("bert", tokenizer, AutoModelForMaskedLM), tokenizer, tasks=task)["tasks"][
             "task"
         ]
