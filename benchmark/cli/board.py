@@ -19,22 +19,13 @@ app = typer.Typer()
 leaderboard = typer.Typer(help="Show a leaderboard, build its site, or start one of your own.", no_args_is_help=True)
 app.add_typer(leaderboard, name="leaderboard")
 
-Board = Annotated[Path | None, Option(help="A board folder of your own. By default, the accepted results.")]
-
 
 @app.command()
 def submit(
     result: Annotated[Path, Argument(help="A run's folder or its result.json.", show_default=False)],
-    board: Board = None,
+    board: options.Board = None,
     name: Annotated[str | None, Option(help="What the board calls the model. By default, its own name.")] = None,
-    trained_on: Annotated[
-        list[str] | None,
-        Option(
-            metavar="[CORPUS=]ANSWER",
-            help="Was the model trained on a task's corpus: yes, no or unknown. Repeat it. With no CORPUS, it "
-            "answers for the rest.",
-        ),
-    ] = None,
+    trained_on: options.TrainedOn = None,
     replace: Annotated[bool, Option("--replace", help="Replace the entry of this checkpoint and options.")] = False,
     add: Annotated[bool, Option("--add", help="Add the run's tasks to that entry, which keeps its others.")] = False,
 ) -> None:
@@ -142,7 +133,7 @@ def new(
 
 @leaderboard.command()
 def show(
-    board: Board = None,
+    board: options.Board = None,
     style: Annotated[Literal["text", "markdown", "latex", "csv"], Option("--format", help="How to print it.")] = "text",
     edition: Annotated[
         str | None, Option(help="Which of the board's rankings: standard (the default) or human.")
@@ -161,7 +152,7 @@ def show(
 
 
 @leaderboard.command()
-def build(board: Board = None, out: Annotated[Path, Option(help="The site's folder.")] = Path("site")) -> None:
+def build(board: options.Board = None, out: Annotated[Path, Option(help="The site's folder.")] = Path("site")) -> None:
     """Write the leaderboard as a static site."""
     from rejoinder.leaderboard.board import accepted_board
     from rejoinder.leaderboard.site import build

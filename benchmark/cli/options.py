@@ -1,5 +1,6 @@
 """Arguments that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -10,6 +11,15 @@ Suite = Annotated[
     Option(help="standard (the default), human, boards (both), multilingual, bundled, extended, or a suite file."),
 ]
 Tasks = Annotated[list[str] | None, Option(help="Task names and task files, joined by commas.")]
+Board = Annotated[Path | None, Option(help="A board folder of your own. By default, the accepted results.")]
+TrainedOn = Annotated[
+    list[str] | None,
+    Option(
+        metavar="[CORPUS=]ANSWER",
+        help="Was the model trained on a task's corpus: yes, no or unknown. Repeat it. With no CORPUS, it answers for "
+        "the rest.",
+    ),
+]
 Device = Annotated[str, Option(help="cpu, cuda, cuda:1, mps, or auto for the best there is.")]
 Dtype = Annotated[str, Option(help="float32, bfloat16 or float16. Half precision can flip close decisions.")]
 Kind = Annotated[

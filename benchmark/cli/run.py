@@ -8,6 +8,7 @@ import typer
 from typer import Argument, Option
 
 from . import options
+from .board import submit as submit_run
 
 if TYPE_CHECKING:
     from ..sweeps.sweep import SweptModel
@@ -39,6 +40,9 @@ def run(
     dry_run: Annotated[bool, Option("--dry-run", help="Only show the items, tokens and estimated time.")] = False,
     all_metrics: Annotated[bool, Option("--all-metrics", help="Print every metric and breakdown.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print the result, and nothing else, on standard output.")] = False,
+    submit: Annotated[bool, Option("--submit", help="Then submit each run, as `rejoinder submit --add` does.")] = False,
+    board: options.Board = None,
+    trained_on: options.TrainedOn = None,
 ) -> None:
     """Evaluate models on a suite or on chosen tasks."""
     from contextlib import redirect_stdout
@@ -52,6 +56,10 @@ def run(
     from ..sweeps.sweep import Sweep, SweptModel, run_sweep
     from .summary import summary
 
+    if (board or trained_on) and not submit:
+        raise typer.BadParameter("--board and --trained-on go with --submit.")
+    if submit and (limit or dry_run):
+        raise typer.BadParameter("Only a whole run can be submitted. Leave out --limit and --dry-run, or --submit.")
     chosen = Options(device, dtype, kind, pll, chat, device_map, trust_remote_code, start_token, system)
     sweep = Sweep(select(options.joined(tasks), suite, limit), chosen, out or Path("runs"), not no_cache)
     if dry_run:
@@ -76,6 +84,10 @@ def run(
     if as_json:
         results = [point.result.as_dict() for point in points if point.result]
         typer.echo(json.dumps(results if len(models) > 1 else results[0], indent=1))
+    for point in points:
+        if submit and point.result and point.folder:
+            with redirect_stdout(stderr):
+                submit_run(point.folder, board, trained_on=trained_on, add=True)
     _exit_if_any_failed(points)
 
 
