@@ -9,7 +9,7 @@ from .metrics.metric import Metric
 from .stimuli.building import Stimulus
 
 _SCORING_KEYS = {"score", "probe", "start_token"}
-_WORDING = {"description", "human", "blind", "headline"}
+_WORDING = {"description", "human", "human_basis", "human_source", "blind", "headline"}
 
 
 def scoring_hash(spec: TaskSpec, factors: Sequence[str], stimuli: Sequence[Stimulus]) -> str:

@@ -255,6 +255,10 @@ class MetricSpec(Section):
     """Factors to average the scores over. The formula's conditions leave them out."""
     blind: str | None = None
     """The metric that is this one's baseline for a model that cannot see the context."""
+    human_basis: Literal["measured", "predicted"] | None = None
+    """Whether the number or the words in `human` were measured on people, or are what a theory predicts."""
+    human_source: Text = ""
+    """Where `human` comes from, or why there is none."""
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
