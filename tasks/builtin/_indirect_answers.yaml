@@ -10,14 +10,20 @@ start_token: auto
 score: {causal: sentence_total, masked: {slot: polarity}}
 metrics:
   alignment:
-    description: Spearman between how far people take the answer for a yes, and the model's log-odds of Yes against No.
+    description: >-
+      Rank correlation between how far people take the answer for a yes, and how much the model prefers "Yes" to "No" in
+      front of it.
     contrast: asked.yes - asked.no
     chance: 0
     human: ceiling
     blind: alignment_blind
     headline: true
   alignment_blind:
-    description: The same with the question removed, which shows what the answer gives away by itself.
+    description: The same correlation with the question removed, which shows what the answer gives away by itself.
     contrast: unasked.yes - unasked.no
     chance: 0
-  ceiling: {compute: ceiling, description: The raters' split-half reliability.}
+  ceiling:
+    description: >-
+      How well the raters agree among themselves: the correlation of two random halves of them, corrected to the whole
+      group's size (split-half reliability).
+    compute: ceiling

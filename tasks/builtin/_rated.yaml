@@ -7,22 +7,65 @@ response: '{{response}}'
 score: relative
 metrics:
   alignment:
-    description: Spearman between the ratings and how much the context lowers the response's mean surprisal.
+    description: >-
+      Rank correlation between people's ratings and how well the model finds that each response fits its context.
     compute: spearman
     chance: 0
     human: ceiling
     blind: alignment_blind
     headline: true
   alignment_blind:
-    description: Spearman between the ratings and how expected the response is with no context at all.
+    description: Rank correlation between the ratings and how expected the response is with no context at all.
     compute: spearman
     measure: mean_alone
     chance: 0
-  spearman_total: {compute: spearman, measure: total, raw: true}
-  spearman_mean: {compute: spearman, measure: mean, raw: true}
-  spearman_relative: {compute: spearman, measure: relative, raw: true}
-  spearman_max: {compute: spearman, measure: max, raw: true}
-  spearman_var: {compute: spearman, measure: var, raw: true}
-  spearman_relative_total: {compute: spearman, measure: relative_total, raw: true}
-  ceiling: {compute: ceiling, description: The raters' split-half reliability.}
-  length_baseline: {compute: spearman, measure: length, description: 'Alignment of "shorter is better".'}
+  spearman_total:
+    description: >-
+      Rank correlation between the ratings and the response's total surprisal. Negative means agreement with people.
+    compute: spearman
+    measure: total
+    raw: true
+  spearman_mean:
+    description: >-
+      Rank correlation between the ratings and the response's mean surprisal per token. Negative means agreement with
+      people.
+    compute: spearman
+    measure: mean
+    raw: true
+  spearman_relative:
+    description: >-
+      Rank correlation between the ratings and the response's mean surprisal in context minus that with no context.
+      Negative means agreement with people.
+    compute: spearman
+    measure: relative
+    raw: true
+  spearman_max:
+    description: >-
+      Rank correlation between the ratings and the surprisal of the response's most surprising token. Negative means
+      agreement with people.
+    compute: spearman
+    measure: max
+    raw: true
+  spearman_var:
+    description: >-
+      Rank correlation between the ratings and how much surprisal jumps from one token to the next. Negative means
+      agreement with people.
+    compute: spearman
+    measure: var
+    raw: true
+  spearman_relative_total:
+    description: >-
+      Rank correlation between the ratings and the response's total surprisal in context minus that with no context.
+      Negative means agreement with people.
+    compute: spearman
+    measure: relative_total
+    raw: true
+  ceiling:
+    description: >-
+      How well the raters agree among themselves: the correlation of two random halves of them, corrected to the whole
+      group's size (split-half reliability).
+    compute: ceiling
+  length_baseline:
+    description: Rank correlation between the ratings and the rule that a shorter response is better.
+    compute: spearman
+    measure: length

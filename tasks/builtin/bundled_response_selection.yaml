@@ -1,6 +1,8 @@
 extends: response_selection
 version: 1
-description: The response_selection task on model-written dialogues, with their case and punctuation.
+description: >-
+  After three turns of a dialogue, can the model pick the turn that really came next out of ten? The dialogues are
+  model-written, and keep their case and punctuation.
 example: |-
   A: Do you have a garden?
   B: Just a few pots.
@@ -13,4 +15,8 @@ data: bundled/dialogues
 dialogues: {context_turns: 3, response_words: [1, 30]}
 sample: ~
 metrics:
-  r10_at_1: {top: 1, chance: 0.1, headline: true}
+  r10_at_1:
+    description: Share of contexts in which the model puts the real next turn first among ten.
+    top: 1
+    chance: 0.1
+    headline: true

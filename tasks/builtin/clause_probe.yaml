@@ -13,5 +13,13 @@ probe:
   hidden_units: 50
   test_share: 0.3
 metrics:
-  accuracy: {compute: probe_accuracy, headline: true}
-  position_baseline: {compute: position_accuracy}
+  accuracy:
+    description: >-
+      Share of held-out tokens that the classifier puts in the right clause, from the model's last-layer state.
+    compute: probe_accuracy
+    headline: true
+  position_baseline:
+    description: >-
+      The same share for a classifier that sees only each token's place in the text. It differs between models, since
+      they split the text into different tokens.
+    compute: position_accuracy

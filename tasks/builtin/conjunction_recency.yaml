@@ -9,5 +9,12 @@ text: '{{name1}} said, "{{subj}} {{vp1}} and {{vp2}}," and {{name2}} replied, "{
 conditions:
   aux: {distant: '{{verb1}}', recent: '{{verb2}}'}
 metrics:
-  recent_no: {holds: no.recent > no.distant, chance: 0.5, headline: true}
-  recent_wait_no: {holds: wait_no.recent > wait_no.distant, chance: 0.5}
+  recent_no:
+    description: Share of items in which, after "No", the model prefers to reject the later of two main points.
+    holds: no.recent > no.distant
+    chance: 0.5
+    headline: true
+  recent_wait_no:
+    description: Share of items in which, after "Wait no", the model prefers to reject the later of two main points.
+    holds: wait_no.recent > wait_no.distant
+    chance: 0.5

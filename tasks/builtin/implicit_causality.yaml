@@ -19,15 +19,17 @@ score: {slot: pronoun}
 metrics:
   alignment:
     description: >-
-      Spearman between people's bias and the model's log-odds of the subject's pronoun against the object's, averaged
-      over a man and a woman as the subject.
+      Rank correlation between people's bias for each verb and how much the model prefers the subject's pronoun to the
+      object's, averaged over a man and a woman as the subject.
     contrast: own.subject - own.object
     average_over: subject
     chance: 0
+    human_source: >-
+      The data has one bias for each verb and no single answers, so the raters' agreement cannot be computed.
     blind: alignment_blind
     headline: true
   alignment_blind:
-    description: The same with another item's verb in the clause.
+    description: The same correlation with another item's verb in the clause.
     contrast: other.subject - other.object
     average_over: subject
     chance: 0

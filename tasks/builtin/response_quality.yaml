@@ -11,7 +11,8 @@ data: grade
 ratings: {columns: ratings, aggregate: mean, scale: [1, 5]}
 metrics:
   alignment:
-    description: Spearman between the ratings and how much the context lowers the response's mean surprisal.
+    description: >-
+      Rank correlation between people's ratings and how well the model finds that each response fits its context.
     compute: spearman
     by: [dataset]
     chance: 0

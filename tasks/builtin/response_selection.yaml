@@ -1,7 +1,6 @@
 version: 1
 description: >-
   After three turns of a telephone conversation, can the model pick the turn that really came next out of ten?
-  Candidates are ranked by how much the context lowers their total surprisal.
 example: |-
   A: do you have a garden
   B: just a few pots
@@ -22,14 +21,63 @@ response: '{{response}}'
 negatives: {sample: 9, seed: 0}
 score: relative_total
 metrics:
-  r10_at_1: {top: 1, chance: 0.1, human: 0.7 on other items, headline: true}
-  r10_at_2: {top: 2, chance: 0.2}
-  r10_at_5: {top: 5, chance: 0.5}
-  mrr: {compute: mrr, chance: 7381/25200}
-  f1: {compute: f1}
-  r10_at_1_total: {top: 1, measure: total, chance: 0.1}
-  r10_at_1_mean: {top: 1, measure: mean, chance: 0.1}
-  r10_at_1_relative: {top: 1, measure: relative, chance: 0.1}
-  r10_at_1_max: {top: 1, measure: max, chance: 0.1}
-  r10_at_1_var: {top: 1, measure: var, chance: 0.1}
-  length_baseline: {top: 1, measure: length, chance: 0.1}
+  r10_at_1:
+    description: Share of contexts in which the model puts the real next turn first among ten.
+    top: 1
+    chance: 0.1
+    human: 0.7 on other items
+    human_basis: measured
+    human_source: >-
+      Wallbridge, Bell & Lai (2023), Table 2, from the mean ratings of ten other contexts. No person took this task's
+      items.
+    headline: true
+  r10_at_2:
+    description: Share of contexts in which the real next turn is among the model's best two of ten.
+    top: 2
+    chance: 0.2
+  r10_at_5:
+    description: Share of contexts in which the real next turn is among the model's best five of ten.
+    top: 5
+    chance: 0.5
+  mrr:
+    description: >-
+      One divided by the place that the model gives the real next turn, averaged over the contexts (mean reciprocal
+      rank).
+    compute: mrr
+    chance: 7381/25200
+  f1:
+    description: >-
+      How well one cut-off on the model's score parts the real turns from the others (F1, at the best cut-off).
+    compute: f1
+  r10_at_1_total:
+    description: Share of contexts in which the real next turn has the lowest total surprisal among ten.
+    top: 1
+    measure: total
+    chance: 0.1
+  r10_at_1_mean:
+    description: Share of contexts in which the real next turn has the lowest mean surprisal per token among ten.
+    top: 1
+    measure: mean
+    chance: 0.1
+  r10_at_1_relative:
+    description: >-
+      Share of contexts in which the real next turn has its mean surprisal lowered most by the context among ten.
+    top: 1
+    measure: relative
+    chance: 0.1
+  r10_at_1_max:
+    description: Share of contexts in which the real next turn has the lowest peak of surprisal among ten.
+    top: 1
+    measure: max
+    chance: 0.1
+  r10_at_1_var:
+    description: >-
+      Share of contexts in which the real next turn has the smallest jumps in surprisal from token to token among ten.
+    top: 1
+    measure: var
+    chance: 0.1
+  length_baseline:
+    description: Share of contexts in which the real next turn is the shortest among ten.
+    top: 1
+    measure: length
+    chance: 0.1

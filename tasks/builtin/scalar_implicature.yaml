@@ -20,14 +20,20 @@ start_token: auto
 score: {causal: sentence_total, masked: {slot: strong_word, optional: true}}
 metrics:
   alignment:
-    description: Spearman between the mean rating and how little "but not all" lowers the sentence's probability.
+    description: >-
+      Rank correlation between how strongly people hear "not all", and how natural the model finds "but not all" after
+      "some".
     contrast: whole.not_all - whole.plain
     chance: 0
     human: ceiling
     blind: alignment_blind
     headline: true
   alignment_blind:
-    description: The same with the words before "some" removed.
+    description: The same correlation with the words before "some" removed.
     contrast: cut.not_all - cut.plain
     chance: 0
-  ceiling: {compute: ceiling, description: The raters' split-half reliability.}
+  ceiling:
+    description: >-
+      How well the raters agree among themselves: the correlation of two random halves of them, corrected to the whole
+      group's size (split-half reliability).
+    compute: ceiling

@@ -1,6 +1,8 @@
 extends: turn_plausibility
 version: 1
-description: The turn_plausibility task on 100 rated pairs from written dialogues, again from ten contexts.
+description: >-
+  People rated how plausible 100 responses are as the next turn of a written dialogue. Does the model find the same
+  responses expected? The pairs come from ten contexts, so the interval is wide.
 example: |-
   A: Is this seat taken?
   B: [No, go ahead. / It closes at six.]
