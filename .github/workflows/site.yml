@@ -26,7 +26,7 @@ jobs:
       - run: pip install .
       # A build recomputes only the headlines.
       - run: rejoinder verify
-      - run: rejoinder leaderboard build --out site
+      - run: rejoinder leaderboard build --out site --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
       - uses: actions/upload-pages-artifact@v3
         with:
           path: site

@@ -152,14 +152,21 @@ def show(
 
 
 @leaderboard.command()
-def build(board: options.Board = None, out: Annotated[Path, Option(help="The site's folder.")] = Path("site")) -> None:
+def build(
+    board: options.Board = None,
+    out: Annotated[Path, Option(help="The site's folder.")] = Path("site"),
+    repository: Annotated[
+        str | None, Option(metavar="URL", help="The http(s) address of the repository that takes submissions.")
+    ] = None,
+) -> None:
     """Write the leaderboard as a static site."""
-    from rejoinder.leaderboard.board import accepted_board
+    from rejoinder.leaderboard.board import accepted_board, printable
     from rejoinder.leaderboard.site import build
 
-    found = build(board or accepted_board(), out)
-    typer.echo(f"Entries: {len(found.entries)}, of which ranked: {len(found.places)}. Open {out / 'index.html'}")
-    _fail_if_any(found.refused)
+    editions = build(board or accepted_board(), out, repository)
+    ranked = ", ".join(f"{len(found.places)} in {printable(found.edition.name)}" for found in editions)
+    typer.echo(f"Entries: {len(editions[0].entries)}, of which ranked: {ranked}. Open {out / 'index.html'}")
+    _fail_if_any(editions[0].refused)
 
 
 def _ask(corpus: str) -> "Answer":

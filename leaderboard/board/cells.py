@@ -1,11 +1,13 @@
 """What a board's tables say in each cell, whatever their format."""
 
+import math
 from collections.abc import Mapping
 from itertools import groupby
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from rejoinder.tasks import Task, estimate, needs_of, why_not_applicable
 
+from ..metric_wording import describe_metric
 from ..pages import figure, interval
 from ..runs.result import Estimate
 from .ranking import Place
@@ -28,6 +30,13 @@ class BoardCell(NamedTuple):
         return interval(self.ci)
 
 
+class People(NamedTuple):
+    basis: Literal["measured", "predicted", "stated", "not measured"]
+    """`stated` if the task gives a figure or words, and does not say which of the first two they are."""
+    cell: BoardCell
+    source: str
+
+
 def estimate_cell(figures: Estimate | None, *, trained: bool = False) -> BoardCell:
     if figures is None:
         return BoardCell("")
@@ -47,14 +56,36 @@ def chance_cell(task: Task) -> BoardCell:
     return BoardCell("") if chance is None else BoardCell(figure(chance), chance)
 
 
+def people_on(task: Task) -> People:
+    """What is known of people on a task's headline. A figure from the raters' data is computed here."""
+    spec = task.spec.metrics[task.headline]
+    if not spec.human:
+        return People("not measured", BoardCell(""), spec.human_source)
+    if spec.human in task.metrics:
+        metric = task.metrics[spec.human]
+        if not metric.ignores_model:
+            return People("not measured", BoardCell(""), spec.human_source)
+        figures = estimate_cell(Estimate(**estimate(metric.statistic([]))))
+        return People("measured", figures, spec.human_source or describe_metric(task.spec, spec.human))
+    return People(spec.human_basis or "stated", _number_or_words(spec.human), spec.human_source)
+
+
+def _number_or_words(text: str) -> BoardCell:
+    try:
+        value = float(text)
+    except ValueError:
+        return BoardCell(text)
+    return BoardCell(text, value if math.isfinite(value) else None)
+
+
 def people_cell(task: Task) -> BoardCell:
-    """What people do on a task's headline: a figure from the raters' data, or the task's own words."""
-    human = task.spec.metrics[task.headline].human or ""
-    if human not in task.metrics:
-        return BoardCell(human)
-    if task.metrics[human].ignores_model:
-        return estimate_cell(Estimate(**estimate(task.metrics[human].statistic([]))))
-    return BoardCell("")
+    """For a table that has one line of text for people."""
+    people = people_on(task)
+    if people.basis == "not measured":
+        return BoardCell(people.basis)
+    if people.basis == "predicted":
+        return people.cell._replace(text=f"predicted: {people.cell.text}")
+    return people.cell
 
 
 def level_ranks(slug: str, places: Mapping[str, Place], *, brief: bool = True) -> str:

@@ -1,72 +1,100 @@
 """The static site. It opens from a file and asks the network for nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 
-from rejoinder.tasks import builtin_tasks
+from rejoinder.tasks import Task
 
 from ..board import cells
-from ..board.ranking import Standings, standings, why_unranked
+from ..board.folder import accepted_board
+from ..board.ranking import Place, Standings, all_standings
+from ..metric_wording import describe_metric, describe_scoring
 from ..pages import BASE_CSS, environment
-from .selection_plot import selection_plot
+from . import commands, profile, rankings, wording
+from .plots import draw_plots, selection_plot, size_plot
 from .writing import check_site_folder, write_site
 
 _HERE = Path(__file__).resolve().parent
 _TEMPLATES = _HERE / "templates"
+_RANKS_ON_THE_FIRST_PAGE = 15
 
 
-def build(folder: Path, out: Path) -> Standings:
-    """Write the site of the board in `folder` into `out`."""
+def build(folder: Path, out: Path, repository: str | None = None) -> list[Standings]:
+    """Write the site of the board in `folder` into `out`. `repository` is where its readers are to submit."""
+    if repository is not None:
+        commands.check_repository(repository)
     check_site_folder(out)
-    board = standings(folder)
-    write_site(out, dict(_files(board)))
-    return board
+    boards = all_standings(folder)
+    is_accepted = folder.resolve() == accepted_board().resolve()
+    write_site(out, dict(_files(boards, repository, is_accepted=is_accepted)))
+    return boards
 
 
-def _files(board: Standings) -> Iterator[tuple[str, str]]:
-    tasks = board.tasks
-    edition = board.edition
+def _files(boards: Sequence[Standings], repository: str | None, *, is_accepted: bool) -> Iterator[tuple[str, str]]:
+    entries = {entry.slug: entry for entry in sorted(boards[0].entries, key=lambda entry: entry.name.casefold())}
+    tasks = {name: board.edition.task(name) for board in boards for name in board.edition.frozen}
+    further = {name: task for name, task in boards[-1].tasks.items() if name not in tasks}
+    tasks |= further
+    people = {name: cells.people_on(task) for name, task in tasks.items()}
+    views = [rankings.ranking_view(board, people) for board in boards]
+    figures = {slug: entry.figures() for slug, entry in entries.items()}
+    scores = {slug: profile.scores_of(entry, figures[slug]) for slug, entry in entries.items()}
+    size_plots = {view.path: size_plot(view, entries) for view in views}
+    selection = selection_plot(boards[-1])
+    plots = [plot for plot in (*size_plots.values(), selection) if plot]
+    pictures = draw_plots(plots)
+
     pages = environment(_TEMPLATES)
-    pages.filters["words"] = lambda name: name.replace("_", " ")
+    pages.filters |= {"words": wording.words, "task_title": wording.task_title, "count_of": rankings.count_of}
+    pages.filters["unit"] = rankings.unit_of
+    pages.tests["drawn"] = profile.is_drawn
+    pages.globals |= {"cells": cells, "commands": commands, "profile": profile, "rankings": rankings}
+    pages.globals |= {"wording": wording, "describe_metric": describe_metric, "describe_scoring": describe_scoring}
     pages.globals |= {
-        "board": board,
-        "by_slug": {entry.slug: entry for entry in board.entries},
+        "entries": entries,
         "tasks": tasks,
-        "edition": edition,
-        "edition_tasks": [task for name, task in tasks.items() if name in edition.frozen],
-        "further": [task for name, task in tasks.items() if name not in edition.frozen],
+        "further": list(further.values()),
+        "people": people,
+        "views": views,
+        "scores": scores,
+        "ticks": profile.profile_ticks(tasks, scores.values()),
+        "pictures": pictures,
+        "edition": boards[-1].edition,
         "published": YAML(typ="safe").load(_HERE / "published.yaml"),
-        "cells": cells,
-        "builtin_tasks": builtin_tasks(),
-        "why_unranked": why_unranked,
     }
 
-    def render(template: str, root: str, **values: Any) -> str:
-        return pages.get_template(template).render(root=root, **values)
+    def page(path: str, template: str, **values: Any) -> tuple[str, str]:
+        return path, pages.get_template(template).render(root="../" if "/" in path else "", path=path, **values)
 
     yield "board.css", BASE_CSS + (_TEMPLATES / "board.css").read_text(encoding="utf-8")
     yield "board.js", (_TEMPLATES / "board.js").read_text(encoding="utf-8")
-    yield "index.html", render("index.html", "", plot=selection_plot(board), axis=_axis(board))
-    yield "published.html", render("published.html", "")
+    yield from ((plot.path, pictures[plot.name].alone) for plot in plots if plot.name in pictures)
+    first_page = {"most": _RANKS_ON_THE_FIRST_PAGE, "size_plots": size_plots, "selection": selection}
+    yield page("index.html", "index.html", refused=boards[0].refused, **first_page)
+    yield page("add.html", "add.html", repository=repository, is_accepted=is_accepted)
+    for path in ("models.html", "tasks.html", "guide.html", "published.html"):
+        yield page(path, path)
+    for view in views:
+        yield page(view.path, "ranking.html", view=view, whole=None)
+        yield from (page(family.path, "ranking.html", view=family, whole=view) for family in view.families)
+    task_places = {name: places for board in boards for name, places in board.task_places.items()}
     for name, task in tasks.items():
-        places = board.task_places.get(name, {})
-        others = [entry for entry in board.entries if name in entry.headlines and entry.slug not in places]
-        if task.spec.ranked:
-            values = {entry.slug: cells.headline_cell(entry, task).value for entry in others}
-            others.sort(key=lambda entry: (values[entry.slug] is None, -(values[entry.slug] or 0)))
-        slugs = [*places, *(entry.slug for entry in others)]
-        yield f"tasks/{name}.html", render("task.html", "../", task=task, places=places, slugs=slugs)
-    for entry in board.entries:
-        yield (
-            f"models/{entry.slug}.html",
-            render("model.html", "../", entry=entry, model=entry.result.model, figures=entry.figures()),
-        )
+        places = task_places.get(name, {})
+        slugs = _in_task_order(task, places, scores)
+        yield page(f"tasks/{name}.html", "task.html", task=task, places=places, slugs=slugs)
+    for slug, entry in entries.items():
+        yield page(f"models/{slug}.html", "model.html", entry=entry, model=entry.result.model, figures=figures[slug])
 
 
-def _axis(board: Standings) -> tuple[float, float]:
-    """Where the bars beside the overall scores start, and how much they span. Chance is always on them."""
-    ends = [0.0, *(end for overall in board.overall.values() for end in overall.ci or ())]
-    return min(ends), (max(ends) - min(ends)) or 1.0
+def _in_task_order(
+    task: Task, places: Mapping[str, Place], scores: Mapping[str, Mapping[str, profile.Scores]]
+) -> list[str]:
+    """The entries that have the task, best first. On a control nothing is best, so they stay in the order of names."""
+    values = {slug: own[task.name].headline.value for slug, own in scores.items() if task.name in own}
+    others = [slug for slug in values if slug not in places]
+    if task.spec.ranked:
+        others.sort(key=lambda slug: (values[slug] is None, -(values[slug] or 0)))
+    return [*places, *others]

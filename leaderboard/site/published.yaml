@@ -6,7 +6,7 @@ tables:
     task: turn_plausibility
     note: >-
       Both models were fine-tuned on Switchboard. A surprisal agrees with people when its correlation is negative;
-      the board's alignment has that sign turned round.
+      the board's score has that sign turned round.
     columns: [Model, Score, Correlation, p]
     rows:
       - [TurnGPT, total surprisal, '-0.302', '0.002']
@@ -18,7 +18,9 @@ tables:
   - title: Picking the true turn among the rated pairs
     source: Wallbridge, Bell & Lai (2023), Table 2
     task: turn_plausibility
-    note: Ten contexts, each with ten responses.
+    note: >-
+      Ten contexts, each with ten responses. R10@1 is the share of contexts in which the true turn comes first, and F1
+      says how well one cut-off on the score parts the true turns from the others.
     columns: [Model, Score, F1, R10@1]
     rows:
       - [People, mean rating, '0.783', '0.7']
@@ -30,6 +32,8 @@ tables:
     source: Wallbridge, Bell & Lai (2023), Tables 3 and 4
     task: response_selection
     note: >-
+      The share of contexts in which the true turn comes first among ten. A cross-encoder reads context and response
+      together, and a bi-encoder apart. The columns name the classifier on top; "unfrozen" trains the encoder too.
       Trained and tested on the paper's own split of Switchboard, so the items are not the board's. SBERT with no
       training, by Euclidean distance, gets 0.480.
     columns: [Encoder, Encoding, Linear, 'Linear, unfrozen', Non-linear, 'Non-linear, unfrozen']

@@ -10,6 +10,7 @@ from ..runs.result import ResultError
 
 _MARK = ".rejoinder-site"
 """Holds the hash of each file of the last build. That of 0.1.0 is empty."""
+_COME_AND_GO = ("models/*.html", "tasks/*.html", "rankings/*.html", "figures/*.svg")
 
 
 def check_site_folder(out: Path) -> None:
@@ -18,14 +19,14 @@ def check_site_folder(out: Path) -> None:
 
 
 def write_site(out: Path, texts: Mapping[str, str]) -> None:
-    """`texts` has each file by its path in the site. Pages of models and tasks that are gone are removed."""
+    """`texts` has each file by its path in the site. Pages and figures that the board has lost are removed."""
     files = {out / name: text.encode(errors="backslashreplace") for name, text in texts.items()}
     mark = out / _MARK
     out.mkdir(parents=True, exist_ok=True)
     mark.touch()
     built = set(mark.read_text(encoding="utf-8", errors="replace").split())
     write_outputs(files, disposable=built)
-    for page in sorted({*out.glob("models/*.html"), *out.glob("tasks/*.html")} - files.keys()):
+    for page in sorted({path for pattern in _COME_AND_GO for path in out.glob(pattern)} - files.keys()):
         if file_hash(page) in built:
             page.unlink()
         else:

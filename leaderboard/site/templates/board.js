@@ -3,6 +3,7 @@ const table = document.getElementById("board");
 if (table) {
   const body = table.querySelector(".entries");
   const rows = [...body.rows];
+  const name = document.getElementById("name");
   const kind = document.getElementById("kind");
   const intervals = document.getElementById("intervals");
 
@@ -22,14 +23,26 @@ if (table) {
   }
 
   function filter() {
-    for (const row of rows) row.hidden = kind.value !== "" && row.dataset.kind !== kind.value;
+    const wanted = name.value.trim().toLowerCase();
+    for (const row of rows) {
+      const isNamed = row.querySelector(".model").dataset.value.toLowerCase().includes(wanted);
+      row.hidden = !isNamed || (kind.value !== "" && row.dataset.kind !== kind.value);
+    }
     table.classList.toggle("no-intervals", !intervals.checked);
-    document.getElementById("count").value = `${rows.filter((row) => !row.hidden).length} of ${rows.length} entries`;
+    document.getElementById("count").value = `${rows.filter((row) => !row.hidden).length} of ${rows.length} models`;
   }
 
   for (const button of table.tHead.querySelectorAll("button")) button.addEventListener("click", () => sort(button));
-  kind.form.addEventListener("change", filter);
+  kind.form.addEventListener("input", filter);
+  kind.form.addEventListener("submit", (event) => event.preventDefault());
   kind.form.hidden = false;
-  // After Back, the browser restores the controls without a change event.
+  // After Back, the browser restores the controls without an event.
   window.addEventListener("pageshow", filter);
 }
+
+// Paper cannot be clicked, so whatever is folded away is printed open.
+window.addEventListener("beforeprint", () => {
+  const folded = document.querySelectorAll("details:not([open])");
+  for (const details of folded) details.open = true;
+  window.addEventListener("afterprint", () => folded.forEach((details) => (details.open = false)), { once: true });
+});

@@ -1,0 +1,86 @@
+"""A task's metrics and its way of scoring in plain words, for a reader who has not seen its file."""
+
+from rejoinder.tasks import CAUSAL, MODEL_KINDS, ModelKind, TaskSpec, needs_of, why_not_applicable
+
+_METRICS = {
+    "holds": "Share of items for which {spec.holds} holds, where each name stands for that condition's score.",
+    "mean": "Mean over the items of {spec.mean}, where each name stands for that condition's score.",
+    "contrast": "Rank correlation between people's ratings and {spec.contrast}, where each name stands for that "
+    "condition's score.",
+    "top": "Share of items whose {spec.top} best-scored candidates hold as many correct ones as they can.",
+    "mrr": "One divided by the place of the first correct candidate, averaged over the items (mean reciprocal rank).",
+    "f1": "How well one cut-off on the score parts correct candidates from wrong ones (F1, at the best cut-off).",
+    "spearman": "Rank correlation between people's ratings and the scores.",
+    "pearson": "Linear (Pearson) correlation between people's ratings and the scores.",
+    "ceiling": "How well the raters agree among themselves (split-half reliability).",
+    "probe_accuracy": "Share of held-out tokens that a small classifier labels correctly from the model's states.",
+    "position_accuracy": "Share of held-out tokens that a small classifier labels correctly from their place alone.",
+}
+_MEASURES = {
+    "total": "the response's total surprisal",
+    "mean": "the response's mean surprisal per token",
+    "max": "the surprisal of the response's most surprising token",
+    "var": "how much the response's surprisal jumps from one token to the next",
+    "relative": "the response's mean surprisal in context minus that with no context",
+    "relative_total": "the response's total surprisal in context minus that with no context",
+    "mean_alone": "the response's mean surprisal with no context",
+    "length": "the number of words",
+    "mean_rating": "people's mean rating",
+    "median_rating": "people's median rating",
+    "total_logprob": "the total log-probability",
+    "sentence_total": "the log-probability of the whole text",
+    "sentence_mean": "the mean log-probability of the text's tokens",
+}
+_HIGHER_IS_BETTER = ("mean_rating", "median_rating", "total_logprob", "sentence_total", "sentence_mean")
+
+
+def describe_metric(task: TaskSpec, name: str) -> str:
+    """The metric's own description, or else sentences made from its definition."""
+    spec = task.metrics[name]
+    if spec.description:
+        return spec.description
+    if spec.top == 1:
+        sentences = ["Share of items whose best-scored candidate is a correct one."]
+    else:
+        sentences = [_METRICS.get(spec.kind, "A metric of the kind {spec.kind}.").format(spec=spec)]
+    if spec.measure and spec.raw:
+        sentences.append(f"The score is {_MEASURES[spec.measure]}, with its own sign.")
+    elif spec.measure:
+        sentences.append(f"The score is {_directed(spec.measure)}.")
+    if spec.per_item:
+        sentences.append("It is computed within each item, and then averaged.")
+    if spec.average_over:
+        sentences.append(f"Scores are first averaged over {' and '.join(spec.average_over)}.")
+    if spec.where:
+        filters = [f"{column} is {' or '.join(values)}" for column, values in spec.where.items()]
+        sentences.append(f"It counts only texts where {' and '.join(filters)}.")
+    return " ".join(sentences)
+
+
+def describe_scoring(task: TaskSpec) -> dict[str, str]:
+    """For each group of models that can do the task, what its score for one text is."""
+    if task.score is None:
+        return {}
+    left_to_right, masked = _score_of(task, CAUSAL), _score_of(task, MODEL_KINDS["masked"])
+    if left_to_right == masked:
+        scores = {"Language models": left_to_right}
+    else:
+        scores = {"Causal models": left_to_right, "Masked models": masked}
+    if why_not_applicable(needs_of(task), MODEL_KINDS["pair"]) is None:
+        scores["Pair scorers"] = "the one number that they give the context and the response together"
+    return scores
+
+
+def _score_of(task: TaskSpec, model: ModelKind) -> str:
+    assert task.score
+    method = task.score.method(model)
+    if method.measure:
+        return _directed(method.measure)
+    amount = "mean log-probability" if method.per_token else "log-probability"
+    return f"the {amount} of the words in one slot of the text ({method.slot})"
+
+
+def _directed(measure: str) -> str:
+    if measure in _HIGHER_IS_BETTER:
+        return _MEASURES[measure]
+    return f"{_MEASURES[measure]}, where lower counts as a better fit"

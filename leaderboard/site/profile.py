@@ -1,0 +1,70 @@
+"""A model's headlines beside what they are to be read against: people, chance and the model's own baselines."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from rejoinder.tasks import Scale, Task
+
+from ..board.cells import BoardCell, estimate_cell, headline_cell
+from ..board.verification import Verified
+from ..runs.result import TaskResult
+
+_TICK = 0.25
+
+
+class Scores(NamedTuple):
+    """One model's, on one task."""
+
+    headline: BoardCell
+    baseline: BoardCell
+    """Empty if the task has none."""
+
+
+def baseline_of(task: Task) -> str | None:
+    """The metric that the headline must beat, if that differs from model to model."""
+    if task.spec.metrics[task.headline].blind:
+        return task.spec.metrics[task.headline].blind
+    own = [name for name, metric in task.metrics.items() if metric.is_baseline and not metric.ignores_model]
+    return next((name for name in own if name != task.headline), None)
+
+
+def baseline_title(task: Task) -> str:
+    return "Without context" if task.spec.metrics[task.headline].blind else "Position only"
+
+
+def scores_of(entry: Verified, figures: Mapping[str, TaskResult]) -> dict[str, Scores]:
+    """By task. `figures` are the entry's, as of today."""
+    scores = {}
+    for name, task in entry.tasks.items():
+        baseline = baseline_of(task)
+        if baseline is None:
+            cell = BoardCell("")
+        elif baseline in figures[name].metrics:
+            cell = estimate_cell(figures[name].metrics[baseline])
+        else:
+            cell = BoardCell("n/a")
+        scores[name] = Scores(headline_cell(entry, task), cell)
+    return scores
+
+
+def is_drawn(task: Task) -> bool:
+    """Shares and correlations end at 1, so they fit one axis."""
+    return task.metrics[task.headline].scale is not Scale.NUMBER
+
+
+def profile_ticks(tasks: Mapping[str, Task], boards_scores: Iterable[Mapping[str, Scores]]) -> list[float]:
+    """One axis for every profile of a board, so that two pages can be laid side by side."""
+    ends = [0.0]
+    for scores in boards_scores:
+        for name, (headline, baseline) in scores.items():
+            if is_drawn(tasks[name]):
+                ends += [headline.value or 0.0, baseline.value or 0.0, *(headline.ci or ())]
+    first = math.floor(max(-1.0, min(ends)) / _TICK)
+    return [step * _TICK for step in range(first, round(1 / _TICK) + 1)]
+
+
+def along(value: float, low: float, high: float) -> str:
+    """A place on an axis, as an SVG length. A value beyond an end is drawn at that end."""
+    share = (value - low) / (high - low)
+    return f"{100 * min(1.0, max(0.0, share)):.1f}%"

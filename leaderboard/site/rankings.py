@@ -1,0 +1,173 @@
+"""An edition's or a family's ranking as the pages show it, and who is missing from a ranking or a task."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from rejoinder.tasks import Scale, Task
+
+from ..board.cells import BoardCell, People, chance_cell, estimate_cell, headline_cell
+from ..board.ranking import Place, Standings
+from ..board.verification import Verified
+from ..editions import Edition
+from ..pages import figure
+from ..runs.result import Estimate
+from . import wording
+
+_AT_CHANCE = BoardCell(figure(0), 0.0)
+_UNITS = {Scale.SHARE: "share", Scale.CORRELATION: "correlation", Scale.NUMBER: "number"}
+
+
+class Column(NamedTuple):
+    """A task, or a family of tasks."""
+
+    title: str
+    path: str
+    unit: str
+    cells: dict[str, BoardCell]
+    """By slug, for the ranked entries."""
+    people: People
+    chance: BoardCell
+
+
+@dataclass(frozen=True)
+class RankingView:
+    title: str
+    about: str
+    path: str
+    edition: Edition
+    tasks: list[Task]
+    """All that an entry needs for a rank."""
+    weights: Mapping[str, float]
+    overall: dict[str, Estimate]
+    places: dict[str, Place]
+    people: People
+    columns: list[Column]
+    families: list["RankingView"]
+
+    @cached_property
+    def axis(self) -> tuple[float, float]:
+        """The ends of the bars beside the scores. Chance is always between them."""
+        ends = [0.0]
+        for overall in self.overall.values():
+            ends += [overall.value or 0.0, *(overall.ci or ())]
+        return min(ends), max(*ends, min(ends) + 0.1)
+
+    def share_of(self, task: Task) -> float:
+        return self.weights.get(task.name, 0.0) / sum(self.weights.values())
+
+
+def ranking_view(board: Standings, people: Mapping[str, People]) -> RankingView:
+    """`people` is by task name. An edition with families shows those, and leaves their tasks to their own pages."""
+    edition = board.edition
+    stem = "overall" if wording.is_own(edition) else edition.name
+    families = []
+    for number, (family, weights) in enumerate(edition.families.items(), 1):
+        within = board.families[family]
+        tasks = [edition.task(name) for name in weights]
+        # A lab's name for a family may be no name for a file.
+        family_stem = family if re.fullmatch(r"[a-z][a-z0-9_]{0,60}", family) else number
+        families.append(
+            RankingView(
+                title=wording.title(family),
+                about=wording.about_family(edition, family),
+                path=f"rankings/{stem}-{family_stem}.html",
+                edition=edition,
+                tasks=tasks,
+                weights=weights,
+                overall=within.overall,
+                places=within.places,
+                people=_people_overall(tasks, weights, people),
+                columns=[_task_column(task, board, within.places, people) for task in tasks],
+                families=[],
+            )
+        )
+    tasks = [edition.task(name) for name in edition.frozen]
+    in_a_family = {name for weights in edition.families.values() for name in weights}
+    columns = [_family_column(family, board) for family in families]
+    columns += [_task_column(task, board, board.places, people) for task in tasks if task.name not in in_a_family]
+    return RankingView(
+        title=wording.edition_title(edition),
+        about=wording.about_edition(edition),
+        path=f"rankings/{stem}.html",
+        edition=edition,
+        tasks=tasks,
+        weights=edition.weights,
+        overall=board.overall,
+        places=board.places,
+        people=_people_overall(tasks, edition.weights, people),
+        columns=columns,
+        families=families,
+    )
+
+
+def unit_of(task: Task) -> str:
+    return _UNITS[task.metrics[task.headline].scale]
+
+
+def _task_column(task: Task, board: Standings, places: Mapping[str, Place], people: Mapping[str, People]) -> Column:
+    return Column(
+        title=wording.task_title(task),
+        path=f"tasks/{task.name}.html",
+        unit=unit_of(task) if task.spec.ranked else "control",
+        cells={entry.slug: headline_cell(entry, task) for entry in board.entries if entry.slug in places},
+        people=people[task.name],
+        chance=chance_cell(task),
+    )
+
+
+def _family_column(family: RankingView, board: Standings) -> Column:
+    cells = {
+        entry.slug: estimate_cell(family.overall[entry.slug], trained=was_trained(entry, family.tasks))
+        for entry in board.entries
+        if entry.slug in board.places
+    }
+    return Column(family.title, family.path, count_of(family.tasks, "task"), cells, family.people, _AT_CHANCE)
+
+
+def was_trained(entry: Verified, tasks: Iterable[Task]) -> bool:
+    return any(entry.trained_on(task) == "yes" for task in tasks)
+
+
+def count_of(things: Sequence[object], noun: str) -> str:
+    return f"1 {noun}" if len(things) == 1 else f"{len(things):,} {noun}s"
+
+
+def _people_overall(tasks: Sequence[Task], weights: Mapping[str, float], people: Mapping[str, People]) -> People:
+    """People have a score only if they were measured on every task: a mean of some would pass for the whole."""
+    counted = [task for task in tasks if task.name in weights]
+    total = 0.0
+    lacking = []
+    for task in counted:
+        value = people[task.name].cell.value
+        if people[task.name].basis == "measured" and value is not None:
+            chance = chance_cell(task).value or 0.0
+            total += weights[task.name] * (value - chance) / (1 - chance)
+        else:
+            lacking.append(wording.task_title(task))
+    if lacking:
+        part = f"{len(lacking)} of {len(counted)} tasks" if len(lacking) < len(counted) else ""
+        return People("not measured", BoardCell(part), f"People have no score on the items of: {', '.join(lacking)}.")
+    score = total / sum(weights.values())
+    return People("measured", BoardCell(figure(score), score), "People's figures on the tasks, weighted as a model's.")
+
+
+def absentees(entries: Iterable[Verified], edition: Edition, tasks: Sequence[Task]) -> dict[str, list[Verified]]:
+    """Entries that have no score on these tasks together, by the reason."""
+    groups: dict[str, list[Verified]] = {}
+    for entry in entries:
+        groups.setdefault(why_absent(entry, edition, tasks), []).append(entry)
+    return dict(sorted(groups.items()))
+
+
+def why_absent(entry: Verified, edition: Edition, tasks: Sequence[Task]) -> str:
+    missing = [task.name for task in tasks if task.name not in entry.headlines]
+    if any(not edition.can_do(entry.result.model.abilities, name) for name in missing):
+        return "This kind of model cannot do " + ("the task" if len(tasks) == 1 else "all the tasks")
+    if len(missing) == len(tasks):
+        return "Not run"
+    if missing:
+        return "Run on only some of the tasks"
+    return "A task's figure is undefined"

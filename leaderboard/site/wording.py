@@ -1,0 +1,78 @@
+"""What the site calls things."""
+
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from rejoinder.tasks import BUILTIN, Task
+
+from ..editions import EDITION_FILE, Edition
+from ..runs.result import ModelRecord
+
+_BUILTIN: dict[str, Any] = YAML(typ="safe").load(Path(__file__).with_name("wording.yaml"))
+_OWN_EDITION = "Each task is scaled so that chance is 0 and the maximum is 1, and the score is their weighted mean."
+_SIZES = ((10**9, "B"), (10**6, "M"), (10**3, "K"))
+
+
+def words(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def title(name: str) -> str:
+    return words(name[:1].upper() + name[1:])
+
+
+def is_builtin(task: Task) -> bool:
+    return task.path.parent == BUILTIN
+
+
+def is_own(edition: Edition) -> bool:
+    """A lab's edition may share its name with a built-in one, and mean something else."""
+    return edition.path.name == EDITION_FILE
+
+
+def task_title(task: Task) -> str:
+    if is_builtin(task) and task.name in _BUILTIN["tasks"]:
+        return str(_BUILTIN["tasks"][task.name])
+    return title(task.name)
+
+
+def edition_title(edition: Edition) -> str:
+    return title(edition.name) if is_own(edition) else _BUILTIN["editions"][edition.name]["title"]
+
+
+def about_edition(edition: Edition) -> str:
+    return _OWN_EDITION if is_own(edition) else _BUILTIN["editions"][edition.name]["about"]
+
+
+def about_family(edition: Edition, family: str) -> str:
+    return "" if is_own(edition) else _BUILTIN["families"][family]
+
+
+def size(parameters: int) -> str:
+    """As in 82M or 1.5B."""
+    rounded = float(f"{parameters:.3g}")
+    for unit, letter in _SIZES:
+        if rounded >= unit:
+            decimals = 1 if rounded < 10 * unit else 0
+            return f"{round(parameters / unit, decimals):g}{letter}"
+    return str(parameters)
+
+
+def precision(model: ModelRecord) -> str:
+    if "quantization" in model.options:
+        return f"{model.dtype}, quantized ({model.options['quantization']})"
+    return model.dtype
+
+
+def model_summary(model: ModelRecord) -> str:
+    """The line under a model's name: its kind, its size and whatever is unusual."""
+    parts = [words(model.kind)]
+    if model.parameters:
+        parts.append(size(model.parameters))
+    if model.dtype != "float32" or "quantization" in model.options:
+        parts.append(precision(model))
+    if not model.commit:
+        parts.append("local weights")
+    return ", ".join(parts)
