@@ -77,7 +77,7 @@ def _score_of(task: TaskSpec, model: ModelKind) -> str:
     if method.measure:
         return _directed(method.measure)
     amount = "mean log-probability" if method.per_token else "log-probability"
-    return f"the {amount} of the words in one slot of the text ({method.slot})"
+    return f"the {amount} of just the words under test, in their place in the text"
 
 
 def _directed(measure: str) -> str:

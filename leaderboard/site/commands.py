@@ -12,7 +12,7 @@ from ..board.verification import Verified
 from ..editions import Edition
 from ..pages import printable
 from ..runs.result import ModelRecord, ResultError
-from .wording import is_own
+from .wording import is_own, words
 
 _FLAG_OF_OPTION = {"pll": "--pll", "start_token": "--start-token", "system": "--system"}
 _RECIPES = ("turngpt", "bert-fp")
@@ -114,7 +114,8 @@ def training_of(model: ModelRecord) -> Training | None:
 
 def _as_text(value: Any) -> str:
     if isinstance(value, dict):
-        return ", ".join(f"{key} {_as_text(member)}" for key, member in value.items())
+        members = {key: round(member, 4) if isinstance(member, float) else member for key, member in value.items()}
+        return ", ".join(f"{words(key)} {_as_text(member)}" for key, member in members.items())
     if isinstance(value, list):
         return ", ".join(map(_as_text, value))
     return str(value).lower() if isinstance(value, bool) else str(value)

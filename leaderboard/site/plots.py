@@ -141,7 +141,9 @@ def _standing_alone(plot: Plot, chart: alt.LayerChart) -> alt.VConcatChart:
         named = zip(ascii_uppercase, plot.points, strict=False)
         lines += [f"{letter}: {point.entry.name}{point.mark}" for letter, point in named]
     key = alt.Title(lines, orient="bottom", fontSize=12, fontWeight="normal", offset=12)
-    return alt.VConcatChart(vconcat=[chart.properties(title=plot.title)], title=key)
+    # A shared legend would stand above the title.
+    own_legend = alt.Resolve(scale={"color": "independent", "shape": "independent"})
+    return alt.VConcatChart(vconcat=[chart.properties(title=plot.title)], title=key, resolve=own_legend)
 
 
 def _chart(plot: Plot) -> alt.LayerChart:

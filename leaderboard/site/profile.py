@@ -1,7 +1,7 @@
 """A model's headlines beside what they are to be read against: people, chance and the model's own baselines."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from rejoinder.tasks import Scale, Task
@@ -9,6 +9,7 @@ from rejoinder.tasks import Scale, Task
 from ..board.cells import BoardCell, estimate_cell, headline_cell
 from ..board.verification import Verified
 from ..runs.result import TaskResult
+from .rankings import RankingView
 
 _TICK = 0.25
 
@@ -46,6 +47,14 @@ def scores_of(entry: Verified, figures: Mapping[str, TaskResult]) -> dict[str, S
             cell = BoardCell("n/a")
         scores[name] = Scores(headline_cell(entry, task), cell)
     return scores
+
+
+def task_groups(entry: Verified, views: Sequence[RankingView], further: Sequence[Task]) -> list[tuple[str, list[Task]]]:
+    """The entry's tasks under their headings. Rankings share tasks, so a group that adds none is left out."""
+    offered = [*((view.title, view.tasks) for view in views), ("Tasks in no ranking", further)]
+    groups = [(heading, [task for task in tasks if task.name in entry.tasks]) for heading, tasks in offered]
+    names = [{task.name for task in tasks} for _, tasks in groups]
+    return [group for group, own in zip(groups, names, strict=True) if own and not any(own < other for other in names)]
 
 
 def is_drawn(task: Task) -> bool:

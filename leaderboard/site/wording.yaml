@@ -8,9 +8,9 @@ editions:
   standard:
     title: The standard tasks
     about: >-
-      The experiments of two papers: picking the turn that really came next, and following what a "No" rejects. Only
-      one of these tasks has people's ratings, so a high score here does not show that a model agrees with people. Each
-      task is scaled so that chance is 0 and the maximum is 1, and the score is their mean.
+      Can a model pick the turn that really came next (Wallbridge, Bell & Lai 2023), and follow what a "No" rejects
+      (Kim, Yu & Ettinger 2022)? Only one of these tasks has people's ratings, so a high score here does not show that a
+      model agrees with people. The score is the tasks' mean, each scaled so that chance is 0 and the maximum is 1.
 families:
   next_turn: Does the model expect the replies that people rated as fitting the conversation?
   indirect_answers: Does it hear a yes or a no where people do, in an answer that says neither?

@@ -1,7 +1,7 @@
 extends: _rejection.yaml
 version: 1
 description: >-
-  Only two of six auxiliaries can stand for a verb phrase that was actually said.
+  Of six auxiliaries, such as "did" and "is", only two can stand for a verb phrase that was actually said.
   Are those the two that the model ranks highest?
 example: >-
   Ines said, "The florist, who is learning Dutch, sold the van," and Tom replied,

@@ -2,7 +2,7 @@ extends: _rejection.yaml
 version: 2
 description: >-
   A rejection usually aims at the main point of what was said, not at a side remark.
-  After "No", does the model prefer the auxiliary that points at the main clause?
+  After "No", does the model prefer the auxiliary, such as "did" or "is", that points at the main clause?
 example: 'Ines said, "The florist, who is learning Dutch, sold the van," and Tom replied, "No, she [did / is] not."'
 metrics:
   at_issue_no:

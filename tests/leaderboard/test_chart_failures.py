@@ -48,7 +48,8 @@ def test_the_site_keeps_its_tables(cli, published_data, tmp_path, dying_engine):
     done = cli("leaderboard", "build", "--board", tmp_path / "board", "--out", tmp_path / "site")
     assert done.code == 0 and "no plot" in done.err
     index = (tmp_path / "site" / "index.html").read_text(encoding="utf-8")
-    assert "could not be drawn" in index and "models/only.html" in index
+    assert "could not be drawn" in index and not (tmp_path / "site" / "figures").exists()
+    assert "models/only.html" in (tmp_path / "site/tasks/response_selection.html").read_text(encoding="utf-8")
 
 
 def test_a_bad_chart_costs_only_itself():

@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -60,7 +61,7 @@ def site(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def ranking(board, site):
-    return build(board, site)
+    return build(board, site)[-1]
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +80,7 @@ def tab(browser):
 def page(tab, ranking, site):
     tab.problems.clear()
     tab.set_viewport_size({"width": 1280, "height": 800})
-    tab.goto((site / "index.html").as_uri())
+    tab.goto((site / "rankings/standard.html").as_uri())
     yield tab
     assert tab.problems == []
 
@@ -186,50 +187,100 @@ def test_tables_keep_a_name_as_text(ranking):
     assert r"\input" not in latex
 
 
-def test_sorting_by_mouse_and_keyboard_puts_gaps_last(page, board, ranking):
-    assert shown(page) == [entry.slug for entry in ranking.entries]
+def test_sorting_by_mouse_and_keyboard_puts_gaps_last(page, board, site):
+    page.goto((site / "tasks/turn_plausibility.html").as_uri())
     scored = sorted(
         ["good", "also-good", "perverse", "pair"], key=lambda slug: headline(board, slug, "turn_plausibility")
     )
-    button = page.get_by_role("button", name="Turn plausibility")
-    button.click()
-    assert shown(page) == [*reversed(scored), "few", "undefined"]
+    page.get_by_role("button", name="Score").click()
+    assert shown(page) == [*reversed(scored), "undefined"]
     page.keyboard.press("Enter")
-    assert shown(page) == [*scored, "few", "undefined"]
-    assert "Turn plausibility" in page.locator("[aria-sort=ascending]").inner_text()
+    assert shown(page) == [*scored, "undefined"]
+    assert "Score" in page.locator("[aria-sort=ascending]").inner_text()
     page.get_by_role("button", name="Model").press("Space")
-    assert shown(page) == ["also-good", "few", "good", "pair", "perverse", "undefined"]
+    assert shown(page) == ["also-good", "good", "pair", "perverse", "undefined"]
 
 
-def test_filtering_keeps_the_people_and_chance_rows(page):
-    page.get_by_label("Model kind").select_option("masked")
-    assert shown(page) == ["also-good", "few"]
-    assert page.locator("#count").inner_text() == "2 of 6 entries"
+def test_filtering_keeps_the_people_and_chance_rows(page, ranking):
+    assert shown(page) == list(ranking.places)
+    page.get_by_label("Model kind").select_option("causal")
+    assert shown(page) == ["good", "perverse"]
+    page.get_by_label("Name").fill("PERV")
+    assert shown(page) == ["perverse"]
+    assert page.locator("#count").inner_text() == "1 of 3 models"
     assert page.locator(".reference th:visible").all_inner_texts() == ["People", "Chance"]
     assert page.locator(".interval:visible").count()
     page.get_by_label("95% intervals").uncheck()
     assert not page.locator(".interval:visible").count()
 
 
-def test_gaps_are_words_and_never_zero(page):
-    def cells(slug):
-        return [text.split("\n")[0] for text in page.locator(f"tr:has(a[href$='/{slug}.html']) td").all_inner_texts()]
+def absent(page):
+    return {
+        group.locator("summary").text_content().rpartition(":")[0]: group.locator("a").all_text_contents()
+        for group in page.locator(".absent").all()
+    }
 
-    assert cells("pair")[-4:] == ["n/a"] * 4
-    assert cells("pair")[-5].endswith("†")
-    assert cells("few")[-1] == "not run"
-    assert cells("undefined")[-6] == "undefined"
-    assert page.locator("#board").evaluate("table => table.offsetWidth <= table.parentElement.clientWidth")
+
+def test_every_entry_is_accounted_for_in_words(page, site):
+    assert absent(page) == {
+        "A task's figure is undefined": ["undefined"],
+        "Run on only some of the tasks": ["few"],
+        "This kind of model cannot do all the tasks": ["pair"],
+    }
+    page.goto((site / "tasks/ellipsis.html").as_uri())
+    assert absent(page) == {"Not run": ["few"], "This kind of model cannot do the task": ["pair"]}
+    assert "Pair scorers" not in page.inner_text("main")
+    page.goto((site / "tasks/response_selection.html").as_uri())
+    assert "Pair scorers" in page.inner_text("main")
+    assert "†" in page.inner_text("tr:has(a[href$='/pair.html']) .lead")
     page.locator("#board").get_by_role("link", name="pair").click()
     assert "cannot be rescored" in page.inner_text("main")
     assert "<b>pair" in page.inner_text("main")
 
 
-def test_the_plot_has_the_correlation_across_models(page, board):
+def test_the_first_page_has_agreement_first_even_with_nobody_in_it(page, site):
+    page.goto((site / "index.html").as_uri())
+    assert page.locator(".edition > h2").all_inner_texts() == ["Agreement with people", "The standard tasks"]
+    assert "No model is ranked here yet" in page.inner_text("#ranking-1")
+    assert not page.locator("#ranking-1 table").count()
+    assert "not run" not in page.inner_text("main").lower()
+
+
+def test_the_row_for_people_tells_what_was_measured(page):
+    bases = page.locator(".reference .basis").all_inner_texts()
+    assert bases == ["not measured", "measured", "measured", "predicted", "predicted", "not measured", "predicted"]
+    sources = page.text_content(".sources")
+    assert "Table 2" in sources and "Syrett & Koev" in sources and "split-half" in sources
+
+
+def test_the_probes_baseline_is_each_models_own(page, site):
+    page.goto((site / "tasks/clause_probe.html").as_uri())
+    assert page.inner_text(".entries [data-label='Position only']").startswith(f"{6 / 9:.3f}")
+    page.locator("#board").get_by_role("link", name="few").click()
+    assert "the same for every model" not in page.text_content("tr:has(code:text-is('position_baseline'))")
+    assert f"{6 / 9:.3f}" in page.inner_text(".profile tr:has-text('Clause probe')")
+
+
+def test_the_plots_have_the_correlation_across_models_and_stand_alone(page, board, site):
+    page.goto((site / "index.html").as_uri())
     slugs = ["good", "also-good", "perverse", "pair"]
     columns = [[headline(board, slug, task) for slug in slugs] for task in ("response_selection", "turn_plausibility")]
-    assert page.inner_text("#rho") == f"{spearmanr(*columns).statistic:.2f}"
-    assert page.locator(".plot .mark-symbol.role-mark path").count() == len(slugs)
+    assert page.inner_text("#selection .rho") == f"{spearmanr(*columns).statistic:.2f}"
+    assert page.locator("#selection .mark-symbol.role-mark path").count() == len(slugs)
+    assert page.locator("#standard-size .mark-symbol.role-mark path").count() == 3
+    text = " ".join(ElementTree.parse(site / "figures/standard-size.svg").getroot().itertext())
+    for part in ("score against size", "Parameters", "Overall score", "95% intervals", "masked", NAME, "C: perverse"):
+        assert part in text
+
+
+def test_focus_is_never_hidden_under_the_headings(page):
+    page.set_viewport_size({"width": 1280, "height": 260})
+    page.locator(".entries a").last.focus()
+    page.evaluate("window.scrollBy(0, document.activeElement.getBoundingClientRect().top - 120)")
+    for _ in range(2):
+        page.keyboard.press("Shift+Tab")
+        top = page.evaluate("document.activeElement.getClientRects()[0].top")
+        assert top >= page.locator("thead .model").evaluate("cell => cell.getBoundingClientRect().bottom")
 
 
 def test_a_name_stays_text_in_the_browser(page):
@@ -238,16 +289,24 @@ def test_a_name_stays_text_in_the_browser(page):
     assert MARKUP in page.inner_text("main")
 
 
-def test_every_page_is_linked_fits_a_phone_and_has_no_dead_link(page, site):
-    page.set_viewport_size({"width": 360, "height": 700})
+@pytest.mark.slow
+def test_every_page_is_linked_fits_a_phone_and_a4_and_has_no_dead_link(page, site):
     waiting, seen = {site / "index.html"}, set()
     while waiting:
-        seen.add(path := waiting.pop())
+        path = waiting.pop()
+        seen.add(path)
         page.goto(path.as_uri())
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
+        page.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
+        # A4 less its margins is 688 px wide.
+        for media, width in (("print", 688), ("screen", 360), ("screen", 1165)):
+            page.emulate_media(media=media)
+            page.set_viewport_size({"width": width, "height": 700})
+            assert page.evaluate("document.documentElement.scrollWidth") <= width, (path, width)
         assert not page.locator("img, main script").count(), path
         links = page.locator("a").evaluate_all("links => links.map(link => link.href)")
-        waiting |= {Path(url2pathname(urlsplit(link).path)) for link in links} - seen
+        targets = {Path(url2pathname(urlsplit(link).path)) for link in links}
+        assert all(target.is_file() for target in targets), path
+        waiting |= {target for target in targets if target.suffix == ".html"} - seen
     assert seen == set(site.rglob("*.html"))
 
 

@@ -12,7 +12,7 @@ def texts_in(folder):
 
 
 def test_a_build_replaces_its_own_pages_silently(tmp_path):
-    write_site(tmp_path, {"index.html": "old index", "models/gone.html": "old model"})
+    write_site(tmp_path, {"index.html": "old index", "models/gone.html": "old model", "rankings/gone.html": "old"})
     with warnings.catch_warnings(action="error"):
         write_site(tmp_path, {"index.html": "new index"})
     assert texts_in(tmp_path) == ["new index"]
