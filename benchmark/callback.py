@@ -52,6 +52,7 @@ class HeadlineCallback(TrainerCallback):
             raise ModelError(
                 "FSDP and DeepSpeed split the weights up. Run `rejoinder sweep` on the checkpoints instead."
             )
+        self._start_tokens: dict[str, str | None] = {}
         self._selection = select(tasks, suite, limit)
 
     def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
@@ -65,6 +66,14 @@ class HeadlineCallback(TrainerCallback):
         except ModelError as error:  # A measurement is not worth a training job.
             warnings.warn(f"No headlines at step {state.global_step}. {error}", stacklevel=2)
             return
+        for name, task in tasks.items():
+            if self._start_tokens.setdefault(name, task.start_token) != task.start_token:
+                self._start_tokens[name] = task.start_token
+                warnings.warn(
+                    f"From step {state.global_step}, the texts of {name} follow {task.start_token!r}, which moves the "
+                    "scores too. Pass `start_token` to fix it.",
+                    stacklevel=2,
+                )
         values = {f"rejoinder/{name}": task.headline_value for name, task in tasks.items()}
         # Logging clears this flag, which would swallow the Trainer's own log of this step.
         should_log = control.should_log

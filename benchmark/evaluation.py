@@ -24,7 +24,7 @@ from rejoinder.leaderboard import (
 from rejoinder.model_adapters import Options, Plan, Step
 from rejoinder.tasks import ProbeTask, Reference, ScoredTask, Task
 
-from .engine.cached_model import CachedModel
+from .engine.cached_model import SCORING_REVISION, CachedModel
 from .engine.finished import RunContent, recall_or_make, run_key
 from .engine.flaws import warn_of_flaws
 from .engine.probe import probe
@@ -114,6 +114,7 @@ def run(model: CachedModel, selection: Selection, *, progress: bool) -> UnsavedR
         has_own_suite=selection.has_own_suite,
         libraries={**_own_versions(tasks), **model.versions},
         items_sha256=hashlib.sha256(items).hexdigest(),
+        scoring_revision=SCORING_REVISION,
         key=key,
     )
     warn_of_flaws(result, items)

@@ -10,6 +10,7 @@ TOKEN_KINDS = ("causal", "masked", "seq2seq")
 KINDS = (*TOKEN_KINDS, "cross_encoder", "next_sentence", "embedding")
 PLL_VARIANTS = ("original", "within_word_l2r")
 AUTO_START, NO_START = "auto", "none"
+_NOT_MEANT_AS_TEXT = ("auto", "none", "true", "false", "yes", "no", "on", "off", "null", "bos", "eos")
 
 
 class ModelError(ValueError):
@@ -84,7 +85,7 @@ def check_start_token(choice: object) -> None:
     if choice in (None, AUTO_START, NO_START):
         return
     # "None" would otherwise be put in front of every text as a word.
-    if not isinstance(choice, str) or not choice or choice.strip().lower() in (AUTO_START, NO_START):
+    if not isinstance(choice, str) or not choice or choice.strip().lower() in _NOT_MEANT_AS_TEXT:
         raise ModelError(f"The start token is auto, none or the text to put in front, not {choice!r}.")
 
 

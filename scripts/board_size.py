@@ -20,7 +20,7 @@ from rejoinder.leaderboard import as_jsonl, read_run
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "support"))
 from synthetic_runs import make_run
 
-SKILLS = (0.4, 0.8, 1.2, 1.6)
+SKILLS = (0.4, 0.6, 0.8, 1.0, 1.2, 1.4, 1.6, 1.8)
 
 
 def fill(board: Path, scratch: Path, entries: int) -> None:
@@ -29,7 +29,8 @@ def fill(board: Path, scratch: Path, entries: int) -> None:
     names = list(results[0]["tasks"])
     plain = {(n, name): as_jsonl(run.lines[name]) for n, run in enumerate(runs) for name in names}
     packed = {part: gzip.compress(content) for part, content in plain.items()}
-    choices = list(itertools.product(range(len(runs)), repeat=len(names)))
+    # The four rejection tasks share sentences, so they have to come from one run.
+    choices = [(a, b, c, c, c, c) for a, b, c in itertools.product(range(len(runs)), repeat=3)]
     if not 0 < entries <= len(choices):
         sys.exit(f"Choose from 1 to {len(choices)} entries.")
     for number, choice in enumerate(choices[:: len(choices) // entries][:entries]):
@@ -54,7 +55,8 @@ def main(entries: int) -> None:
         command = [sys.executable, "-m", "rejoinder", "leaderboard", "build", f"--board={board}", f"--out={site}"]
         subprocess.run(command, check=False)
         wall, used = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
-        if (pages := len(list(site.glob("models/*.html")))) != entries:
+        pages = len(list(site.glob("models/*.html")))
+        if pages != entries:
             sys.exit(f"The site has {pages} model pages, not {entries}.")
     peak = used.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     print(f"{entries} entries: {wall:.1f} s, of which {used.ru_utime + used.ru_stime:.1f} s on the CPU; {peak:.0f} MiB")

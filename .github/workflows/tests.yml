@@ -29,3 +29,15 @@ jobs:
             ~/test-data
           key: tests-${{ hashFiles('tasks/sources/published/manifest.tsv', 'scripts/reference_scores.py') }}
       - run: REJOINDER_DATA_DIR=~/test-data/published REJOINDER_REFERENCE_DIR=~/test-data/reference .ci/run
+
+  lowest-versions:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: .ci/lowest

@@ -31,6 +31,10 @@ def rescorer(model: ModelRecord, folder: Path | None) -> Rescore:
     for field in _DESCRIBED:
         if found[field] != getattr(model, field):
             raise ResultError(f"The result gives {field} as {getattr(model, field)}, but the model has {found[field]}.")
+    if model.start_tokens and found["start_tokens"] != model.start_tokens:
+        raise ResultError(
+            f"The result's start tokens are {model.start_tokens}, but the model has {found['start_tokens']}."
+        )
     return partial(score_stimuli, model=cached)
 
 

@@ -96,6 +96,8 @@ def verify(
                 else:
                     if verdict.superseded:
                         note += " (its figures are of earlier metrics or intervals; the board derives today's)"
+                    if verdict.doubt:
+                        note += f" ({verdict.doubt})"
                     typer.echo(printable(f"ok       {verdict.folder}{note}"))
                     passed.append(verdict.result.model.weights_hash)
                     continue

@@ -20,7 +20,7 @@ def files_to_check(references: Sequence[str]) -> list[Path]:
 
 def report(task: Task, shown_items: int, model: CachedModel | None = None) -> str:
     items = by_item(task.stimuli)
-    lines = [f"{task.name}: {_counts(task, items)}", *(f"  {line}" for line in _scoring(task))]
+    lines = [f"{task.name}: {_counts(task, items)}", *(f"  {line}" for line in _scoring(task, model))]
     for item, members in islice(items.items(), shown_items):
         lines += ["", f"  Item {item}", *(f"    {line}" for line in _item(task, members))]
     doubts = lint(task)
@@ -47,16 +47,16 @@ def _counts(task: Task, items: dict[str, list[int]]) -> str:
     return counts
 
 
-def _scoring(task: Task) -> Iterator[str]:
+def _scoring(task: Task, model: CachedModel | None) -> Iterator[str]:
     if task.factors:
         yield f"Conditions are written {'.'.join(task.factors)}"
     yield "Metrics: " + ", ".join(f"{name} (headline)" if name == task.headline else name for name in task.metrics)
     yield from task.kind.explanation()
-    yield f"Start token: {_start_token(task)}"
+    chosen = model.options.start_token if model else None
+    yield f"Start token: {_start_token(task, chosen or task.spec.start_token)}"
 
 
-def _start_token(task: Task) -> str:
-    choice = task.spec.start_token
+def _start_token(task: Task, choice: str | None) -> str:
     if choice is None and task.kind.scores_whole_sentences(CAUSAL):
         return "not set, so a causal model gets one only if its tokenizer adds one or it needs one. GPT-2 gets none"
     if choice is None:

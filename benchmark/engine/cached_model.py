@@ -28,6 +28,8 @@ from .cache import Cache
 # Raise this with any change that alters a score, so that cached scores from before it are not used.
 SCORING_REVISION = 2
 
+_NOT_OF_SCORES = (DeprecationWarning, PendingDeprecationWarning, FutureWarning, ImportWarning, ResourceWarning)
+
 Scores = dict[str | None, dict[Request, Score]]
 """By the start token that a task sets, or None for the model's own."""
 
@@ -54,9 +56,9 @@ class CachedModel:
 
     @cached_property
     def adapter(self) -> Adapter:
-        with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+        with warnings.catch_warnings(record=True, action="always") as caught:
             adapter = self._found.load()
-        said = [str(warning.message) for warning in caught if warning.category is UserWarning]
+        said = [str(warning.message) for warning in caught if not issubclass(warning.category, _NOT_OF_SCORES)]
         self.description = replace(adapter.description, warnings=list(dict.fromkeys(said)))
         self._descriptions.write({self._setting: asdict(self.description)})
         self._warn(self.description)

@@ -22,7 +22,10 @@ def tidy_rows(points: Sequence[SweptModel]) -> Iterator[dict[str, Any]]:
                 low, high = metric.ci or (None, None)
                 figures = {"value": metric.value, "low": low, "high": high, "n": metric.n, "chance": metric.chance}
                 about = {"task": task, "metric": name, "headline": name == outcome.headline}
-                yield ids | about | figures | {"partial": outcome.partial, "run": point.folder.name}
+                scoring = outcome.model_dump(
+                    include={"start_token", "unknown_tokens", "truncated_stimuli", "straddling_tokens"}
+                )
+                yield ids | about | figures | {"partial": outcome.partial, "run": point.folder.name} | scoring
         for suite, overall in point.result.overall.items():
             low, high = overall.ci or (None, None)
             figures = {"value": overall.value, "low": low, "high": high, "n": overall.n, "chance": 0.0}

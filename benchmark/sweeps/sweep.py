@@ -4,15 +4,17 @@ import gc
 import hashlib
 import re
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from rejoinder.leaderboard import Result
+from rejoinder.leaderboard import Result, read_run
 from rejoinder.model_adapters import ModelError, Options, local_path
 
 from ..engine.cached_model import CachedModel
 from ..engine.finished import finished_in, run_key, scoring_setup
+from ..engine.flaws import warn_of_flaws
 from ..engine.progress import say
 from ..engine.selection import Selection
 from ..errors import explain
@@ -110,6 +112,9 @@ def run_sweep(sweep: Sweep, models: Sequence[str], runner: Runner = serially) ->
             points[model] = SweptModel(model, folder, finished)
             if finished:
                 say(f"{model} is done already.")
+                for warning in finished.model.warnings:
+                    warnings.warn(warning, stacklevel=2)
+                warn_of_flaws(finished, read_run(folder).items)
             else:
                 yield model, cached
 
@@ -119,4 +124,18 @@ def run_sweep(sweep: Sweep, models: Sequence[str], runner: Runner = serially) ->
             fail(model, outcome)
         elif folder:
             points[model] = SweptModel(model, folder, outcome.save(folder))
+    _warn_of_unequal_starts([point.result for point in points.values() if point.result])
     return [points[model] for model in models]
+
+
+def _warn_of_unequal_starts(results: Sequence[Result]) -> None:
+    """Whether a model needs a start token is measured, so it can change in the course of training."""
+    names = dict.fromkeys(name for result in results for name in result.tasks)
+    for name in names:
+        starts = {result.tasks[name].start_token for result in results if name in result.tasks} - {None}
+        if "" in starts and len(starts) > 1:
+            warnings.warn(
+                f"{name}: some models' texts had a start token and others' had none, which moves the scores too. "
+                "To treat them alike, give --start-token auto.",
+                stacklevel=3,
+            )

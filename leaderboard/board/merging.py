@@ -12,7 +12,9 @@ from .claims import has_own_suite
 
 def merged(entry: Run, run: Run, edition: Edition) -> Run:
     """Where both have a task, the run's scores are taken. Every figure is derived anew."""
-    earlier = EarlierRun(created=entry.result.created, libraries=entry.result.libraries)
+    earlier = EarlierRun(
+        created=entry.result.created, scoring_revision=entry.result.scoring_revision, libraries=entry.result.libraries
+    )
     sources = dict.fromkeys(entry.result.tasks, entry) | dict.fromkeys(run.result.tasks, run)
     tasks = {}
     lines = []

@@ -13,7 +13,7 @@ from rejoinder.tasks import suggest
 
 from ..editions import Edition
 from ..runs.files import RESULT, Run, read_result
-from ..runs.result import ModelRecord, ResultError
+from ..runs.result import ModelRecord, Result, ResultError
 from .claims import known_corpora
 from .entry import (
     LONGEST_NAME,
@@ -128,6 +128,7 @@ def draft(path: Path, board: Path | None, *, replacing: bool, adding: bool = Fal
     if folder.exists() and adding:
         earlier = read_entry(folder)
         verify(earlier, edition)
+        _check_not_older(run.result, earlier.run.result)
         run = merged(earlier.run, run, edition)
         verified = verify(Submission(run, None), edition)
     elif folder.exists() and not replacing:
@@ -141,12 +142,23 @@ def draft(path: Path, board: Path | None, *, replacing: bool, adding: bool = Fal
     entries = {entry.folder: entry for entry in checked if isinstance(entry, Verified)}
     # An entry that no longer verifies has nothing to lose.
     replaced = entries.pop(folder, None)
+    if replaced and replacing:
+        _check_not_older(run.result, replaced.result)
     lost = [name for name in replaced.tasks if name not in verified.tasks] if replaced else []
     if lost:
         raise ResultError(
             f"{folder} has {', '.join(lost)}, which this run lacks. Keep them with --add in place of --replace."
         )
     return Draft(run, verified, edition, folder, list(entries.values()), _answers_in(folder))
+
+
+def _check_not_older(run: Result, entry: Result) -> None:
+    for name in run.tasks.keys() & entry.tasks.keys():
+        if run.revision_of(name) < entry.revision_of(name):
+            raise ResultError(
+                f"The entry's scores on {name} are from a later Rejoinder than this run's, with corrections. "
+                "Run the model again."
+            )
 
 
 def _chosen_settings(model: ModelRecord) -> list[str]:

@@ -10,9 +10,10 @@ import numpy as np
 from rejoinder.tasks import Record, ScoredTask, Statistic, Task, estimate
 
 from ..editions import Edition
-from ..runs.figures import are_current
+from ..runs.figures import are_current, file_of
 from ..runs.files import Run, read_run
 from ..runs.result import Estimate, ModelRecord, Result, ResultError, TaskResult
+from ..runs.revisions import doubt_of
 from . import stored_figures
 from .claims import check_answers, check_notes, check_pinned
 from .entry import Answer, Answers, Submission
@@ -46,6 +47,10 @@ class Verified:
     @property
     def name(self) -> str:
         return self.answers.name if self.answers else self.result.model.id
+
+    @property
+    def doubt(self) -> str | None:
+        return doubt_of(self.result)
 
     def trained_on(self, task: Task) -> Answer:
         return self.answers.trained_on.get(task.spec.corpus, "unknown") if self.answers else "unknown"
@@ -119,6 +124,10 @@ def _checked_tasks(run: Run, edition: Edition) -> dict[str, Task]:
             raise ResultError(
                 f"{name} was run at version {recorded.version}, and this board has version {task.spec.version}. "
                 "Upgrade Rejoinder or the board's task file."
+            )
+        if recorded.scoring_hash is None and file_of(task):
+            raise ResultError(
+                f"{name} was run with Rejoinder 0.1.0, which recorded too little for a board. Run it again."
             )
         if recorded.scoring_hash != task.scoring_hash:
             raise ResultError(

@@ -10,6 +10,7 @@ from rejoinder.tasks import Statistic, Task, TaskError, needs_of, why_not_applic
 from ..pages import printable
 from ..runs.files import Run
 from ..runs.result import ResultError
+from ..runs.revisions import doubt_of
 from .paired import ALPHA, FEWEST_CLUSTERS, difference, holm, jackknife
 
 Verdict = Literal["A higher", "B higher", "only before correction", "no difference found", "not tested"]
@@ -62,6 +63,7 @@ class Comparison:
             starts = {a.tasks[name].start_token, b.tasks[name].start_token}
             if "" in starts and starts - {"", None}:
                 notes.append(f"{name}: one model's texts had a start token and the other's had none.")
+        notes += [f"{side}: {doubt_of(result)}" for side, result in (("A", a), ("B", b)) if doubt_of(result)]
         if self.controls:
             notes.append("For a control, chance is unbiased and higher is not better.")
         if a.model.kind != b.model.kind:

@@ -52,6 +52,7 @@ class Overall(Estimate):
 
 class EarlierRun(_Part):
     created: str
+    scoring_revision: int = 1
     libraries: dict[str, str]
 
 
@@ -142,8 +143,15 @@ class Result(_Part):
     """By `SUITE` or `SUITE.FAMILY`: each overall score that a suite states, if the model did all of its tasks."""
     has_own_suite: bool = False
     """True if a suite file of the user's was run, whose note is the user's too."""
+    scoring_revision: int = 1
+    """Of the code that scored. It rises with every correction that changes some model's scores."""
     key: str | None = None
     """Of all that went into this run. A run with the same key need not be made again."""
+
+    def revision_of(self, task: str) -> int:
+        """The scoring revision of one task's scores, which in an entry may be from an earlier run."""
+        earlier = self.tasks[task].carried_from
+        return earlier.scoring_revision if earlier else self.scoring_revision
 
     def as_dict(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_unset=True)

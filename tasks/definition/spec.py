@@ -346,6 +346,8 @@ class TaskSpec(Section):
         meant = (self.start_token or "").strip().lower()
         if meant in ("auto", "none") and meant != self.start_token:
             raise problem(f"write `start_token: {meant}`, in lower case.", "start_token")
+        if meant in ("true", "false", "yes", "no", "on", "off", "null", "bos", "eos"):
+            raise problem(f"the word '{meant}' itself would be put in front. Write auto or none.", "start_token")
         return self
 
     @property

@@ -88,7 +88,7 @@ class ScoredTask(TaskKind):
 
     @abstractmethod
     def queries(self, stimulus: Stimulus, model: ModelKind) -> tuple[Query, ...]:
-        """What to ask about a stimulus. The first query is the stimulus itself. An optional slot that is absent has none."""
+        """What to ask about a stimulus, itself first. There is nothing to ask of an optional slot that is absent."""
 
     @abstractmethod
     def record(self, answers: Sequence[Answer], model: ModelKind) -> dict[str, float]:

@@ -64,6 +64,8 @@ def jackknife_interval(terms: Sequence[tuple[float, Statistic]]) -> tuple[float,
     # A sum is less skewed than its terms, so its short side is taken out to the plain margin, as far as they reach.
     below = min(max(below, margin), furthest[0])
     above = min(max(above, margin), furthest[1])
+    if below + above <= ROUNDING_NOISE * abs(total):
+        return None  # Equal values say nothing of how far others could lie.
     return float(total - below), float(total + above)
 
 

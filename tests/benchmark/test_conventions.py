@@ -3,12 +3,16 @@
 import json
 
 import pytest
+from peft import LoraConfig, get_peft_model
+from safetensors.torch import load_file, save_file
 from studies import Seeded
+from synthetic_runs import edit_json, make_run
 from tiny_models import BERT, GPT2, causal_logprobs, real, save_tiny, small_tokenizer, tiny
-from transformers import AutoModelForMaskedLM
+from transformers import AutoModelForCausalLM, AutoModelForMaskedLM
 
 import rejoinder
 from rejoinder.leaderboard import read_run
+from rejoinder.sweeps.sweep import _warn_of_unequal_starts
 
 TASK = """data: s.csv
 text: '{{{{subject}}}} {{{{verb}}}}'
@@ -88,6 +92,7 @@ def test_check_finds_conditions_that_a_tokenizer_cannot_tell_apart(cli, write, t
         (SLOT, "Start token: not set, so a causal model gets its own"),
         (SLOT + "start_token: '. '", "Start token: '. '"),
         (SLOT + "start_token: None", "line 6: write `start_token: none`"),
+        (SLOT + "start_token: false", "line 6: the word 'false' itself"),
     ],
 )
 def test_check_says_how_texts_start(cli, write, task, said):
@@ -121,3 +126,34 @@ def test_what_loading_warns_of_is_recorded_and_said_again_from_the_cache(cli, tm
     assert cli("submit", tmp_path / "run", "--board", tmp_path / "board", "--trained-on", "no").code == 0
     (submitted,) = json.loads(next(tmp_path.glob("board/*/result.json")).read_bytes())["model"]["warnings"]
     assert "private" not in submitted and "tokenizer" in submitted
+
+
+@pytest.mark.downloads
+def test_a_sweep_that_is_done_already_still_warns_and_tabulates_flaws(cli, write, tmp_path):
+    models = [save_tiny(tmp_path / f"checkpoint-{seed}", seed=seed) for seed in (1, 2)]
+    task = write("suffix", SUFFIX.replace("walk", "nurs").replace("[ed, s]", "{ed: e, s: es}"))
+    first, again = (cli("sweep", *models, "--tasks", task, "--out", tmp_path / "out") for _ in "12")
+    assert first.err.count("reach beyond") == again.err.count("reach beyond") == again.err.count("done already") == 2
+    assert '"straddling_tokens"' in (tmp_path / "out" / "sweep.csv").read_text(encoding="utf-8-sig")
+
+
+def test_a_sweep_says_when_only_some_models_get_a_start_token(tmp_path):
+    results = [read_run(make_run(tmp_path / name, tasks=["bundled_ellipsis"], limit=2)).result for name in "ab"]
+    for result, start in zip(results, ("", "<s>"), strict=True):
+        result.tasks["bundled_ellipsis"].start_token = start
+    with pytest.warns(UserWarning, match="give --start-token auto"):
+        _warn_of_unequal_starts(results)
+
+
+@pytest.mark.downloads
+def test_an_adapter_that_is_partly_ignored_or_partly_missing(tmp_path):
+    base = AutoModelForCausalLM.from_pretrained(save_tiny(tmp_path / "base"))
+    lora = LoraConfig(target_modules=["c_attn"], fan_in_fan_out=True, init_lora_weights=False)
+    get_peft_model(base, lora).save_pretrained(tmp_path / "lora")
+    edit_json(tmp_path / "lora/adapter_config.json", lambda config: config.update(alpha_pattern={"nowhere": 64}))
+    with pytest.warns(UserWarning, match="nowhere"):
+        rejoinder.surprisal(tmp_path / "lora", "yes")
+    weights = tmp_path / "lora/adapter_model.safetensors"
+    save_file({name: value for name, value in load_file(weights).items() if ".h.1." not in name}, weights)
+    with pytest.raises(rejoinder.ModelError, match="lacks weights that its config asks for"):
+        rejoinder.surprisal(tmp_path / "lora", "yes")

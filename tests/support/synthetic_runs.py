@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
+from rejoinder.engine.cached_model import SCORING_REVISION
 from rejoinder.leaderboard import (
     FORMAT_VERSION,
     ModelRecord,
@@ -82,6 +83,7 @@ def make_run(
         tasks=results,
         not_applicable={task.name: "it needs a sentence's tokens" for task in chosen if task.name not in results},
         notes=[load_suite(suite).note] if suite and load_suite(suite).note else [],
+        scoring_revision=SCORING_REVISION,
         libraries={"rejoinder": "0.1.0"},
         items_sha256=hashlib.sha256(content).hexdigest(),
     )

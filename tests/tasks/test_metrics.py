@@ -228,3 +228,7 @@ def test_a_task_s_correlations_filters_and_signs(tmp_path):
         }
     )
     assert found["all"]["human"] == found["raw"]["value"]
+
+
+def test_a_mean_of_equal_values_has_no_interval():
+    assert interval(Statistic.over(list("abcdefghijkl"), statistics.mean(np.full(12, 100.0)))) is None

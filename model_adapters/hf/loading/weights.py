@@ -88,6 +88,12 @@ def _with_peft(model: Any, vocabulary: int, checkpoint: Checkpoint) -> Any:
             f"'{checkpoint.id}' has weights that a {type(adapted).__name__} has no place for ({unused[0]}). "
             "Load it as it was trained, and save the result of merge_and_unload()."
         )
+    # The base model's own weights count as missing too. Only an adapter's are named after it.
+    lacking = [
+        key for key in report.missing_keys if f".{wrapped.active_adapter}" in key and ".original_module." not in key
+    ]
+    if lacking:
+        raise ModelError(f"'{checkpoint.id}' lacks weights that its config asks for ({lacking[0]}). Save it again.")
     return adapted
 
 

@@ -180,3 +180,15 @@ def test_a_run_that_contradicts_the_entry_is_not_added(submit, board):
     before = contents(board)
     assert "give one text two scores" in submit("--add", tasks=[TARGET], seed=1).err
     assert contents(board) == before
+
+
+def test_scores_from_before_a_correction_are_doubted_and_replace_no_later_ones(cli, submit, board, tmp_path):
+    chat = {"options": {"format": "chat"}}
+    submit("--trained-on", "no", **chat)
+    old = make_run(tmp_path / "old", tasks=[HEADER], seed=1, **chat)
+    edit_json(old / "result.json", lambda result: result.pop("scoring_revision"))
+    for flag in ("--add", "--replace"):
+        assert "from a later Rejoinder" in cli("submit", old, "--board", board, flag).err
+    assert "chat template has been corrected" in cli("verify", old).out
+    assert "A: Some scores are from Rejoinder 0.1.0" in cli("compare", old, next(board.iterdir())).out
+    assert "0.1.0" not in cli("verify", board).out
