@@ -1,20 +1,20 @@
 """The board as a table for a terminal, Markdown, LaTeX or a spreadsheet."""
 
-import re
 from textwrap import fill
 from typing import Any, Literal
 
 from tabulate import tabulate
 
+from ..markup import markdown
 from ..pages import printable
 from ..runs.result import ModelRecord
+from ..typeset import TableCell, TextTable, as_latex
 from .cells import TRAINED, BoardCell, chance_cell, estimate_cell, headline_cell, level_ranks, people_cell
 from .ranking import Ranking, Standings, why_unranked
 
 Style = Literal["text", "markdown", "latex"]
 
-_FORMATS = {"text": "simple", "markdown": "pipe", "latex": "latex_booktabs"}
-_MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|~&$#@:]|(?<=www)\.")
+_FORMATS = {"text": "simple", "markdown": "pipe"}
 
 
 def as_table(board: Standings, style: Style) -> str:
@@ -43,15 +43,16 @@ def as_table(board: Standings, style: Style) -> str:
     notes += board.edition.corrections()
     if any(headline_cell(entry, task).trained for entry in board.entries for task in tasks):
         notes.append(f"{TRAINED} Trained on the task's corpus.")
+    if style == "latex":
+        cells = [list(map(TableCell, row)) for row in rows]
+        return as_latex(TextTable(list(map(TableCell, headers)), cells, notes, label_columns=2))
     rows = [list(map(printable, row)) for row in rows]
     if style == "markdown":
         for row in rows:
-            row[1] = _MARKDOWN_SYNTAX.sub(r"\\\g<0>", row[1])
-    elif style == "text":
+            row[1] = markdown(row[1])
+    else:
         headers = [fill(header, 12) for header in headers]
         rows[-2] = [fill(text, 10) for text in rows[-2]]
-    else:
-        notes = [f"% {note}" for note in notes]
     table = tabulate(rows, headers, _FORMATS[style], disable_numparse=True)
     return "\n".join([table, "", *notes])
 
