@@ -5,6 +5,7 @@ from .runs.export import item_rows, token_rows
 from .runs.figures import file_of, overall_result, task_result
 from .runs.files import Run, as_jsonl, read_result, read_run, stimulus_lines
 from .runs.outputs import Inputs, check_output, data_of, inputs_of, write_outputs
+from .runs.rating_export import rating_rows
 from .runs.result import FORMAT_VERSION, Estimate, MetricResult, ModelRecord, Overall, Result, ResultError, TaskResult
 from .runs.writing import write_run
 
@@ -27,6 +28,7 @@ __all__ = [
     "inputs_of",
     "item_rows",
     "overall_result",
+    "rating_rows",
     "read_result",
     "read_run",
     "stimulus_lines",

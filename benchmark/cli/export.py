@@ -12,7 +12,10 @@ app = typer.Typer()
 @app.command()
 def export(
     results: Annotated[list[Path], Argument(metavar="RESULT...", help="Runs' folders or their result.json.")],
-    per: Annotated[Literal["item", "token"], Option(help="A row for each item in each condition, or token.")] = "item",
+    per: Annotated[
+        Literal["item", "token", "rating"],
+        Option(help="A row for each item in each condition, for each token, or for each rater's answer."),
+    ] = "item",
     out: Annotated[Path | None, Option(help="The CSV or TSV file. By default, standard output.")] = None,
 ) -> None:
     """Write runs' scores as one tidy long CSV, for R or pandas."""
@@ -21,6 +24,7 @@ def export(
         check_table_path,
         inputs_of,
         item_rows,
+        rating_rows,
         read_run,
         token_rows,
         write_csv,
@@ -29,8 +33,10 @@ def export(
     runs = [read_run(result) for result in results]
     if out:
         check_table_path(out, inputs_of(runs))
-    rows_of = item_rows if per == "item" else token_rows
+    rows_of = {"item": item_rows, "token": token_rows, "rating": rating_rows}[per]
     rows = [row for run in runs for row in rows_of(run)]
+    if not rows and per == "rating":
+        raise ResultError("No task of these runs has `ratings`. Use --per item for their scores.")
     if not rows:
         raise ResultError(f"These runs hold no scores per {per}. Pair scorers and probes score whole items.")
     write_csv(rows, out)

@@ -30,11 +30,11 @@ def item_rows(run: Run) -> Iterator[ExportRow]:
             warnings.warn(f"{error} Its scores are exported without their text.", stacklevel=2)
             for line in run.lines.get(name, []):
                 scores = {key: value for key, value in line.items() if key not in IDS}
-                yield _ids(run, name, line["item"], line["conditions"]) | scores
+                yield id_columns(run, name, line["item"], line["conditions"]) | scores
             continue
         columns = _sheet_columns(task)
         for stimulus, record in zip(task.stimuli, run.records(task), strict=True):
-            yield _described(run, task, stimulus) | dict(record) | _sheet(columns, stimulus)
+            yield described(run, task, stimulus) | dict(record) | _sheet(columns, stimulus)
 
 
 def token_rows(run: Run) -> Iterator[ExportRow]:
@@ -45,7 +45,8 @@ def token_rows(run: Run) -> Iterator[ExportRow]:
             continue
         columns = _sheet_columns(task)
         for stimulus, tokens in zip(task.stimuli, lines, strict=True):
-            ids, sheet = _ids(run, task.name, stimulus.item, task.conditions(stimulus)), _sheet(columns, stimulus)
+            ids = id_columns(run, task.name, stimulus.item, task.conditions(stimulus))
+            sheet = _sheet(columns, stimulus)
             for position, (logprob, (start, end)) in enumerate(
                 zip(tokens["logprobs"], tokens["offsets"], strict=True), 1
             ):
@@ -53,7 +54,7 @@ def token_rows(run: Run) -> Iterator[ExportRow]:
                 yield ids | token | {"surprisal": -logprob} | sheet
 
 
-def _ids(run: Run, task: str, item: str, conditions: dict[str, str]) -> ExportRow:
+def id_columns(run: Run, task: str, item: str, conditions: dict[str, str]) -> ExportRow:
     levels = {f"factor_{name}" if name in _OWN_COLUMNS else name: level for name, level in conditions.items()}
     model = run.result.model
     return {
@@ -66,8 +67,8 @@ def _ids(run: Run, task: str, item: str, conditions: dict[str, str]) -> ExportRo
     } | levels
 
 
-def _described(run: Run, task: Task, stimulus: Stimulus) -> ExportRow:
-    row = _ids(run, task.name, stimulus.item, task.conditions(stimulus)) | {"cluster": stimulus.cluster}
+def described(run: Run, task: Task, stimulus: Stimulus) -> ExportRow:
+    row = id_columns(run, task.name, stimulus.item, task.conditions(stimulus)) | {"cluster": stimulus.cluster}
     if stimulus.context is not None:
         row["context"] = "\n".join(stimulus.context)
     if stimulus.ratings:
