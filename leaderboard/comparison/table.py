@@ -47,5 +47,7 @@ def comparison_table(comparison: Comparison) -> str:
 def _p(p: float | None) -> str:
     if p is None:
         return "-"
+    if p < 0.001:
+        return "<0.001"
     # Rounding must not carry a significant p up to 0.050.
-    return "<0.001" if p < 0.001 else "<0.050" if 0.0495 <= p < 0.05 else f"{p:.3f}"
+    return "<0.050" if 0.0495 <= p < 0.05 else f"{p:.3f}"

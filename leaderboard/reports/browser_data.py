@@ -49,9 +49,22 @@ def _run(task: Task, entry: ScoredRun, numbers: dict[str, int]) -> dict[str, Any
         "scoring": f"Score: {score}; higher is more expected." if score else "",
         "order": [(numbers[finding.item], finding.summary, finding.focus) for finding in findings],
         "ordered": sum(bool(finding.agreement) for finding in findings),
+        "terms": _terms(task, entry),
         "score": entry.scores(task.metrics[task.headline]) if score else None,
         "tokens": entry.tokens and [_pieces(line) for line in entry.tokens],
     }
+
+
+def _terms(task: Task, entry: ScoredRun) -> dict[str, Any] | None:
+    """The two surprisals whose difference is a relative score. The tokens show only the one in context."""
+    if not task.spec.score:
+        return None
+    measure = task.spec.metrics[task.headline].measure or task.spec.score.method(entry.model).measure
+    amount = {"relative": "mean", "relative_total": "total"}.get(str(measure))
+    if amount is None or amount not in task.kind.fields(entry.model):
+        return None
+    pairs = [(record[amount] - record[str(measure)], record[amount]) for record in entry.records]
+    return {"amount": amount, "pairs": [(round(alone, 4), round(in_context, 4)) for alone, in_context in pairs]}
 
 
 def _pieces(line: Line) -> list[int]:

@@ -14,14 +14,15 @@ from ..runs.files import Run
 from ..runs.outputs import check_output, inputs_of, write_outputs
 from ..runs.result import ResultError
 from .browser_data import packed_items
+from .estimates import overall_rows
 from .sections import TaskSection, sections
-from .wording import reference, run_labels
+from .wording import flaws_in_words, listed, reference, run_labels
 
 _TEMPLATES = Path(__file__).parent / "templates"
 
 
 class Picture(NamedTuple):
-    caption: str
+    kind: str
     description: str
     url: str
 
@@ -49,18 +50,24 @@ def write_report(runs: Sequence[Run], out: Path, figures: Path | None = None) ->
         warnings.warn(printable(problem), stacklevel=2)
     pages = environment(_TEMPLATES)
     pages.filters |= {"interval": interval, "reference": reference, "metric": dict.get}
+    pages.filters |= {"flaws": flaws_in_words, "listed": listed}
     comparison = _comparison(runs, parts)
     page = pages.get_template("report.html").render(
         runs=dict(zip(run_labels(runs), runs, strict=True)),
         sections=parts,
+        overall=overall_rows(parts),
         notes=list(dict.fromkeys(note for run in runs for note in run.result.notes)),
         problems=problems,
         pictures=drawn.pictures,
-        packed=[section.task and packed_items(section, section.task) for section in parts],
+        packed=[_packed(section) for section in parts],
         comparison=comparison and (HEADERS, comparison_rows(comparison), comparison_notes(comparison)),
     )
     write_outputs({out: page.encode(errors="backslashreplace"), **drawn.files})
     return list(drawn.files)
+
+
+def _packed(section: TaskSection) -> str | None:
+    return packed_items(section, section.task) if section.task and section.has_items else None
 
 
 def _comparison(runs: Sequence[Run], parts: Sequence[TaskSection]) -> Comparison | None:
@@ -71,6 +78,9 @@ def _comparison(runs: Sequence[Run], parts: Sequence[TaskSection]) -> Comparison
 def _illustrations(parts: Sequence[TaskSection], folder: Path | None) -> Illustrations:
     # Altair takes a second to import, which `compare` need not wait for.
     from ..charts import draw
+    from .breakdown_figures import breakdown_figures
+    from .condition_figures import condition_figures
+    from .figure_parts import standing_alone
     from .metric_figures import metric_figures
     from .score_figures import score_figures
 
@@ -78,9 +88,11 @@ def _illustrations(parts: Sequence[TaskSection], folder: Path | None) -> Illustr
         (number, figure)
         for number, section in enumerate(parts)
         if section.task
-        for figure in (*metric_figures(section, section.task), *score_figures(section, section.task))
+        for figures_of in (metric_figures, breakdown_figures, condition_figures, score_figures)
+        for figure in figures_of(section, section.task)
     ]
-    drawings, problem = draw([figure.chart for _, figure in wanted], with_png=folder is not None)
+    charts = [standing_alone(parts[number], figure) for number, figure in wanted]
+    drawings, problem = draw(charts, with_png=folder is not None)
     made = Illustrations([[] for _ in parts], {}, [])
     if problem:
         made.problems.append(f"The report has its tables and items, but lacks figures. {problem}")
@@ -90,7 +102,7 @@ def _illustrations(parts: Sequence[TaskSection], folder: Path | None) -> Illustr
         svg = drawing.svg.encode()
         description = ", ".join(filter(None, (parts[number].title, figure.kind, figure.subject)))
         url = f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
-        made.pictures[number].append(Picture(figure.caption, description, url))
+        made.pictures[number].append(Picture(figure.kind, f"{description}. {figure.caption}", url))
         if folder:
             stem = _unused_stem(description, made.files)
             made.files.update({folder / f"{stem}.svg": svg, folder / f"{stem}.png": drawing.png})

@@ -6,10 +6,10 @@ from typing import Any
 import altair as alt
 import numpy as np
 
-from rejoinder.tasks import Metric, Scale, ScoredTask, Task, shuffled
+from rejoinder.tasks import Scale, ScoredTask, Task, shuffled
 
 from .browser_data import score_name
-from .metric_figures import MODEL, PEOPLE, Figure, heading, plot
+from .figure_parts import MODEL, PEOPLE, Figure, heading, lines_of, on_one_scale, padded, plot
 from .sections import ScoredRun, TaskSection, correct_candidates, ratings
 from .wording import with_interval
 
@@ -27,7 +27,7 @@ def score_figures(section: TaskSection, task: Task) -> Iterator[Figure]:
     correct = correct_candidates(task)
     if task.spec.ratings:
         for entry in section.entries:
-            yield _against_ratings(task, headline, entry, correct)
+            yield _against_ratings(task, entry, on_one_scale(task, entry, section.entries), correct)
     contexts = {item: members for item, members in headline.items(headline.indices).items() if len(members) > 2}
     if not (contexts and task.spec.response and (task.spec.ratings or any(correct))):
         return
@@ -40,10 +40,11 @@ def score_figures(section: TaskSection, task: Task) -> Iterator[Figure]:
     if len(chosen) < len(contexts):
         caption += f" A seeded sample of {len(chosen)} of {len(contexts):,}."
     if task.spec.ratings:
-        chart = _sorted_lines(chosen, ratings(task), correct, _rating_name(task), PEOPLE)
+        chart = _sorted_lines(chosen, ratings(task), correct, _rating_name(task), PEOPLE, [])
         yield Figure("sorted", "people", caption, chart.properties(title=heading("People")))
     for entry in section.entries:
-        chart = _sorted_lines(chosen, entry.scores(headline), correct, score_name(task, entry), MODEL)
+        peers = [peer.scores(headline) for peer in on_one_scale(task, entry, section.entries)]
+        chart = _sorted_lines(chosen, entry.scores(headline), correct, score_name(task, entry), MODEL, peers)
         yield Figure("sorted", entry.label, caption, chart.properties(title=heading(entry.label)))
 
 
@@ -51,16 +52,31 @@ def _rating_name(task: Task) -> str:
     return f"{task.spec.ratings.aggregate if task.spec.ratings else 'mean'} rating"
 
 
-def _against_ratings(task: Task, metric: Metric, entry: ScoredRun, correct: Sequence[bool]) -> Figure:
+def _rated_rows(task: Task, entry: ScoredRun, correct: Sequence[bool]) -> list[dict[str, Any]]:
     rated = ratings(task)
-    values = metric.for_model(entry.model).rated_values(entry.records)
-    rows = [{"rating": rated[index], "score": value, "correct": correct[index]} for index, value in values.items()]
+    values = task.headline_for(entry.model).rated_values(entry.records)
+    return [{"rating": rated[index], "score": value, "correct": correct[index]} for index, value in values.items()]
+
+
+def _scores_drawn(rows: list[dict[str, Any]]) -> list[float]:
+    if len(rows) <= _MOST_POINTS:
+        return [row["score"] for row in rows]
+    return [box[end] for box in _boxes(rows) for end in ("p5", "p95")]
+
+
+def _against_ratings(task: Task, entry: ScoredRun, peers: Sequence[ScoredRun], correct: Sequence[bool]) -> Figure:
+    metric = task.metrics[task.headline]
+    rows = _rated_rows(task, entry, correct)
+    domain = padded(score for peer in peers for score in _scores_drawn(_rated_rows(task, peer, correct)))
     title = score_name(task, entry)
     if metric.spec.contrast:
-        title = f"contrast in {title}"
-    x = alt.X("score:Q", title=title, scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=6))
+        title = f"{metric.spec.contrast}, in {title}"
+    scale = alt.Scale(domain=domain, nice=False, zero=False)
+    x = alt.X("score:Q", title=lines_of(title, length=46), scale=scale, axis=alt.Axis(tickCount=6))
     y = alt.Y("rating:Q", title=_rating_name(task), scale=alt.Scale(zero=False, padding=12, nice=False))
-    caption = "People's ratings against the model's scores."
+    caption = "People's ratings against the model's scores, where higher is more expected."
+    if metric.spec.contrast:
+        caption = "People's ratings of each item against the contrast between its conditions' scores."
     if len(rows) <= _MOST_POINTS:
         if any(correct):
             caption += " Black diamonds are the correct candidates."
@@ -70,7 +86,7 @@ def _against_ratings(task: Task, metric: Metric, entry: ScoredRun, correct: Sequ
             layers.append(plot(right).mark_point(color="black", shape="diamond", filled=True, size=70).encode(x=x, y=y))
     else:
         caption += (
-            f" The {len(rows):,} stimuli are grouped by rating. A box shows its group's median score and quartiles,"
+            f" The {len(rows):,} scores are grouped by rating. A box shows its group's median score and quartiles,"
             " and a line the 5th to the 95th percentile."
         )
         boxes = plot(_boxes(rows)).encode(y=y)
@@ -102,8 +118,14 @@ def _boxes(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def _sorted_lines(
-    contexts: Sequence[Sequence[int]], values: Sequence[float], correct: Sequence[bool], name: str, colour: str
+    contexts: Sequence[Sequence[int]],
+    values: Sequence[float],
+    correct: Sequence[bool],
+    name: str,
+    colour: str,
+    peers: Sequence[Sequence[float]],
 ) -> alt.LayerChart:
+    """The axis also has room for the `peers`, the values of the figures that are read beside this one."""
     lines, dots = [], []
     for context, members in enumerate(contexts):
         ordered = sorted((values[index] for index in members), reverse=True)
@@ -113,7 +135,8 @@ def _sorted_lines(
             dots.append({"rank": ordered.index(value) + (ordered.count(value) + 1) / 2, "value": value})
     ranks = alt.Scale(domain=[1, max(map(len, contexts))], nice=False, padding=8)
     x = alt.X("rank:Q", title="rank in the context", scale=ranks, axis=alt.Axis(tickMinStep=1, format="d"))
-    y = alt.Y("value:Q", title=name, scale=alt.Scale(zero=False))
+    domain = padded(each[index] for each in (values, *peers) for members in contexts for index in members)
+    y = alt.Y("value:Q", title=lines_of(name, length=36), scale=alt.Scale(domain=domain, nice=False, zero=False))
     layers = [plot(lines).mark_line(color=colour, opacity=0.55, strokeWidth=1.3).encode(x=x, y=y, detail="context:N")]
     if dots:
         layers.append(plot(dots).mark_circle(color="black", size=36, opacity=0.75).encode(x=x, y=y))

@@ -9,19 +9,23 @@ from rejoinder.tasks import (
     Finding,
     Metric,
     ModelKind,
+    ProbeTask,
     Record,
+    ScoredTask,
     Task,
     TaskError,
+    TaskSpec,
     by_item,
     needs_of,
     why_not_applicable,
 )
 
 from ..comparison.two_runs import load_as_run
-from ..runs.figures import are_current
+from ..runs.figures import are_current, stored_definition
 from ..runs.files import Line, Run
 from ..runs.result import ResultError, TaskResult
 from ..runs.tokens import checked_tokens
+from .plain_words import metric_in_words
 from .wording import run_labels
 
 
@@ -55,6 +59,41 @@ class TaskSection:
     task: Task | None = None
     title: str = ""
     problems: list[str] = field(default_factory=list)
+    why_not_loaded: str = ""
+
+    @cached_property
+    def spec(self) -> TaskSpec | None:
+        """Today's definition, or else the one in the result. A user's task has none in a result of format 1."""
+        if self.task:
+            return self.task.spec
+        try:
+            return stored_definition(self.name, self.entries[0].run.recorded(self.name))
+        except ResultError:
+            return None
+
+    @property
+    def has_items(self) -> bool:
+        """Any other kind of task is shown by its metrics alone."""
+        return self.task is not None and isinstance(self.task.kind, ScoredTask | ProbeTask)
+
+    def meaning(self, metric: str) -> str:
+        if self.spec is None or metric not in self.spec.metrics:
+            return ""
+        return metric_in_words(self.spec.metrics[metric])
+
+    @property
+    def blind_metric(self) -> str | None:
+        """The headline's baseline for a model that cannot see the context."""
+        if self.spec is None or self.headline not in self.spec.metrics:
+            return None
+        return self.spec.metrics[self.headline].blind
+
+    @property
+    def probe_baseline(self) -> str | None:
+        """The metric without which a probe's accuracy says little."""
+        metrics = self.spec.metrics if self.spec else {}
+        names = (name for name, metric in metrics.items() if metric.kind == "position_accuracy")
+        return next((name for name in names if name != self.headline), None)
 
     @property
     def headline(self) -> str:
@@ -62,7 +101,7 @@ class TaskSection:
 
     @property
     def is_control(self) -> bool:
-        return bool(self.task and not self.task.spec.ranked)
+        return bool(self.spec and not self.spec.ranked)
 
     @cached_property
     def metrics(self) -> list[str]:
@@ -71,7 +110,7 @@ class TaskSection:
         return sorted(names, key=lambda name: name != self.headline)
 
 
-def sections(runs: Sequence[Run]) -> list[TaskSection]:
+def sections(runs: Sequence[Run], *, with_tokens: bool = True) -> list[TaskSection]:
     found: dict[tuple[str, str, int, frozenset[str]], TaskSection] = {}
     for label, run in zip(run_labels(runs), runs, strict=True):
         for name, result in run.result.tasks.items():
@@ -79,6 +118,8 @@ def sections(runs: Sequence[Run]) -> list[TaskSection]:
             found.setdefault(same_items, TaskSection(name, [])).entries.append(ScoredRun(label, run, result))
     for (name, identity, *_), section in found.items():
         _load(section)
+        if with_tokens and section.task:
+            _load_tokens(section, section.task)
         marks = []
         if section.is_control:
             marks.append("control")
@@ -128,6 +169,7 @@ def _load(section: TaskSection) -> None:
             if reason:
                 raise ResultError(f"Its headline has changed, and {entry.label} cannot have the new one: {reason}.")
     except (ResultError, TaskError) as error:
+        section.why_not_loaded = str(error)
         section.problems.append(f"{section.name} has no figures or items. {error}")
         return
     section.task = task
@@ -139,6 +181,10 @@ def _load(section: TaskSection) -> None:
             today = entry.run.figures(task)
             entry.has_new_figures = today.metrics != entry.result.metrics
             entry.result = today
+
+
+def _load_tokens(section: TaskSection, task: Task) -> None:
+    for entry in section.entries:
         try:
             entry.tokens = checked_tokens(entry.run, task)
         except ResultError as error:

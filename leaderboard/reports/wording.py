@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ..pages import figure, interval, printable
 from ..runs.files import Run
-from ..runs.result import Estimate
+from ..runs.result import Estimate, TaskResult
 
 _LONGEST_LABEL = 28
 _JAVASCRIPT_MEMBER = re.compile(
@@ -35,4 +35,31 @@ def with_interval(estimate: Estimate) -> str:
 
 def reference(value: float | str | None) -> str:
     """A metric's `chance` or `human`."""
-    return "" if value is None else value if isinstance(value, str) else figure(value)
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else figure(value)
+
+
+def counted(number: int, singular: str, plural: str = "") -> str:
+    if number == 1:
+        return f"1 {singular}"
+    return f"{number:,} {plural or singular + 's'}"
+
+
+def listed(parts: Sequence[str]) -> str:
+    if len(parts) < 2:
+        return "".join(parts)
+    return f"{', '.join(parts[:-1])} and {parts[-1]}"
+
+
+def flaws_in_words(result: TaskResult) -> list[str]:
+    """A clause for each way in which a task could not be scored exactly."""
+    flaws = []
+    if result.truncated_stimuli:
+        flaws.append(f"the context of {counted(result.truncated_stimuli, 'stimulus', 'stimuli')} was cut to fit")
+    if result.unknown_tokens:
+        unknown = counted(result.unknown_tokens, "token or character", "tokens or characters")
+        flaws.append(f"the tokenizer did not know {unknown}")
+    if result.straddling_tokens:
+        flaws.append(f"{counted(result.straddling_tokens, 'scored token')} reached beyond the slot or response")
+    return flaws

@@ -102,7 +102,7 @@ def listed(page):
 def svg_texts(svg):
     root = ElementTree.fromstring(svg)
     assert not {node.tag.partition("}")[2] for node in root.iter()} & {"script", "img", "image", "i", "b"}
-    return {text for node in root.iter() if (text := node.text)}
+    return {node.text for node in root.iter() if node.text}
 
 
 def order(folder, tmp_path, text, score):
@@ -133,10 +133,10 @@ def test_the_browser_orders_pages_and_searches_by_keyboard(visit, report, runs):
     assert page.locator("#list details[open]").count() == 2
     page.focus("#order")
     page.keyboard.press("ArrowDown")
-    assert listed(page) == worst[::-1][:20]
+    assert listed(settled(page)) == worst[::-1][:20]
     page.keyboard.press("Tab")
     page.keyboard.type("W17")
-    assert listed(page) == ["17"]
+    assert listed(settled(page)) == ["17"]
     page.keyboard.type("?")
     assert page.text_content("#status") == "No item matches."
 
@@ -153,7 +153,7 @@ def test_tokens_show_their_surprisal_and_markup_stays_text(visit, report, runs):
     assert SHOWN_NAME in page.title()
     assert "<b>described</b>" in page.text_content("#task-0")
     assert "For local use" in page.text_content("header")
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 8
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 11
     assert page.evaluate("document.documentElement.scrollWidth") == 375
 
 
@@ -175,14 +175,17 @@ def test_a_link_chooses_the_task_and_a_pair_scorer_has_no_tokens(visit, report):
 def test_figures_follow_from_the_definitions_and_are_exported(folder, report, runs):
     hostile = "img-src-x-onerror-f-x07"
     stems = ["claim-metrics", f"claim-map-{hostile}", "rated-metrics", "rated-sorted-people"]
-    stems += [f"rated-{kind}-{run}" for kind in ("ratings", "sorted") for run in (hostile, "pair")]
+    stems += [f"claim-conditions-{hostile}"]
+    stems += [f"rated-{kind}-{run}" for kind in ("ratings", "sorted", "conditions") for run in (hostile, "pair")]
     files = {path.name: path.read_bytes() for path in (folder / "figures").iterdir()}
     assert set(files) == {f"{stem}.{suffix}" for stem in stems for suffix in ("svg", "png")}
     assert all(files[f"{stem}.png"].startswith(b"\x89PNG") for stem in stems)
     embedded = re.findall(r'src="data:image/svg\+xml;base64,([^"]+)"', report.read_text(encoding="utf-8"))
     assert set(map(base64.b64decode, embedded)) == {files[f"{stem}.svg"] for stem in stems}
     texts = {stem: svg_texts(files[f"{stem}.svg"]) for stem in stems}
-    assert "People: above half" in texts["claim-metrics"]
+    assert {"claim", "People: above half", "share of items"} <= texts["claim-metrics"]
+    assert {"claim", "share of items"} <= texts[f"claim-map-{hostile}"]
+    assert "Grey line: chance." in files["claim-metrics.svg"].decode()
     assert {SHOWN_NAME, "<i>, a"} <= texts[f"claim-map-{hostile}"]
     cell = runs[0].result.tasks["claim"].metrics["effect"].by["first, second"]["b, z"]
     assert f"second: z; first: b; shown: {cell.value:.2f}".encode() in files[f"claim-map-{hostile}.svg"]
@@ -289,3 +292,42 @@ def test_bad_input_is_refused(cli, folder, tmp_path, runs):
     empty = make_run(tmp_path / "empty", tasks=[folder / "claim.yaml"], kind="cross_encoder")
     assert "nothing to report" in cli("report", empty, "--out", tmp_path / "r.html").err
     assert not (tmp_path / "r.html").exists()
+
+
+def test_an_exact_id_comes_first_and_the_address_holds_the_state(visit, report):
+    page = visit(report)
+    for sought in ("2", "Item 2"):
+        page.fill("#search", sought)
+        assert listed(settled(page))[0] == "2"
+    assert listed(page) == ["2"]
+    page.click("#task-1 [data-task]")
+    settled(page).select_option("#model", "pair")
+    settled(page).select_option("#order", "best")
+    shown = listed(settled(page))
+    page.click('nav a[href="#runs"]')
+    page.go_back()
+    page.reload()
+    assert (settled(page).input_value("#model"), listed(page)) == ("pair", shown)
+    page.go_back()
+    page.wait_for_function("() => document.getElementById('order').value === 'worst'")
+    assert settled(page).input_value("#model") == "pair"
+
+
+def test_differences_are_marked_and_a_relative_score_shows_both_terms(visit, report, tmp_path):
+    assert visit(report).locator("#list details[open] mark").all_text_contents() == ["good", "bad"]
+    (tmp_path / "turns.csv").write_text("id,who\n1,Ann\n2,Bo\n")
+    (tmp_path / "turns.yaml").write_text(
+        "data: turns.csv\nitem: id\ncontext: 'Did {{who}} {{verb}} there?'\nresponse: \"{{who}} didn't.\"\n"
+        "conditions: {verb: [go, stay]}\nscore: relative_total\nmetrics: {effect: {holds: go > stay}}"
+    )
+    run = read_run(make_run(tmp_path / "run", tasks=[tmp_path / "turns.yaml"]))
+    write_report([run], tmp_path / "report.html")
+    page = visit(tmp_path / "report.html")
+    page.fill("#search", "bo didn\N{RIGHT SINGLE QUOTATION MARK}t")
+    assert listed(settled(page)) == ["2"]
+    assert page.locator("#list mark").all_text_contents() == ["go", "stay"]
+    first = page.locator("#list .stimulus").first
+    alone, in_context = map(float, re.findall(r"\d+\.\d+", first.locator(".terms").text_content()))
+    tokens = first.locator(".token").evaluate_all("tokens => tokens.map(token => +token.dataset.surprisal)")
+    assert (alone, in_context) == (8, pytest.approx(sum(tokens), abs=0.011))
+    assert float(first.locator(".score").text_content().split()[1]) == pytest.approx(alone - in_context, abs=2e-4)

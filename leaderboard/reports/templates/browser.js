@@ -1,4 +1,3 @@
-"use strict";
 // Everything from a run or a task enters the page as a text node, never as markup.
 const PAGE_SIZE = 20;
 const DARKEST_NATS = 15;
@@ -7,6 +6,7 @@ const unpacked = new Map();
 let data;
 let matches = [];
 let page = 0;
+let shownAddress;
 
 function element(tag, className, ...children) {
   const made = document.createElement(tag);
@@ -24,35 +24,41 @@ function unpack(task) {
   return unpacked.get(task);
 }
 
-function tokenized(text, pieces) {
+function tokenized(text, pieces, differs) {
   // Offsets count code points, as Python does.
   const characters = Array.from(text);
   const line = element("div", "text");
   let done = 0;
-  const take = (length) => characters.slice(done, (done += length)).join("");
+  const take = (length) => marked(characters, differs, done, (done += length));
   for (let at = 0; at < pieces.length; at += 3) {
-    line.append(take(pieces[at]));
+    line.append(...take(pieces[at]));
     const token = element("span", "token");
     const nats = pieces[at + 2] / 100;
-    token.textContent = take(pieces[at + 1]);
+    token.append(...take(pieces[at + 1]));
     token.dataset.surprisal = nats.toFixed(2);
     token.style.background = `rgb(230 120 20 / ${0.04 + 0.7 * Math.min(1, nats / DARKEST_NATS)})`;
     line.append(token);
   }
-  line.append(take(characters.length));
+  line.append(...take(characters.length));
   return line;
 }
 
-function stimulus(run, index, isFocus) {
+function terms({ amount, pairs }, index) {
+  const [alone, inContext] = pairs[index].map((nats) => nats.toFixed(4));
+  return element("span", "terms", `= ${amount} surprisal ${alone} without the context, minus ${inContext} with it`);
+}
+
+function stimulus(run, index, isFocus, differs) {
   const facts = [
     isFocus && data.rating && element("strong", "", "widest gap"),
     data.correct[index] && element("strong", "", "correct"),
     run.score && element("span", "score", "score " + run.score[index].toFixed(4)),
+    run.terms && terms(run.terms, index),
     data.rating && element("span", "", "rating " + Number(data.rating[index].toFixed(2))),
     data.condition[index] && element("span", "", data.condition[index]),
     !data.counted[index] && element("span", "", "not in the headline"),
   ];
-  const text = tokenized(data.text[index], run.tokens ? run.tokens[index] : []);
+  const text = tokenized(data.text[index], run.tokens ? run.tokens[index] : [], differs);
   return element("div", isFocus ? "stimulus focus" : "stimulus", element("div", "facts", ...facts.filter(Boolean)), text);
 }
 
@@ -62,14 +68,18 @@ function item(run, [number, summary, focus], position) {
   const box = element("details", "", element("summary", "", element("strong", "", "Item " + name), ". " + summary, snippet));
   const shown = [...members];
   if (data.sortByScore) shown.sort((a, b) => data.counted[b] - data.counted[a] || run.score[b] - run.score[a]);
+  const inTexts = differences(members.map((index) => data.text[index]));
+  const contextOf = (index) => data.contexts[data.context[index]].join("\n");
+  const inContexts = differences(members.map(contextOf));
   let context;
   for (const index of shown) {
     if (context !== data.context[index]) {
       context = data.context[index];
-      const turns = data.contexts[context].map((turn) => element("p", "", turn));
+      const characters = Array.from(contextOf(index));
+      const turns = marked(characters, inContexts.get(contextOf(index)), 0, characters.length);
       if (turns.length) box.append(element("div", "context", ...turns));
     }
-    box.append(stimulus(run, index, index === focus));
+    box.append(stimulus(run, index, index === focus, inTexts.get(data.text[index])));
   }
   box.open = position === 0;
   return box;
@@ -91,48 +101,90 @@ function showPage(wanted) {
   byId("next").ariaDisabled = page === last;
 }
 
-function showItems() {
+// Case, spacing and the shape of quotation marks do not count in a search.
+const folded = (text) =>
+  text.normalize("NFKC").toLowerCase().replace(/[‘’ʼ]/g, "'").replace(/[“”„]/g, '"').replace(/\s+/g, " ").trim();
+
+function showItems(wantedPage) {
   if (!data) return;
   const run = currentRun();
-  const sought = byId("search").value.trim().toLowerCase();
-  const holds = (text) => text.toLowerCase().includes(sought);
+  const sought = folded(byId("search").value);
+  const holds = (text) => folded(text).includes(sought);
+  const isNamed = ([number]) => [sought, sought.replace(/^item /, "")].includes(folded(data.items[number][0]));
   const orders = {
     worst: () => run.order,
     best: () => [...run.order.slice(0, run.ordered).reverse(), ...run.order.slice(run.ordered)],
     data: () => [...run.order].sort((a, b) => a[0] - b[0]),
   };
-  matches = orders[byId("order").value]().filter(([number]) => {
+  const mentions = ([number]) => {
     const [name, members] = data.items[number];
     return holds(name) || members.some((i) => holds(data.text[i]) || data.contexts[data.context[i]].some(holds));
-  });
+  };
+  const ordered = orders[byId("order").value]();
+  matches = [...ordered.filter(isNamed), ...ordered.filter((found) => !isNamed(found) && mentions(found))];
   byId("rule").textContent = (byId("order").value === "worst" ? run.rule + " " : "") + run.scoring;
   byId("key").hidden = !run.tokens;
-  showPage(0);
+  showPage(wantedPage);
 }
 
-async function showTask() {
-  const task = byId("task").value;
+// The address holds the state, so that Back, a reload and a bookmark all show the same items.
+function remember(how, changes, hash = location.hash) {
+  const state = new URLSearchParams(location.search);
+  for (const [name, value] of Object.entries(changes)) value ? state.set(name, value) : state.delete(name);
+  history[how](null, "", `?${state}${hash}`);
+}
+
+function choose(select, isWanted) {
+  select.selectedIndex = Math.max(0, [...select.options].findIndex(isWanted));
+}
+
+async function showAddress() {
+  const address = location.search;
+  const state = new URLSearchParams(address);
+  shownAddress = address;
+  choose(byId("task"), (option) => option.text === state.get("task"));
+  choose(byId("order"), (option) => option.value === state.get("order"));
+  const search = state.get("search") ?? "";
+  if (byId("search").value !== search) byId("search").value = search;
   byId("list").ariaBusy = true;
-  const loaded = await unpack(task);
-  if (task !== byId("task").value) return;
+  const loaded = await unpack(byId("task").value);
+  if (address !== shownAddress) return;
   data = loaded;
-  const model = byId("model");
-  const chosen = model.value;
-  model.replaceChildren(...data.runs.map(({ label }) => new Option(label, label, false, label === chosen)));
-  showItems();
+  byId("model").replaceChildren(...data.runs.map(({ label }) => new Option(label, label)));
+  choose(byId("model"), (option) => option.value === state.get("model"));
+  showItems((parseInt(state.get("page")) || 1) - 1);
   byId("list").ariaBusy = false;
 }
 
-byId("task").addEventListener("change", showTask);
-for (const id of ["model", "order", "search"]) byId(id).addEventListener("input", showItems);
-byId("previous").addEventListener("click", () => showPage(page - 1));
-byId("next").addEventListener("click", () => showPage(page + 1));
-for (const link of document.querySelectorAll("[data-task]")) {
-  link.addEventListener("click", () => {
-    byId("task").value = link.dataset.task;
-    byId("search").value = "";
-    showTask();
+const taskName = (number) => [...byId("task").options].find((option) => option.value === number).text;
+
+byId("task").addEventListener("change", () => {
+  remember("pushState", { task: taskName(byId("task").value), page: "" });
+  showAddress();
+});
+for (const id of ["model", "order", "search"]) {
+  byId(id).addEventListener("input", () => {
+    // Typing must not fill the history with a step for each letter.
+    remember(id === "search" ? "replaceState" : "pushState", { [id]: byId(id).value, page: "" });
+    showAddress();
   });
 }
-// This late, so that a choice which the browser restores on reload is the one shown.
-addEventListener("pageshow", showTask);
+for (const [id, step] of [["previous", -1], ["next", 1]]) {
+  byId(id).addEventListener("click", () => {
+    showPage(page + step);
+    remember("replaceState", { page: page && page + 1 });
+    shownAddress = location.search;
+  });
+}
+for (const link of document.querySelectorAll("[data-task]")) {
+  link.addEventListener("click", (event) => {
+    event.preventDefault();
+    remember("pushState", { task: taskName(link.dataset.task), search: "", page: "" }, "#items");
+    byId("items").scrollIntoView();
+    byId("task").focus({ preventScroll: true });
+    showAddress();
+  });
+}
+// A jump within the page changes no choice, and must not close the open items.
+addEventListener("popstate", () => location.search === shownAddress || showAddress());
+addEventListener("pageshow", showAddress);
