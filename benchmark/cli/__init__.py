@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from . import board, crosscheck, data, export, report, run, score, tasks, train
+from . import board, crosscheck, data, export, paper, report, run, score, tasks, train
 from .encoding import check_arguments, make_output_utf8
 
 app = typer.Typer(
@@ -24,6 +24,7 @@ app.add_typer(score.app)
 app.add_typer(export.app)
 app.add_typer(crosscheck.app)
 app.add_typer(report.app)
+app.add_typer(paper.app)
 app.add_typer(board.app)
 app.add_typer(train.app)
 app.add_typer(tasks.app, name="tasks")

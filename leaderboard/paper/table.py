@@ -1,0 +1,173 @@
+"""A table of results, with a column for each run. Whatever qualifies a figure is marked beside it."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from rejoinder.tasks import FEWEST_CLUSTERS_TO_COVER
+
+from ..pages import figure, printable
+from ..reports.estimates import overall_rows
+from ..reports.sections import ScoredRun, TaskSection, sections
+from ..reports.wording import run_labels, with_interval
+from ..runs.files import Run
+from ..runs.result import Estimate, ModelRecord, Overall, ResultError
+from ..typeset import TableCell, TextTable, as_latex, as_markdown
+from .lines import WHOLE, ResultLine, result_lines
+
+_MEAN_SCORE = (
+    "The headline compares these groups with each other, so each has its mean score instead, without empty regions."
+)
+_FEW_CLUSTERS = f"Under {FEWEST_CLUSTERS_TO_COVER} independent items or clusters, so the interval may miss too often."
+_Runs = dict[str, Run]
+
+
+def results_table(runs: Sequence[Run], by: Sequence[str], style: Literal["markdown", "latex"]) -> str:
+    parts = _sections(runs)
+    lines = result_lines(parts, by)
+    labelled = dict(zip(run_labels(runs), runs, strict=True))
+    # One task's name and metric would only be repeated on every line of its breakdown.
+    is_one_metric = bool(by) and len({(line.section.title, line.metric) for line in lines}) == 1
+    rows = [_row(line, labelled) for line in lines]
+    if not by:
+        rows += _overall(parts, labelled)
+    names = ["Task", "Metric", ", ".join(by), "n"]
+    headers = [*map(TableCell, names)]
+    headers += [TableCell(label, _model_caveats(run.result.model)) for label, run in labelled.items()]
+    headers += [TableCell("Chance"), TableCell("People")]
+    labels = [2] if is_one_metric else [0, 1]
+    if by and not is_one_metric:
+        labels.append(2)
+    kept = [*labels, *(column for column in range(3, len(headers)) if any(row[column].text for row in rows))]
+    notes = _notes(parts, lines, runs, has_overall=len(rows) > len(lines))
+    if is_one_metric:
+        notes.insert(0, f"{lines[0].section.title}, {lines[0].metric}: {lines[0].section.meaning(lines[0].metric)}")
+    cells = [[row[column] for column in kept] for row in rows]
+    table = TextTable([headers[column] for column in kept], cells, notes, len(labels))
+    return as_latex(table) if style == "latex" else as_markdown(table)
+
+
+def table_rows(runs: Sequence[Run], by: Sequence[str]) -> list[dict[str, Any]]:
+    """The same figures unrounded, with a row for each line and run."""
+    parts = _sections(runs)
+    rows = []
+    for line in result_lines(parts, by):
+        for entry in line.section.entries:
+            if entry.label not in line.by_run:
+                continue
+            found = line.by_run[entry.label]
+            row = _model_columns(entry.label, entry.run) | {"task": line.section.name, "metric": line.metric}
+            if by:
+                row |= {"by": None if line.group is None else ", ".join(by), "group": line.group}
+            caveats = [*_caveats(line.section, entry, found), *_model_caveats(entry.run.result.model)]
+            if line.is_mean_score:
+                caveats.append(_MEAN_SCORE)
+            row |= _figure_columns(found) | {"chance": line.chance, "people": line.human}
+            rows.append(row | {"partial": entry.result.partial, "notes": " ".join(caveats)})
+    for overall in [] if by else overall_rows(parts):
+        for label, run in zip(run_labels(runs), runs, strict=True):
+            if label in overall.by_run:
+                score = overall.by_run[label]
+                row = _model_columns(label, run) | {"task": overall.name} | _figure_columns(score) | {"chance": 0.0}
+                row["partial"] = any(run.result.tasks[name].partial for name in score.weights)
+                rows.append(row | {"notes": " ".join(_overall_caveats(parts, label, score))})
+    return rows
+
+
+def _sections(runs: Sequence[Run]) -> list[TaskSection]:
+    parts = sections(runs, with_tokens=False)
+    if not parts:
+        raise ResultError("These runs hold no task that their models could do, so there is nothing to tabulate.")
+    for section in parts:
+        if section.task is None:
+            warnings.warn(printable(f"{section.name} has its stored figures. {section.why_not_loaded}"), stacklevel=2)
+    return parts
+
+
+def _row(line: ResultLine, runs: _Runs) -> list[TableCell]:
+    entries = {entry.label: entry for entry in line.section.entries}
+    sizes = dict.fromkeys(f"{found.n:,}" for found in line.by_run.values())
+    group = WHOLE if line.group is None else line.group or "(empty)"
+    metric = TableCell(line.metric, (_MEAN_SCORE,) if line.is_mean_score else ())
+    row = [TableCell(line.section.title), metric, TableCell(group), TableCell(" / ".join(sizes))]
+    for label, run in runs.items():
+        if label in line.by_run:
+            found = line.by_run[label]
+            row.append(TableCell(with_interval(found), _caveats(line.section, entries[label], found)))
+        elif label in entries or line.section.name in run.result.not_applicable:
+            row.append(TableCell("n/a"))
+        else:
+            row.append(TableCell("other items" if line.section.name in run.result.tasks else "not run"))
+    # Words such as "above chance" are a prediction, which a column of figures would pass off as a measurement.
+    yardsticks = [figure(value) if isinstance(value, float) else "" for value in (line.chance, line.human)]
+    return [*row, *map(TableCell, yardsticks)]
+
+
+def _overall(parts: Sequence[TaskSection], runs: _Runs) -> list[list[TableCell]]:
+    rows = []
+    for overall in overall_rows(parts):
+        row = [*map(TableCell, (overall.name, "", "", ""))]
+        for label in runs:
+            score = overall.by_run.get(label)
+            row.append(
+                TableCell(with_interval(score), _overall_caveats(parts, label, score)) if score else TableCell("")
+            )
+        rows.append([*row, TableCell(figure(0.0)), TableCell("")])
+    return rows
+
+
+def _overall_caveats(parts: Sequence[TaskSection], label: str, score: Overall) -> tuple[str, ...]:
+    entries = [(section, entry) for section in parts for entry in section.entries if entry.label == label]
+    counted = [(section, entry) for section, entry in entries if section.name in score.weights]
+    return tuple(dict.fromkeys(caveat for section, entry in counted for caveat in _caveats(section, entry, score)))
+
+
+def _caveats(section: TaskSection, entry: ScoredRun, found: Estimate) -> tuple[str, ...]:
+    result = entry.result
+    trained_on = str((entry.run.result.model.training or {}).get("corpus", "")).casefold()
+    applies = {
+        f"Partial: a sample of up to {entry.run.result.limit} items a task.": result.partial,
+        "Some contexts were cut to fit the model.": result.truncated_stimuli,
+        "The tokenizer did not know some of the task's text.": result.unknown_tokens,
+        "Some scored tokens reach beyond their slot or response.": result.straddling_tokens,
+        "Ties decided some items, which got partial credit.": found.ties,
+        _FEW_CLUSTERS: found.few_clusters,
+        "Trained on the task's corpus.": trained_on and section.spec and section.spec.corpus.casefold() == trained_on,
+        f"As stored, with a {result.interval_method} interval; the task could not be loaded.": section.task is None,
+    }
+    return tuple(caveat for caveat, does_apply in applies.items() if does_apply)
+
+
+def _model_caveats(model: ModelRecord) -> tuple[str, ...]:
+    caveats = [f"Loading warned: {warning}" for warning in model.warnings]
+    if "quantization" in model.options:
+        caveats.append(f"Quantized: {model.options['quantization']}.")
+    if model.dtype in ("bfloat16", "float16"):
+        caveats.append(f"Scored in {model.dtype}.")
+    return tuple(caveats)
+
+
+def _notes(
+    parts: Sequence[TaskSection], lines: Sequence[ResultLine], runs: Sequence[Run], *, has_overall: bool
+) -> list[str]:
+    notes = ["Brackets hold 95% intervals."]
+    if has_overall:
+        notes.append("An overall score is 0 at chance and 1 at best.")
+    if any(section.is_control for section in parts):
+        notes.append("For a control, chance is unbiased and higher is not better.")
+    for name in dict.fromkeys(line.metric for line in lines if line.metric == line.section.blind_metric):
+        notes.append(f"{name} is the same model's figure when it cannot see the context.")
+    if len({run.result.model.kind for run in runs}) > 1:
+        kinds = [f"{label} is {run.result.model.kind}" for label, run in zip(run_labels(runs), runs, strict=True)]
+        notes.append(f"The way of scoring differs: {', '.join(kinds)}. n/a: not applicable to this kind of model.")
+    return notes + list(dict.fromkeys(note for run in runs for note in run.result.notes))
+
+
+def _model_columns(label: str, run: Run) -> dict[str, Any]:
+    model = run.result.model
+    return {"run": label, "model": model.id, "checkpoint": model.commit or model.weights_hash}
+
+
+def _figure_columns(found: Estimate) -> dict[str, Any]:
+    low, high = found.ci or (None, None)
+    return {"value": found.value, "low": low, "high": high, "n": found.n}

@@ -1,0 +1,147 @@
+"""`rejoinder table`, against figures worked out from the scores."""
+
+import csv
+import io
+import statistics
+from pathlib import Path
+
+import pytest
+from markdown_it import MarkdownIt
+from scipy import stats
+from studies import Seeded, replace_in, write_study
+from synthetic_runs import make_entry, make_run
+from typesetting import compiled
+
+import rejoinder
+from rejoinder.leaderboard import read_run
+
+RELEASED = Path(__file__).parents[2] / "released" / "0.1.0" / "run"
+GROUPS = ["50% a_b & c", "[x] *y* #1 $2", "{a\\b ~^ <|>", "Łódź ą 猫 --"]
+
+
+@pytest.fixture
+def task(tmp_path):
+    with (tmp_path / "pairs.csv").open("w", newline="", encoding="utf-8") as file:
+        rows = [(n, f"w{n}", GROUPS[n % 4], 5 * (1 + n % 3)) for n in range(48)]
+        csv.writer(file).writerows([("id", "word", "Phenomenon", "length"), *rows])
+    (tmp_path / "my_pairs.yaml").write_text(
+        "data: pairs.csv\nitem: id\ntext: '{{word}} {{form}}'\nconditions: {form: [good, bad]}\n"
+        "score: sentence_total\nmetrics: {accuracy: {holds: good > bad, chance: 0.5}}"
+    )
+    return tmp_path / "my_pairs.yaml"
+
+
+def table(cli, *arguments):
+    done = cli("table", *arguments, "--format", "csv")
+    assert done.code == 0, done.err
+    return list(csv.DictReader(io.StringIO(done.out)))
+
+
+def scores_of(run):
+    return {(int(line["item"]), line["conditions"]["form"]): line["score"] for line in read_run(run).lines["my_pairs"]}
+
+
+@pytest.mark.parametrize("limit", [None, 20])
+def test_by_a_column_that_no_metric_lists(cli, task, tmp_path, limit):
+    run = make_run(tmp_path / "run", tasks=[task], limit=limit)
+    scores = scores_of(run)
+    rows = {row["group"]: row for row in table(cli, run, "--by", "phenomenon")}
+    assert rows.keys() == {*GROUPS, ""}
+    for number, group in enumerate(GROUPS):
+        items = {item for item, _ in scores if item % 4 == number}
+        expected = statistics.fmean(scores[item, "good"] > scores[item, "bad"] for item in items)
+        assert (float(rows[group]["value"]), int(rows[group]["n"])) == (pytest.approx(expected), len(items))
+        assert ("Partial" in rows[group]["notes"]) == bool(limit)
+
+
+def test_numbers_are_in_order_and_columns_cross(cli, task, tmp_path):
+    run = make_run(tmp_path / "run", tasks=[task])
+    assert [row["group"] for row in table(cli, run, "--by", "length")] == ["5", "10", "15", ""]
+    assert [row["n"] for row in table(cli, run, "--by", "length", "--by", "phenomenon")] == ["4"] * 12 + ["48"]
+
+
+def test_a_factor_that_the_headline_compares_gets_mean_scores(cli, task, tmp_path):
+    run = make_run(tmp_path / "run", tasks=[task])
+    good = table(cli, run, "--by", "form")[0]
+    values = [score for (_, form), score in scores_of(run).items() if form == "good"]
+    assert (good["group"], good["metric"]) == ("good", "total log-probability")
+    expected = [statistics.fmean(values), *stats.ttest_1samp(values, 0).confidence_interval()]
+    assert [float(good[column]) for column in ("value", "low", "high")] == pytest.approx(expected)
+
+
+def test_a_missing_column_is_refused_or_warned_of(cli, task, tmp_path):
+    run = make_run(tmp_path / "run", tasks=[task, write_study(tmp_path) / "agreement.yaml"])
+    done = cli("table", run, "--by", "phenomenom")
+    assert done.code == 1 and "Did you mean 'phenomenon'?" in done.err
+    done = cli("table", run, "--by", "phenomenon")
+    assert done.code == 0 and "agreement has no factor or column" in done.err and "agrees" in done.out
+
+
+def test_figures_and_the_overall_score_are_todays(cli, tmp_path):
+    study = write_study(tmp_path)
+    stored = rejoinder.evaluate(Seeded("a", ["is here"]), suite=study / "study.yaml", out=tmp_path / "run")
+    assert float(table(cli, tmp_path / "run")[-1]["value"]) == stored["overall"]["study"]["value"]
+    replace_in(study / "agreement.yaml", "is > are", "are > is")
+    agreement, choice, overall = (float(row["value"]) for row in table(cli, tmp_path / "run"))
+    assert (stored["tasks"]["agreement"]["metrics"]["agrees"]["value"], agreement) == (1, 0)
+    assert overall == pytest.approx((-1 + 3 * (choice - 1 / 3) / (2 / 3)) / 4)
+
+
+def test_a_lost_task_keeps_its_stored_figures_and_says_so(cli, task, tmp_path):
+    run = make_run(tmp_path / "run", tasks=[task])
+    (tmp_path / "pairs.csv").unlink()
+    (row,) = table(cli, run)
+    assert float(row["value"]) == read_run(run).result.tasks["my_pairs"].headline_value
+    assert "As stored" in row["notes"]
+    assert "cannot be broken down" in cli("table", run, "--by", "length").err
+
+
+def test_a_run_of_the_first_release(cli):
+    stored = read_run(RELEASED).result.tasks
+    assert {row["task"]: float(row["value"]) for row in table(cli, RELEASED)} == {
+        name: pytest.approx(task.headline_value) for name, task in stored.items()
+    }
+
+
+def flawed(task, rows):
+    return [row | {"unknown_tokens": 1} for row in rows]
+
+
+def test_markdown_keeps_names_and_marks_only_the_flawed_run(cli, task, tmp_path):
+    runs = [make_run(tmp_path / "a", "a|*b*", [task]), make_run(tmp_path / "b", "b", [task], records=flawed)]
+    tokens = MarkdownIt("commonmark").enable("table").parse(cli("table", *runs, "--by", "phenomenon").out)
+    cells = ["".join(part.content for part in token.children) for token in tokens if token.type == "inline"]
+    assert {*GROUPS, "a|*b*", "<sup>a</sup> The tokenizer did not know some of the task's text."} <= set(cells)
+    row = cells[cells.index(GROUPS[0]) :]
+    assert row[2].endswith("]") and row[3].endswith("]<sup>a</sup>")
+
+
+@pytest.mark.slow
+def test_latex_compiles_and_fits_the_page(cli, task, tmp_path):
+    runs = [make_run(tmp_path / f"r{n}", f"lab/m_{n}&100%", [task], seed=n, records=flawed) for n in range(5)]
+    runs.append(make_run(tmp_path / "part", "part", [task], limit=5, dtype="bfloat16"))
+    tables = [
+        cli("table", *runs[:count], *by, "--format", "latex").out
+        for count, by in ((6, ()), (5, ("--by", "phenomenon")), (6, ("--by", "id")))
+    ]
+    text = compiled(tmp_path, "\n".join(tables))
+    for expected in (
+        "4&100%",
+        "50% a",
+        "b & c",
+        "[x] *y* #1 $2",
+        "<|>",
+        "U+732B --",
+        "Scored in bfloat16",
+        "Partial: a",
+    ):
+        assert expected in text
+    assert all(f"{read_run(run).result.tasks['my_pairs'].headline_value:.3f} [" in text for run in runs)
+
+
+@pytest.mark.slow
+def test_the_boards_latex_compiles(cli, published_data, tmp_path):
+    make_entry(tmp_path / "board", "one", "[a] 5% b_c & #d", {"Switchboard": "yes"}, tasks=["response_selection"])
+    done = cli("leaderboard", "show", "--board", tmp_path / "board", "--format", "latex")
+    text = compiled(tmp_path, done.out)
+    assert "[a] 5% b" in text and "c & #d" in text and "† Trained on" in " ".join(text.split())

@@ -1,0 +1,1 @@
+from leaderboard.paper import *  # noqa: F403
