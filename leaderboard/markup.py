@@ -89,7 +89,7 @@ def bibtex(text: str) -> str:
 def _in_latex(character: str) -> str | None:
     if character.isascii() or character in _LATEX_SIGNS:
         return _LATEX_SIGNS.get(character, character)
-    letter, *accents = unicodedata.normalize("NFD", character)
+    letter, *accents = list(unicodedata.normalize("NFD", character))
     if not (letter.isascii() and letter.isalpha() and all(accent in _LATEX_ACCENTS for accent in accents)):
         return None
     for accent in accents:

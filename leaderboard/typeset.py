@@ -1,21 +1,28 @@
 """A table with its notes, as Markdown or as LaTeX that needs only the package booktabs."""
 
 import re
-import textwrap
 from collections.abc import Iterator, Sequence
-from string import ascii_lowercase
+from string import ascii_lowercase, ascii_uppercase
 from typing import NamedTuple
 
 from tabulate import tabulate
 
 from .markup import latex, markdown
 
-_PAGE_WIDTH = 100
-"""In characters of LaTeX's small type, which is about 16 cm."""
-_PAGE_ROWS = 42
-_COLUMN_GAP = 2
-_NARROWEST_HEADER = 11
-_WIDEST_TEXT = 30
+_PAGE_WIDTH = 96
+"""In digits of LaTeX's small type, which is nearly 16 cm."""
+_PAGE_LINES = 44
+_COLUMN_GAP = 1.75
+_INTERVAL_SIZE = 0.87
+_LINE = 40
+_SHORT_LINE = 15
+_WIDTHS = {
+    **dict.fromkeys(".,[]ilfj ", 0.62),
+    **dict.fromkeys("()rst_", 0.78),
+    **dict.fromkeys("bdhnpu", 1.11),
+    **dict.fromkeys("ce", 0.89),
+    **dict.fromkeys(ascii_uppercase + "mw%&#<>+", 1.55),
+}
 _FIGURES = re.compile(r"[-+\d.,\[\]()/ ]+†?")
 
 
@@ -23,6 +30,11 @@ class TableCell(NamedTuple):
     text: str
     caveats: tuple[str, ...] = ()
     """Each becomes a raised letter, and a note under the table."""
+
+
+class _Block(NamedTuple):
+    cell: TableCell
+    lines: list[str]
 
 
 class TextTable(NamedTuple):
@@ -62,21 +74,17 @@ def _readable_markdown(text: str) -> str:
 
 
 def as_latex(table: TextTable) -> str:
-    """What is too wide or too long for a page is split into several tabulars."""
+    """A table that is too wide for a page gets several lines in a cell, and is split if that is not enough."""
     letters = table.letters()
+    grid = _layout(table)
+    headers, *rows = grid
     lines = [r"% Needs \usepackage{booktabs}.", r"\begingroup\small\setlength{\tabcolsep}{4pt}"]
-    for columns in _columns_that_fit(table):
-        for first in range(0, len(table.rows), _PAGE_ROWS):
-            sides = "".join("r" if _holds_figures(table, column) else "l" for column in columns)
-            lines += [rf"\noindent\begin{{tabular}}{{{sides}}}", r"\toprule"]
-            headers = [
-                _latex_cell(table.headers[column], letters, _width(table, column), f"[b]{{@{{}}{side}@{{}}}}")
-                for column, side in zip(columns, sides, strict=True)
-            ]
-            lines += [" & ".join(headers) + r" \\", r"\midrule"]
-            for row in table.rows[first : first + _PAGE_ROWS]:
-                cells = [_latex_cell(row[column], letters, _WIDEST_TEXT, "[t]{@{}l@{}}") for column in columns]
-                lines.append(" & ".join(cells) + r" \\")
+    for columns in _columns_that_fit(grid, table.label_columns):
+        sides = {column: "r" if _holds_figures(table, column) else "l" for column in columns}
+        for page in _rows_that_fit(rows):
+            lines += [rf"\noindent\begin{{tabular}}{{{''.join(sides.values())}}}", r"\toprule"]
+            lines += [_latex_row(headers, sides, "b", letters), r"\midrule"]
+            lines += [_latex_row(row, sides, "t", letters) for row in page]
             lines += [r"\bottomrule", r"\end{tabular}\par\medskip"]
     lines.append(r"\footnotesize\raggedright")
     lines += [latex(note) for note in table.notes]
@@ -84,21 +92,53 @@ def as_latex(table: TextTable) -> str:
     return "\n".join([*lines, r"\par\endgroup"])
 
 
-def _latex_cell(cell: TableCell, letters: dict[str, str], width: int, stack_layout: str) -> str:
-    if _FIGURES.fullmatch(cell.text):
-        lines = [re.sub(r"(?<!\d)-(?=\d)", "$-$", latex(cell.text))]
-    else:
-        lines = [latex(line) for line in _wrapped(cell.text, width)]
-    if cell.caveats:
-        lines[-1] += rf"\textsuperscript{{{_marks(cell, letters)}}}"
-    if len(lines) == 1:
-        return lines[0]
-    return rf"\begin{{tabular}}{stack_layout}" + r"\\".join(lines) + r"\end{tabular}"
+def _layout(table: TextTable) -> list[list[_Block]]:
+    """Intervals go under their values first. Names are broken only if that keeps the table in one piece."""
+    for length, stacks_intervals in ((_LINE, False), (_LINE, True), (_SHORT_LINE, True)):
+        grid = _broken_into_lines(table, length, stacks_intervals)
+        if len(list(_columns_that_fit(grid, table.label_columns))) == 1:
+            return grid
+    return _broken_into_lines(table, _LINE, True)
 
 
-def _wrapped(text: str, width: int) -> list[str]:
-    longest_word = max(map(len, text.split()), default=0)
-    return textwrap.wrap(text, min(_WIDEST_TEXT, max(width, longest_word))) or [""]
+def _broken_into_lines(table: TextTable, length: int, stacks_intervals: bool) -> list[list[_Block]]:
+    """The headers, and then the rows."""
+    rows = [[_Block(cell, _lines(cell.text, length, stacks_intervals)) for cell in row] for row in table.rows]
+    headers = []
+    for column, cell in enumerate(table.headers):
+        longest = max(len(line) for row in rows for line in row[column].lines)
+        longest_word = max(map(len, cell.text.split()), default=0)
+        headers.append(_Block(cell, _lines(cell.text, max(longest, min(length, longest_word), 9), False)))
+    return [headers, *rows]
+
+
+def _lines(text: str, length: int, stacks_intervals: bool) -> list[str]:
+    if _FIGURES.fullmatch(text):
+        return re.split(r" (?=\[)", text) if stacks_intervals else [text]
+    lines = [""]
+    # A name may break after an underscore or a hyphen, and anywhere if it has neither.
+    for part in re.findall(rf"[^ _-]{{1,{length}}}[ _-]?|[ _-]", text):
+        if lines[-1] and len(lines[-1] + part.rstrip()) > length:
+            lines.append("")
+        lines[-1] += part
+    return [line.strip() for line in lines]
+
+
+def _latex_row(row: Sequence[_Block], sides: dict[int, str], baseline: str, letters: dict[str, str]) -> str:
+    cells = []
+    for column, side in sides.items():
+        cell, plain = row[column]
+        lines = list(map(latex, plain))
+        if _FIGURES.fullmatch(cell.text):
+            lines = [re.sub(r"(?<!\d)-(?=\d)", "$-$", line) for line in lines]
+            lines[1:] = [rf"\scriptsize{line}" for line in lines[1:]]
+        if cell.caveats:
+            lines[0] += rf"\textsuperscript{{{_marks(cell, letters)}}}"
+        text = r"\\".join(lines)
+        if len(lines) > 1:
+            text = rf"\begin{{tabular}}[{baseline}]{{@{{}}{side}@{{}}}}{text}\end{{tabular}}"
+        cells.append(text)
+    return " & ".join(cells) + r" \\"
 
 
 def _marks(cell: TableCell, letters: dict[str, str]) -> str:
@@ -109,19 +149,35 @@ def _holds_figures(table: TextTable, column: int) -> bool:
     return column >= table.label_columns and any(_FIGURES.fullmatch(row[column].text) for row in table.rows)
 
 
-def _width(table: TextTable, column: int) -> int:
-    widest_cell = max(min(_WIDEST_TEXT, len(row[column].text)) + len(row[column].caveats) for row in table.rows)
-    header = _wrapped(table.headers[column].text, max(widest_cell, _NARROWEST_HEADER))
-    return max(widest_cell, *map(len, header))
+def _width(block: _Block) -> float:
+    """An estimate, in digits."""
+    first, *others = (sum(_WIDTHS.get(character, 1.0) for character in line) for line in block.lines)
+    if _FIGURES.fullmatch(block.cell.text):
+        others = [_INTERVAL_SIZE * width for width in others]
+    return max([first + 1.3 * len(block.cell.caveats), *others])
 
 
-def _columns_that_fit(table: TextTable) -> Iterator[list[int]]:
-    widths = [_width(table, column) + _COLUMN_GAP for column in range(len(table.headers))]
-    labels = list(range(table.label_columns))
+def _columns_that_fit(grid: Sequence[Sequence[_Block]], label_columns: int) -> Iterator[list[int]]:
+    widths = [max(map(_width, column)) + _COLUMN_GAP for column in zip(*grid, strict=True)]
+    labels = list(range(label_columns))
     chosen: list[int] = []
-    for column in range(table.label_columns, len(widths)):
+    for column in range(label_columns, len(widths)):
         if chosen and sum(widths[each] for each in (*labels, *chosen, column)) > _PAGE_WIDTH:
             yield [*labels, *chosen]
             chosen = []
         chosen.append(column)
     yield [*labels, *chosen]
+
+
+def _rows_that_fit(rows: Sequence[list[_Block]]) -> Iterator[list[list[_Block]]]:
+    page: list[list[_Block]] = []
+    used = 0
+    for row in rows:
+        height = max(len(block.lines) for block in row)
+        if page and used + height > _PAGE_LINES:
+            yield page
+            page = []
+            used = 0
+        page.append(row)
+        used += height
+    yield page

@@ -31,11 +31,12 @@ def result_lines(parts: Sequence[TaskSection], by: Sequence[str]) -> list[Result
     obstacles = [_why_not_by(section, by) for section in parts]
     if all(obstacles):
         raise ResultError(" ".join(dict.fromkeys(filter(None, obstacles))))
-    lines = []
+    lines: list[ResultLine] = []
     for section, obstacle in zip(parts, obstacles, strict=True):
         if obstacle:
-            warnings.warn(printable(obstacle), stacklevel=2)
-        elif by and section.task:
+            warnings.warn(printable(f"{obstacle} It is left out."), stacklevel=2)
+            continue
+        if by and section.task:
             lines += _broken_down(section, section.task, by)
         for name in (section.headline, section.blind_metric, section.probe_baseline):
             found = {each.label: each.result.metrics[name] for each in section.entries if name in each.result.metrics}

@@ -194,9 +194,14 @@ def _tasks(parts: Sequence[TaskSection]) -> Iterator[Statement]:
         spec = section.spec
         size = counted(result.items, "item")
         if result.partial:
-            size = f"only a seeded sample of {size}, so the run is partial"
+            size = f"only a seeded sample of {size}"
         elif spec and spec.sample:
             size = f"a seeded sample of {size}"
+        stimuli = len(section.entries[0].run.lines.get(section.name, []))
+        if stimuli > result.items:
+            size += f" with {stimuli:,} stimuli"
+        if result.partial:
+            size += ", so the run is partial"
         role = "control task" if section.is_control else "task"
         sources = references.entries_of_citation(spec.citation) if spec else []
         yield Statement(f"The {role} {section.name} (version {result.version}) had {size}", sources)

@@ -31,15 +31,16 @@ def results_table(runs: Sequence[Run], by: Sequence[str], style: Literal["markdo
     rows = [_row(line, labelled) for line in lines]
     if not by:
         rows += _overall(parts, labelled)
-    names = ["Task", "Metric", ", ".join(by), "n"]
+    names = ["Task", "Metric", ", ".join(by), "n", "Chance", "People"]
     headers = [*map(TableCell, names)]
     headers += [TableCell(label, _model_caveats(run.result.model)) for label, run in labelled.items()]
-    headers += [TableCell("Chance"), TableCell("People")]
     labels = [2] if is_one_metric else [0, 1]
     if by and not is_one_metric:
         labels.append(2)
     kept = [*labels, *(column for column in range(3, len(headers)) if any(row[column].text for row in rows))]
-    notes = _notes(parts, lines, runs, has_overall=len(rows) > len(lines))
+    notes = _notes(lines, runs, has_overall=len(rows) > len(lines))
+    if any(cell.text == "n/a" for row in rows for cell in row[len(names) :]):
+        notes.append("n/a: not applicable to this kind of model.")
     if is_one_metric:
         notes.insert(0, f"{lines[0].section.title}, {lines[0].metric}: {lines[0].section.meaning(lines[0].metric)}")
     cells = [[row[column] for column in kept] for row in rows]
@@ -90,6 +91,8 @@ def _row(line: ResultLine, runs: _Runs) -> list[TableCell]:
     group = WHOLE if line.group is None else line.group or "(empty)"
     metric = TableCell(line.metric, (_MEAN_SCORE,) if line.is_mean_score else ())
     row = [TableCell(line.section.title), metric, TableCell(group), TableCell(" / ".join(sizes))]
+    # Words such as "above chance" are a prediction, which a column of figures would pass off as a measurement.
+    row += [TableCell(figure(value) if isinstance(value, float) else "") for value in (line.chance, line.human)]
     for label, run in runs.items():
         if label in line.by_run:
             found = line.by_run[label]
@@ -98,21 +101,19 @@ def _row(line: ResultLine, runs: _Runs) -> list[TableCell]:
             row.append(TableCell("n/a"))
         else:
             row.append(TableCell("other items" if line.section.name in run.result.tasks else "not run"))
-    # Words such as "above chance" are a prediction, which a column of figures would pass off as a measurement.
-    yardsticks = [figure(value) if isinstance(value, float) else "" for value in (line.chance, line.human)]
-    return [*row, *map(TableCell, yardsticks)]
+    return row
 
 
 def _overall(parts: Sequence[TaskSection], runs: _Runs) -> list[list[TableCell]]:
     rows = []
     for overall in overall_rows(parts):
-        row = [*map(TableCell, (overall.name, "", "", ""))]
+        row = [*map(TableCell, (overall.name, "", "", "", figure(0.0), ""))]
         for label in runs:
             score = overall.by_run.get(label)
             row.append(
                 TableCell(with_interval(score), _overall_caveats(parts, label, score)) if score else TableCell("")
             )
-        rows.append([*row, TableCell(figure(0.0)), TableCell("")])
+        rows.append(row)
     return rows
 
 
@@ -147,19 +148,17 @@ def _model_caveats(model: ModelRecord) -> tuple[str, ...]:
     return tuple(caveats)
 
 
-def _notes(
-    parts: Sequence[TaskSection], lines: Sequence[ResultLine], runs: Sequence[Run], *, has_overall: bool
-) -> list[str]:
+def _notes(lines: Sequence[ResultLine], runs: Sequence[Run], *, has_overall: bool) -> list[str]:
     notes = ["Brackets hold 95% intervals."]
     if has_overall:
         notes.append("An overall score is 0 at chance and 1 at best.")
-    if any(section.is_control for section in parts):
+    if any(line.section.is_control for line in lines):
         notes.append("For a control, chance is unbiased and higher is not better.")
     for name in dict.fromkeys(line.metric for line in lines if line.metric == line.section.blind_metric):
         notes.append(f"{name} is the same model's figure when it cannot see the context.")
     if len({run.result.model.kind for run in runs}) > 1:
         kinds = [f"{label} is {run.result.model.kind}" for label, run in zip(run_labels(runs), runs, strict=True)]
-        notes.append(f"The way of scoring differs: {', '.join(kinds)}. n/a: not applicable to this kind of model.")
+        notes.append(f"The way of scoring differs: {', '.join(kinds)}.")
     return notes + list(dict.fromkeys(note for run in runs for note in run.result.notes))
 
 

@@ -9,7 +9,6 @@ import numpy as np
 from rejoinder.tasks import Statistic, Task, TaskError, check_counts_overall, estimate, statistics
 
 from ..runs.figures import overall_result
-from ..runs.files import Run
 from ..runs.result import Estimate, Overall
 from .sections import ScoredRun, TaskSection
 
@@ -37,40 +36,43 @@ def in_reading_order(labels: Sequence[str]) -> list[str]:
 
 
 def overall_rows(parts: Sequence[TaskSection]) -> list[OverallRow]:
-    """Runs share a row only if their overall scores weigh the same tasks alike, on the same items."""
+    """A row for each overall score that a run states. Every run that did its tasks on the same items is in it."""
     rows: dict[object, OverallRow] = {}
     runs = {entry.label: entry.run for section in parts for entry in section.entries}
     for label, run in runs.items():
-        own = {
-            section.name: number
-            for number, section in enumerate(parts)
-            if any(entry.label == label for entry in section.entries)
-        }
+        own = {section.name: section for section in parts if any(entry.label == label for entry in section.entries)}
         for name, stored in run.result.overall.items():
             if not stored.weights.keys() <= own.keys():
                 continue
-            key = (name, frozenset((own[task], weight) for task, weight in stored.weights.items()))
+            counted = [own[task] for task in stored.weights]
+            key = (name, frozenset((id(own[task]), weight) for task, weight in stored.weights.items()))
+            if key in rows:
+                continue
             title = f"overall: {name}"
-            if any(run.result.tasks[task].partial for task in stored.weights):
+            if any(section.entries[0].result.partial for section in counted):
                 title += " (partial)"
-            today = _todays_overall(run, stored, [parts[own[task]] for task in stored.weights])
-            if today:
-                rows.setdefault(key, OverallRow(title, {})).by_run[label] = today
-    return list(rows.values())
+            scores = {other: _todays_overall(other, name, stored.weights, counted) for other in runs}
+            rows[key] = OverallRow(title, {other: score for other, score in scores.items() if score})
+    return [row for row in rows.values() if row.by_run]
 
 
-def _todays_overall(run: Run, stored: Overall, parts: Sequence[TaskSection]) -> Overall | None:
-    tasks = {section.name: section.task for section in parts if section.task}
-    entries = {section.name: entry for section in parts for entry in section.entries if entry.run is run}
-    if not any(entry.has_new_figures for entry in entries.values()):
+def _todays_overall(label: str, name: str, weights: dict[str, float], parts: Sequence[TaskSection]) -> Overall | None:
+    entries = {section.name: entry for section in parts for entry in section.entries if entry.label == label}
+    if len(entries) < len(parts):
+        return None
+    result = entries[parts[0].name].run.result
+    stored = result.overall.get(name)
+    if stored and stored.weights == weights and not any(entry.has_new_figures for entry in entries.values()):
         return stored
+    tasks = {}
     try:
         for section in parts:
             if section.task is None:
                 raise TaskError(section.why_not_loaded)
             check_counts_overall(section.task.spec)
+            tasks[section.name] = section.task
     except TaskError as error:
-        warnings.warn(f"An overall score is left out, since it is out of date. {error}", stacklevel=2)
+        warnings.warn(f"The overall score of {label} is left out. {error}", stacklevel=2)
         return None
-    records = {name: entry.records for name, entry in entries.items()}
-    return overall_result(stored.weights, tasks, records, run.result.model.abilities)
+    records = {task: entry.records for task, entry in entries.items()}
+    return overall_result(weights, tasks, records, result.model.abilities)

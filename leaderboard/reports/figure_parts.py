@@ -85,7 +85,7 @@ def series_encoding(names: Sequence[str], title: str | None) -> dict[str, Any]:
     """For a field `series`. Shapes tell the series apart in grey print, and once the colours repeat."""
     legend = None
     if len(names) > 1:
-        legend = alt.Legend(orient="bottom", columns=2, labelLimit=170, titleLimit=340, symbolOpacity=1)
+        legend = alt.Legend(orient="bottom", columns=2, labelLimit=300, titleLimit=340, symbolOpacity=1)
     shapes = [_SHAPES[number % len(_SHAPES)] for number in range(len(names))]
     colours = [PALETTE[number % len(PALETTE)] for number in range(len(names))]
     return {

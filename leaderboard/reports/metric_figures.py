@@ -69,7 +69,8 @@ def _panel(section: TaskSection, metric: Metric) -> alt.LayerChart:
     scale = alt.Scale(domain=domain, nice=False, zero=False)
     title = drawable(axis_title(metric))
     x = alt.X("value:Q", title=title, scale=scale, axis=alt.Axis(tickCount=5, titleFontSize=11))
-    y = alt.Y("run:N", title=None, scale=alt.Scale(domain=list(results)), axis=alt.Axis(ticks=False, labelPadding=6))
+    labels = alt.Axis(ticks=False, labelPadding=6, labelLimit=300)
+    y = alt.Y("run:N", title=None, scale=alt.Scale(domain=list(results)), axis=labels)
     layers = []
     if first.chance is not None:
         layers.append(plot([{"value": first.chance}]).mark_rule(color=CHANCE, strokeWidth=1.5).encode(x=x))

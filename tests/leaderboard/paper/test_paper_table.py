@@ -74,13 +74,18 @@ def test_a_missing_column_is_refused_or_warned_of(cli, task, tmp_path):
     done = cli("table", run, "--by", "phenomenom")
     assert done.code == 1 and "Did you mean 'phenomenon'?" in done.err
     done = cli("table", run, "--by", "phenomenon")
-    assert done.code == 0 and "agreement has no factor or column" in done.err and "agrees" in done.out
+    assert done.code == 0 and "agreement has no factor or column" in done.err and "agrees" not in done.out
 
 
 def test_figures_and_the_overall_score_are_todays(cli, tmp_path):
     study = write_study(tmp_path)
     stored = rejoinder.evaluate(Seeded("a", ["is here"]), suite=study / "study.yaml", out=tmp_path / "run")
     assert float(table(cli, tmp_path / "run")[-1]["value"]) == stored["overall"]["study"]["value"]
+    rejoinder.evaluate(
+        Seeded("a", ["is here"]), tasks=[study / "choice.yaml", study / "agreement.yaml"], out=study / "b"
+    )
+    with_suite, without = table(cli, tmp_path / "run", study / "b")[-2:]
+    assert (with_suite["task"], with_suite["value"]) == (without["task"], without["value"])
     replace_in(study / "agreement.yaml", "is > are", "are > is")
     agreement, choice, overall = (float(row["value"]) for row in table(cli, tmp_path / "run"))
     assert (stored["tasks"]["agreement"]["metrics"]["agrees"]["value"], agreement) == (1, 0)
@@ -113,7 +118,7 @@ def test_markdown_keeps_names_and_marks_only_the_flawed_run(cli, task, tmp_path)
     cells = ["".join(part.content for part in token.children) for token in tokens if token.type == "inline"]
     assert {*GROUPS, "a|*b*", "<sup>a</sup> The tokenizer did not know some of the task's text."} <= set(cells)
     row = cells[cells.index(GROUPS[0]) :]
-    assert row[2].endswith("]") and row[3].endswith("]<sup>a</sup>")
+    assert row[3].endswith("]") and row[4].endswith("]<sup>a</sup>")
 
 
 @pytest.mark.slow
@@ -131,12 +136,12 @@ def test_latex_compiles_and_fits_the_page(cli, task, tmp_path):
         "b & c",
         "[x] *y* #1 $2",
         "<|>",
-        "U+732B --",
+        "U+732B",
         "Scored in bfloat16",
         "Partial: a",
     ):
         assert expected in text
-    assert all(f"{read_run(run).result.tasks['my_pairs'].headline_value:.3f} [" in text for run in runs)
+    assert all(f"{read_run(run).result.tasks['my_pairs'].headline_value:.3f}" in text for run in runs)
 
 
 @pytest.mark.slow
@@ -144,4 +149,4 @@ def test_the_boards_latex_compiles(cli, published_data, tmp_path):
     make_entry(tmp_path / "board", "one", "[a] 5% b_c & #d", {"Switchboard": "yes"}, tasks=["response_selection"])
     done = cli("leaderboard", "show", "--board", tmp_path / "board", "--format", "latex")
     text = compiled(tmp_path, done.out)
-    assert "[a] 5% b" in text and "c & #d" in text and "† Trained on" in " ".join(text.split())
+    assert "[a] 5% b" in text and "#d" in text and "† Trained on" in " ".join(text.split())
