@@ -12,6 +12,7 @@ from .definition.document import Document, Key, read_document
 from .definition.spec import MERGED_BY_NAME, SuiteSpec, TaskSpec, validated
 from .errors import TaskError, suggest
 from .files import beside
+from .syntaxgym import suite_document
 
 BUILTIN = Path(__file__).resolve().parent / "builtin"
 STARTER = BUILTIN.with_name("starter")
@@ -69,7 +70,19 @@ def find_task(reference: Reference, folder: Path = Path()) -> Path:
 
 
 def is_suite(reference: Reference) -> bool:
-    return str(reference) in SUITES or "tasks" in read_document(find_task(reference)).content
+    return str(reference) in SUITES or "tasks" in _document(find_task(reference)).content
+
+
+def _document(path: Path) -> Document:
+    suite = suite_document(path)
+    if suite is None:
+        return read_document(path)
+    suite.content["name"] = _as_name(suite.content["name"] or path.stem)
+    return suite
+
+
+def _as_name(text: str) -> str:
+    return re.sub(r"[^\w.-]+", "_", text).strip(".-")[:100] or "task"
 
 
 def load_suite(reference: Reference) -> Suite:
@@ -77,7 +90,7 @@ def load_suite(reference: Reference) -> Suite:
     path = BUILTIN / f"_{name}.yaml" if name in SUITES else Path(name)
     if not path.is_file():
         raise TaskError(f"There is no suite or suite file '{name}'. {suggest(name, SUITES)}")
-    document = read_document(path)
+    document = _document(path)
     if "metrics" in document.content:
         raise TaskError(f"{path} is a task, not a suite. Use --tasks {path}.")
     spec = validated(SuiteSpec, document)
@@ -145,13 +158,12 @@ def read_task(reference: Reference, bases: Mapping[str, dict[str, Any]] | None =
     document = _with_bases(find_task(reference), (), bases or {})
     if "tasks" in document.content:
         raise document.error(("tasks",), f"this is a suite, not a task. Use --suite {document.path}.")
-    name_from_file = re.sub(r"[^\w.-]+", "_", document.path.stem).strip(".-")[:100]
-    document.content.setdefault("name", name_from_file or "task")
+    document.content.setdefault("name", _as_name(document.path.stem))
     return validated(TaskSpec, document), document
 
 
 def _with_bases(path: Path, descendants: tuple[Path, ...], bases: Mapping[str, dict[str, Any]]) -> Document:
-    document = read_document(path)
+    document = _document(path)
     base = document.content.get("extends")
     if not isinstance(base, str):
         return document

@@ -1,4 +1,4 @@
-"""Bounds on what a task may ask for. They lie well above real use; docs/task-files.md states them."""
+"""Bounds on what a task may ask for. They lie well above real use; docs/task-reference.md states them."""
 
 TASK_FILE_BYTES = 1_000_000
 YAML_DEPTH = 20

@@ -14,6 +14,9 @@ from .stimuli.design import Design
 from .task import Task
 
 _CHANCE_TOLERANCE = 0.005
+# Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han put no spaces between words, so only a character is sure to be one.
+_UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
 _TOKEN_CHANGERS = {
     "curly quotes or apostrophes, which are other tokens than straight ones": "[\u2018\u2019\u201c\u201d]",
     "a non-breaking or other unusual space": r"[^\S \n]",
@@ -60,7 +63,7 @@ def _characters(task: Task) -> Iterator[str]:
     for what, test in tests.items():
         flawed = {text for text in texts if test(text)}
         if flawed:
-            found = [stimulus for stimulus in task.stimuli if flawed.intersection(_texts(stimulus))]
+            found = [stimulus for stimulus in task.whole_texts if flawed.intersection(_texts(stimulus))]
             yield f"{len(found):,} of the stimuli have {what}. The first is {_label(found[0])}."
 
 
@@ -85,20 +88,19 @@ def _ties(task: Task) -> Iterator[str]:
     def whole_text(stimulus: Stimulus) -> Hashable:
         return (stimulus.context, stimulus.text, *stimulus.spans.values())
 
-    same = _twins(task.stimuli, whole_text)
+    texts = task.whole_texts
+    same = _twins(texts, whole_text)
     if same:
         yield describe(same, "have identical text, so they always tie")
     if not task.spec.score:
         return
-    slot = name_key(task.spec.score.causal.slot or "")
-    if not slot:
-        return
+    slots = task.spec.score.causal.slots
 
-    def text_through_slot(stimulus: Stimulus) -> Hashable:
-        start, end = stimulus.spans[slot]
-        return (stimulus.text[:end], start, end)
+    def text_through_slots(stimulus: Stimulus) -> Hashable:
+        spans = [stimulus.spans.get(slot) for slot in slots]
+        return (stimulus.text[: max(span[1] for span in spans if span)], *spans)
 
-    pairs = _twins([stimulus for stimulus in task.stimuli if slot in stimulus.spans], text_through_slot)
+    pairs = _twins([stimulus for stimulus in texts if stimulus.spans.keys() & slots], text_through_slots)
     differing_later = [(one, other) for one, other in pairs if one.text != other.text]
     if differing_later:
         yield describe(differing_later, "differ only after the slot, so they always tie under a causal model")
@@ -109,7 +111,7 @@ def _first_words(task: Task) -> Iterator[str]:
         first: dict[str, str] = {}
         differing = []
         for stimulus in task.stimuli:
-            word = stimulus.text.split()[0]
+            word = _WORD.findall(stimulus.text)[0]
             first_word = first.setdefault(stimulus.item, word)
             if word != first_word:
                 differing.append(stimulus.item)

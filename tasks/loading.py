@@ -1,20 +1,17 @@
 """From a task file to a task: check the definition, read the data, build the stimuli."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from .catalog import BUILTIN, Reference, builtin_tasks, read_task
+from .definition.data_keys import Data
 from .definition.document import Document, Key, Mistake
-from .definition.spec import Data, TaskSpec
-from .errors import suggest
-from .files import beside
+from .definition.spec import TaskSpec
 from .kinds import TaskKind, kind_of_task
 from .metrics.registry import build_metrics, check_metrics
-from .sources import NAMED, Table, load_named, name_key, read_file, read_hub
+from .reading import read_table
+from .sources import name_key
 from .stimuli.building import build_stimuli, check_count
-from .stimuli.design import Design, unknown_name
-from .stimuli.dialogues import exchanges
-from .stimuli.matching import rows_where
+from .stimuli.design import Design
 from .stimuli.template import Template
 from .task import Task
 
@@ -43,8 +40,7 @@ def build_task(spec: TaskSpec, document: Document) -> Task:
         data, kind = _check_definition(spec)
         design = Design(spec)
         check_count(design.conditions_per_row, ("conditions",))
-        table = _read_table(spec, data, list(_columns(spec, kind, design)), design, document)
-        table = rows_where(table, spec.where)
+        table = read_table(spec, data, list(_columns(spec, kind, design)), design, document)
         design.check_braces(table.columns)
         design.check_use()
         stimuli = build_stimuli(spec, design, table, kind.marked_names())
@@ -73,60 +69,13 @@ def _check_definition(spec: TaskSpec) -> tuple[Data, TaskKind]:
     return spec.data, kind
 
 
-def _read_table(spec: TaskSpec, data: Data, needed: list[tuple[str, Key]], design: Design, document: Document) -> Table:
-    dialogues = spec.dialogues
-    if not dialogues:
-        return _with_columns(_read_data(data, needed, document), needed, design)
-    roles = [(name_key(getattr(dialogues, role)), ("dialogues", role)) for role in ("conversation", "speaker", "text")]
-    lines = _with_columns(_read_data(data, [*roles], document), [*roles], design)
-    conversation, speaker, text = (column for column, _ in roles)
-    table = exchanges(
-        lines, (conversation, speaker, text), dialogues.context_turns, dialogues.response_words, dialogues.spoken
-    )
-    return _with_columns(table, needed, design)
-
-
-def _read_data(data: Data, needed: list[tuple[str, Key]], document: Document) -> Table:
-    expected = {column for column, _ in needed}
-    source = str(data.hub or data.source)
-    path = beside(document.place(("data",))[0].parent, source)
-    if data.hub:
-        if not path.is_dir() and Path(source).is_dir():  # `datasets` would take it in place of the Hub's.
-            raise Mistake(("data", "hub"), f"there is no folder {path}. Paths are relative to the task file.")
-        dataset = str(path) if path.is_dir() else source
-        return read_hub(dataset, config=data.config, split=data.split, revision=data.revision, expected=expected)
-    if source in NAMED:
-        options = sorted(data.model_fields_set - {"source"})
-        if options:
-            raise Mistake(("data", options[0]), f"'{options[0]}' does not apply to the built-in source {source}.")
-        return load_named(source)
-    if path.is_dir():
-        raise Mistake(("data", "source"), f"{path} is a folder. Name a file in it, or write `data: {{hub: {source}}}`.")
-    if not path.is_file():
-        nearby = [file.name for file in path.parent.glob("*.*") if file.suffix not in (".yaml", ".yml")]
-        raise Mistake(("data", "source"), f"there is no file {path}. {suggest(source, [*nearby, *NAMED])}")
-    return read_file(
-        path, expected=expected, **data.model_dump(exclude={"source", "hub", "config", "split", "revision"})
-    )
-
-
-def _with_columns(table: Table, needed: list[tuple[str, Key]], design: Design) -> Table:
-    for column, key in needed:
-        if column not in table.columns:
-            raise unknown_name(
-                key, column, f"factor, region or column of {table.name} named", [*table.columns, *design.names()]
-            )
-    if not table.rows:
-        raise Mistake(("data",), f"{table.name} has no rows.")
-    return table
-
-
 def _columns(spec: TaskSpec, kind: TaskKind, design: Design) -> Iterator[tuple[str, Key]]:
     """Every column that the task reads, with the key that names it."""
     yield from design.columns()
     yield from ((name, key) for name, key in kind.marked_names().items() if name not in design.names())
     named: list[tuple[str | None, Key]] = [(spec.item, ("item",)), (spec.cluster, ("cluster",))]
     named += [(column, ("where", column)) for column in spec.where]
+    named += [(column, ("recode", column)) for column in spec.recode]
     if spec.ratings:
         named += [(column, ("ratings", "columns")) for column in spec.ratings.columns]
         named += [(column, ("ratings", "counts", column)) for column in spec.ratings.counts]

@@ -17,6 +17,7 @@ from .metrics.intervals import INTERVAL_METHOD
 from .metrics.measures import Record
 from .metrics.metric import Metric
 from .metrics.registry import build_metrics, check_metrics, kind_of_metric
+from .stimuli.added_factors import regions_together
 from .stimuli.building import Stimulus, sampled_items
 
 
@@ -45,6 +46,11 @@ class Task:
         if self.sample is None:
             return self.all_stimuli
         return [stimulus for stimulus in self.all_stimuli if stimulus.item in self.sample]
+
+    @cached_property
+    def whole_texts(self) -> list[Stimulus]:
+        """As `stimuli`, but a text whose regions are scored stands once, with all their spans and no `region` level."""
+        return regions_together(self.stimuli) if self.spec.scored_regions else self.stimuli
 
     @property
     def is_partial(self) -> bool:

@@ -1,7 +1,7 @@
 """Load a task as a run would, and show what the model is going to see."""
 
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Collection, Iterator, Sequence
+from itertools import compress, islice
 from pathlib import Path
 from statistics import fmean
 
@@ -19,10 +19,11 @@ def files_to_check(references: Sequence[str]) -> list[Path]:
 
 
 def report(task: Task, shown_items: int, model: CachedModel | None = None) -> str:
-    items = by_item(task.stimuli)
+    items = by_item(task.whole_texts)
     lines = [f"{task.name}: {_counts(task, items)}", *(f"  {line}" for line in _scoring(task, model))]
+    correct = _correct_texts(task)
     for item, members in islice(items.items(), shown_items):
-        lines += ["", f"  Item {item}", *(f"    {line}" for line in _item(task, members))]
+        lines += ["", f"  Item {item}", *(f"    {line}" for line in _item(task, members, correct))]
     doubts = lint(task)
     if model:
         token_lines, token_doubts = check_tokens(task, model, shown_items)
@@ -35,12 +36,16 @@ def _counts(task: Task, items: dict[str, list[int]]) -> str:
     fewest, most = min(map(len, items.values())), max(map(len, items.values()))
     each = fewest if fewest == most else f"{fewest} to {most}"
     counts = f"{len(items):,} items, {len(task.stimuli):,} stimuli ({each} an item)"
+    if task.spec.scored_regions:
+        counts = (
+            f"{len(items):,} items, {len(task.whole_texts):,} texts ({each} an item), {len(task.stimuli):,} regions"
+        )
     clusters = len({stimulus.cluster for stimulus in task.stimuli})
     if clusters != len(items):
         counts += f", {clusters:,} clusters"
-    rated = task.stimuli
+    rated = task.whole_texts
     if task.spec.rates_whole_items:
-        rated = [task.stimuli[members[0]] for members in items.values()]
+        rated = [task.whole_texts[members[0]] for members in items.values()]
     ratings = sum(len(stimulus.ratings) for stimulus in rated)
     if ratings:
         counts += f", {ratings:,} ratings"
@@ -64,18 +69,20 @@ def _start_token(task: Task, choice: str | None) -> str:
     return {"auto": "auto, so a causal model gets its own", "none": "none"}.get(choice, repr(choice))
 
 
-def _item(task: Task, members: Sequence[int]) -> Iterator[str]:
+def _item(task: Task, members: Sequence[int], correct: Collection[object]) -> Iterator[str]:
     shown = members[:_MOST_STIMULI_OF_AN_ITEM]
-    width = max(len(".".join(task.stimuli[index].condition)) for index in shown)
-    contexts = {task.stimuli[index].context for index in shown}
+    width = max(len(".".join(task.whole_texts[index].condition)) for index in shown)
+    contexts = {task.whole_texts[index].context for index in shown}
     shared = len(contexts) == 1
     if shared:
         yield from (f"> {turn}" for turn in contexts.pop() or ())
     for index in shown:
-        stimulus = task.stimuli[index]
-        turns = [*(() if shared else stimulus.context or ()), _marked(stimulus)]
+        stimulus = task.whole_texts[index]
+        turns = [_marked(task, stimulus)]
+        if not shared:
+            turns = [*(stimulus.context or ()), *turns]
         notes = []
-        if any(metric.correct[index] for metric in task.metrics.values()):
+        if (stimulus.item, stimulus.condition) in correct:
             notes.append("correct")
         if stimulus.ratings:
             notes.append(f"mean rating {fmean(stimulus.ratings):.2f} from {len(stimulus.ratings)}")
@@ -85,8 +92,19 @@ def _item(task: Task, members: Sequence[int]) -> Iterator[str]:
         yield f"and {len(members) - len(shown):,} more"
 
 
-def _marked(stimulus: Stimulus) -> str:
-    spans = set(stimulus.spans.values()) or {(0, len(stimulus.text))}
+def _correct_texts(task: Task) -> set[tuple[str, tuple[str, ...]]]:
+    """The item and condition of each."""
+    levels = len(task.whole_texts[0].condition)
+    correct = set()
+    for metric in task.metrics.values():
+        correct |= {(stimulus.item, stimulus.condition[:levels]) for stimulus in compress(task.stimuli, metric.correct)}
+    return correct
+
+
+def _marked(task: Task, stimulus: Stimulus) -> str:
+    spans = set(stimulus.spans.values())
+    if not task.kind.marked_names():
+        spans = {(0, len(stimulus.text))}
     marks = [mark for start, end in spans for mark in ((start, 1, "["), (end, 0, "]"))]
     text = stimulus.text
     for position, _, bracket in sorted(marks, reverse=True):

@@ -41,22 +41,28 @@ def _task_fields(spec: TaskSpec) -> Iterator[tuple[str, str]]:
     yield "Task", f"{spec.name}, version {spec.version}" + ("" if spec.ranked else " (a control)")
     yield "About", spec.description
     yield "Example", spec.example
-    yield "Data", str(spec.data.source or spec.data.hub) if spec.data else ""
+    for label, data in (("Data", spec.data), ("Joined with", spec.join)):
+        if data:
+            yield label, _listed(data.source or data.hub)
     yield "Text", spec.text or ""
     yield "Context", "\n".join(spec.context or ())
     yield "Response", spec.response or ""
     factors = (f"{name}: {v if isinstance(v, str) else ', '.join(v)}" for name, v in spec.conditions.items())
     yield "Conditions", "\n".join(factors)
-    yield "Score", "\n".join(f"{kind}: {how.measure or f'slot {how.slot}'}" for kind, how in spec.score or ())
+    yield "Score", "\n".join(f"{kind}: {how.measure or f'slot {_listed(how.slot)}'}" for kind, how in spec.score or ())
     yield "Metrics", "\n".join(_metric(spec, name) for name in spec.metrics)
     yield "Citation", spec.citation
     yield "Licence", spec.licence
 
 
+def _listed(value: object) -> str:
+    return ", ".join(value) if isinstance(value, list | tuple) else str(value)
+
+
 def _metric(spec: TaskSpec, name: str) -> str:
     metric = spec.metrics[name]
     details = [
-        metric.holds or metric.compute or f"{metric.kind} {getattr(metric, metric.kind)}",
+        metric.holds or metric.compute or f"{metric.kind} {_listed(getattr(metric, metric.kind))}",
         f"averaged over {', '.join(metric.average_over)}" if metric.average_over else "",
         "per item" if metric.per_item else "",
         f"using {metric.measure}" if metric.measure else "",
@@ -64,7 +70,7 @@ def _metric(spec: TaskSpec, name: str) -> str:
         "" if metric.chance is None else f"chance {metric.chance:.3g}",
         f"people: {metric.human}" if metric.human else "",
     ]
-    label = f"{name} (headline)" if metric.headline else name
+    label = f"{name} (headline)" if name == spec.headline else name
     return f"{label}: {'; '.join(filter(None, details))}"
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic_core import from_json
 
-from rejoinder.tasks import FLAWS, Columns, ModelKind, Record, Task
+from rejoinder.tasks import FLAWS, Columns, ModelKind, Record, ScoredTask, Task
 
 from ..runs.files import ITEMS, Run
 from ..runs.result import ResultError
@@ -77,6 +77,11 @@ def _checked_columns(task: Task, model: ModelKind, records: Sequence[Record]) ->
     for cause, holds in task.kind.rules(model, columns):
         if not holds.all():
             raise refusal(int(holds.argmin()), cause)
+    if isinstance(task.kind, ScoredTask) and task.spec.score and task.spec.score.method(model).may_be_empty:
+        for index, stimulus in enumerate(task.stimuli):
+            is_empty = not task.kind.queries(stimulus, model)
+            if is_empty != (columns["tokens"][index] == 0):
+                raise refusal(index, "an empty slot has a score" if is_empty else "no token was scored")
     return columns
 
 

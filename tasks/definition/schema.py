@@ -5,14 +5,15 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
 from pydantic_core import core_schema
 
-from .spec import MERGED_BY_NAME, SuiteSpec, TaskSpec
+from .spec import KEYED_METRICS, MERGED_BY_NAME, SuiteSpec, TaskSpec
 
 _ONE_OF = {
     "Data": ("source", "hub"),
+    "Join": ("source", "hub"),
     "Negatives": ("sample", "given"),
     "Ratings": ("columns", "counts"),
     "Method": ("measure", "slot"),
-    "MetricSpec": ("holds", "mean", "top", "contrast", "compute"),
+    "MetricSpec": (*KEYED_METRICS, "compute"),
 }
 
 
@@ -26,9 +27,10 @@ class _AsWritten(GenerateJsonSchema):
         return super().default_schema(schema) if schema.get("default") else self.generate_inner(schema["schema"])
 
     def tuple_schema(self, schema: core_schema.TupleSchema) -> JsonSchemaValue:
-        pair = super().tuple_schema(schema)
-        pair["items"] = pair.pop("prefixItems")[0]  # Draft 7, which editors know best, has no prefixItems.
-        return pair
+        array = super().tuple_schema(schema)
+        if "prefixItems" in array:  # Draft 7, which editors know best, has none.
+            array["items"] = array.pop("prefixItems")[0]
+        return array
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False

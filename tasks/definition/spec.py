@@ -1,17 +1,18 @@
-"""The keys of a task file. docs/task-files.md is their manual; `rejoinder tasks schema` exports them."""
+"""The keys of a task file. docs/task-reference.md is their manual; `rejoinder tasks schema` exports them."""
 
-from collections.abc import Callable
-from fractions import Fraction
+# ruff: noqa: RUF012 (pydantic copies a mutable default, and ruff cannot see that a Section is its model)
+
 from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WithJsonSchema, model_validator
-from pydantic_core import PydanticCustomError
+from pydantic import Field, ValidationError, model_validator
 
 from ..abilities import ModelKind
-from ..errors import suggest
 from ..sources import name_key
+from .data_keys import Data, Join, Ratings, as_source
 from .document import Document
 from .explaining import explained
+from .section import Count, Number, Text, Texts, problem, shorthand, text_as, text_as_list
+from .section import Section as Section
 
 SurprisalMeasure = Literal["total", "mean", "max", "var", "relative", "relative_total"]
 SURPRISAL_MEASURES: tuple[str, ...] = get_args(SurprisalMeasure)
@@ -21,96 +22,10 @@ SentenceScore = Literal["sentence_total", "sentence_mean"]
 SENTENCE_SCORES: tuple[str, ...] = get_args(SentenceScore)
 MERGED_BY_NAME = ("conditions", "regions", "metrics")
 """Under `extends`, these keys are merged entry by entry. Any other is replaced whole."""
-KEYED_METRICS = ("holds", "mean", "top", "contrast")
+KEYED_METRICS = ("holds", "mean", "top", "contrast", "predictions")
 """The kinds of metric that have a key of their own. The others are named by `compute`."""
-
-
-def _shorthand(expand: Callable[[Any], Any], written_as: Any) -> BeforeValidator:
-    return BeforeValidator(expand, json_schema_input_type=written_as)
-
-
-def _number(value: Any) -> Any:
-    if not isinstance(value, str) or "/" not in value:
-        return value
-    try:
-        return float(Fraction(value))
-    except (ValueError, ArithmeticError):
-        return value
-
-
-def _text_as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
-def _text_as(key: str) -> Callable[[Any], Any]:
-    """Plain text in place of a section stands for this key of it."""
-
-    def expand(value: Any) -> Any:
-        return {key: value} if isinstance(value, str) else value
-
-    return expand
-
-
-# Rejoinder reads every scalar as text, but an editor that checks the schema sees YAML's numbers and booleans.
-Text = Annotated[str, WithJsonSchema({"type": ["string", "number", "boolean"]})]
-Texts = Annotated[list[Text], _shorthand(_text_as_list, Text | list[Text])]
-_Fraction = Annotated[str, Field(pattern=r"^-?\d+/\d+$")]
-Number = Annotated[float, Field(allow_inf_nan=False), _shorthand(_number, float | _Fraction)]
-Count = Annotated[int, Field(ge=1)]
-
-
-def problem(cause: str, key: str | None = None) -> PydanticCustomError:
-    return PydanticCustomError("task", "{cause}", {"key": key, "cause": cause})
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            return given
-        for key, value in given.items():
-            if key not in cls.model_fields:
-                hint = "Put a space after the colon." if ":" in key else suggest(key, cls.model_fields)
-                raise problem(f"unknown key '{key}'. {hint}", key)
-            if value is None:
-                raise problem(f"'{key}' has no value. Give it one (indented, if on the next line), or remove it.", key)
-        return given
-
-    def _exactly_one(self, *keys: str) -> None:
-        given = [key for key in keys if getattr(self, key)]
-        advice = f"give exactly one of {', '.join(keys)}"
-        if not given:
-            raise problem(f"{advice}.")
-        if len(given) > 1:
-            raise problem(f"{advice} (here: {' and '.join(given)}).", given[-1])
-
-
-class Data(Section):
-    source: str | None = None
-    """A file, relative to the task file, or the name of a built-in source."""
-    hub: str | None = None
-    """A dataset on the Hugging Face Hub."""
-    config: Text | None = None
-    split: Text | None = None
-    revision: Text | None = None
-    sheet: Text | None = None
-    separator: str | None = None
-    decimal: Literal[".", ","] | None = None
-    encoding: str | None = None
-    header_row: Count | None = None
-
-    @model_validator(mode="after")
-    def _one_origin(self) -> Self:
-        self._exactly_one("source", "hub")
-        origin = "hub" if self.hub else "source"
-        for key in sorted(self.model_fields_set - {"source", "hub"}):
-            applies_to = "hub" if key in ("config", "split", "revision") else "source"
-            if applies_to != origin:
-                raise problem(f"'{key}' does not apply to a {origin}.", key)
-        return self
+REGION = "region"
+"""The last factor of a task that scores a list of slots."""
 
 
 class Dialogues(Section):
@@ -145,41 +60,14 @@ class Negatives(Section):
         return self
 
 
-class Ratings(Section):
-    columns: Texts = []
-    """Each cell holds a number or a list of numbers, or labels."""
-    rater: str | None = None
-    """The column that names the rater, where the sheet has a row for each."""
-    aggregate: Literal["mean", "median"] = "mean"
-    scale: tuple[Number, Number] | None = None
-    """The lowest and highest rating. Anything outside is refused."""
-    counts: dict[str, Number] = {}
-    """In place of `columns`: for each column that counts the people who gave one rating, that rating."""
-    labels: dict[str, Number] = {}
-    """The rating that each label stands for."""
-    missing: Texts = []
-    """Labels that are no rating."""
-    fewest: Count | None = None
-    """Leave out the items that have a text with fewer ratings."""
-
-    @model_validator(mode="after")
-    def _columns_once(self) -> Self:
-        self._exactly_one("columns", "counts")
-        if self.counts and (self.rater or self.labels or self.missing):
-            raise problem("`counts` cannot go with `rater`, `labels` or `missing`.", "counts")
-        if len(set(map(name_key, self.columns))) < len(self.columns):
-            raise problem("a column is listed twice, so its ratings would count double.", "columns")
-        return self
-
-
 def _rating_columns(value: Any) -> Any:
     return value if isinstance(value, dict) else {"columns": value}
 
 
 class Method(Section):
     measure: Literal[SentenceScore, SurprisalMeasure] | None = None
-    slot: str | None = None
-    """The factor, region or column whose tokens are scored."""
+    slot: str | list[str] | None = None
+    """The factor, region or column whose tokens are scored. A list of them adds the factor `region`."""
     per_token: bool = False
     optional: bool = False
     """A text in which the slot is absent or empty scores 0. Otherwise that is an error."""
@@ -190,7 +78,23 @@ class Method(Section):
         for key in ("per_token", "optional"):
             if getattr(self, key) and not self.slot:
                 raise problem(f"'{key}' goes with 'slot'.", key)
+        if len(set(self.slots)) < len(self.slots):
+            raise problem("a slot is listed twice. Keep one.", "slot")
         return self
+
+    @property
+    def slots(self) -> list[str]:
+        written = [self.slot] if isinstance(self.slot, str) else self.slot
+        return [name_key(slot) for slot in written or ()]
+
+    @property
+    def regions(self) -> list[str]:
+        """The slots, if they are written as a list."""
+        return self.slots if isinstance(self.slot, list) else []
+
+    @property
+    def may_be_empty(self) -> bool:
+        return self.optional or bool(self.regions)
 
     @property
     def is_per_token(self) -> bool:
@@ -198,12 +102,18 @@ class Method(Section):
 
 
 _WrittenMethod = Literal[SentenceScore, SurprisalMeasure] | Method
-_Method = Annotated[Method, _shorthand(_text_as("measure"), _WrittenMethod)]
+_Method = Annotated[Method, shorthand(text_as("measure"), _WrittenMethod)]
 
 
 class Scoring(Section):
     causal: _Method
     masked: _Method
+
+    @model_validator(mode="after")
+    def _same_regions(self) -> Self:
+        if self.causal.regions != self.masked.regions:
+            raise problem("a list of slots must be the same for causal and masked models.", "masked")
+        return self
 
     def method(self, model: ModelKind) -> Method:
         return self.masked if model.is_masked else self.causal
@@ -242,7 +152,7 @@ class MetricSpec(Section):
     """Keep the measure's own sign, so that surprisal correlates negatively with plausibility."""
     per_item: bool = False
     """Correlate within each item, then average."""
-    by: Annotated[list[Texts], _shorthand(_text_as_list, str | list[Texts])] = []
+    by: Annotated[list[Texts], shorthand(text_as_list, str | list[Texts])] = []
     """Columns to break the metric down by. An inner list crosses them."""
     headline: bool = False
     chance: Number | None = None
@@ -259,6 +169,8 @@ class MetricSpec(Section):
     """Whether the number or the words in `human` were measured on people, or are what a theory predicts."""
     human_source: Text = ""
     """Where `human` comes from, or why there is none."""
+    predictions: Texts = []
+    """Formulas in SyntaxGym's notation. The metric is the share of items for which they all hold."""
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -285,7 +197,7 @@ def _levels(value: Any) -> Any:
     return value
 
 
-Factor = Annotated[str | dict[str, str], _shorthand(_levels, str | list[Text] | dict[str, Text])]
+Factor = Annotated[str | dict[str, str], shorthand(_levels, str | list[Text] | dict[str, Text])]
 
 
 class TaskSpec(Section):
@@ -305,7 +217,7 @@ class TaskSpec(Section):
     """The corpus that the stimuli come from, which a model may have been trained on."""
     ranked: bool = True
     """False for a control, where higher is not better."""
-    data: Annotated[Data, _shorthand(_text_as("source"), str | Data)] | None = None
+    data: Annotated[Data, shorthand(as_source, str | list[str] | Data)] | None = None
     dialogues: Dialogues | None = None
     item: str | None = None
     """The column that names the item. By default each row is one."""
@@ -326,14 +238,22 @@ class TaskSpec(Section):
     negatives: Negatives | None = None
     correct: dict[str, Texts] = {}
     """The levels or cell values that mark an item's right candidates."""
-    ratings: Annotated[Ratings, _shorthand(_rating_columns, Texts | Ratings)] | None = None
-    score: Annotated[Scoring, _shorthand(_for_both_kinds, _WrittenMethod | Scoring)] | None = None
+    ratings: Annotated[Ratings, shorthand(_rating_columns, Texts | Ratings)] | None = None
+    score: Annotated[Scoring, shorthand(_for_both_kinds, _WrittenMethod | Scoring)] | None = None
     probe: Probe | None = None
     metrics: dict[str, MetricSpec] = {}
     start_token: Annotated[Text, Field(min_length=1)] | None = None
     """What a causal model reads before each text: `auto`, `none`, or a text of your own."""
     where: dict[str, Texts] = {}
     """Use only the rows with these cell values."""
+    join: Join | None = None
+    recode: dict[str, dict[str, Text]] = {}
+    """For a column, the value to read in place of each of these."""
+
+    @property
+    def scored_regions(self) -> list[str]:
+        """The levels of the factor `region`, which a list of slots adds."""
+        return self.score.causal.regions if self.score else []
 
     @property
     def rates_whole_items(self) -> bool:
@@ -380,9 +300,9 @@ class SuiteSpec(Section):
     description: Text = ""
     note: Text = ""
     """Shown with the suite's results."""
-    overall: Annotated[dict[str, Weight], _shorthand(_equal_weights, list[str] | dict[str, Weight])] = {}
+    overall: Annotated[dict[str, Weight], shorthand(_equal_weights, list[str] | dict[str, Weight])] = {}
     """The tasks whose headlines make the overall score: a list, or a weight for each."""
-    families: dict[str, Annotated[dict[str, Weight], _shorthand(_equal_weights, list[str] | dict[str, Weight])]] = {}
+    families: dict[str, Annotated[dict[str, Weight], shorthand(_equal_weights, list[str] | dict[str, Weight])]] = {}
     """In place of `overall`: groups of tasks that each count the same, with their tasks as in `overall`."""
 
 

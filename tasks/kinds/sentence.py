@@ -8,7 +8,6 @@ from ..definition.document import Key, Mistake
 from ..definition.spec import SENTENCE_SCORES, SURPRISAL_MEASURES, TaskSpec
 from ..metrics.formula import Floats
 from ..metrics.measures import Record, rounded
-from ..sources import name_key
 from ..stimuli.building import Stimulus
 from .base import ROUNDING_SLACK, Answer, Columns, Query, Rule, ScoredTask
 
@@ -27,15 +26,14 @@ class SentenceTask(ScoredTask):
         return self.method(model).slot is None
 
     def marked_names(self) -> dict[str, Key]:
-        return {name_key(how.slot): ("score", model, "slot") for model, how in self.methods.items() if how.slot}
+        return {slot: ("score", model, "slot") for model, how in self.methods.items() for slot in how.slots}
 
     def queries(self, stimulus: Stimulus, model: ModelKind) -> tuple[Query, ...]:
-        slot = self.method(model).slot
-        if slot is None:
+        slots = self.method(model).slots
+        if not slots:
             return (Query(stimulus.text),)
-        if name_key(slot) not in stimulus.spans:
-            return ()
-        return (Query(stimulus.text, stimulus.spans[name_key(slot)]),)
+        # Of a list of slots, a stimulus has the span of its own region alone.
+        return tuple(Query(stimulus.text, stimulus.spans[slot]) for slot in slots if slot in stimulus.spans)
 
     def record(self, answers: Sequence[Answer], model: ModelKind) -> dict[str, float]:
         if not answers:
@@ -60,7 +58,7 @@ class SentenceTask(ScoredTask):
         return ("score", "tokens")
 
     def rules(self, model: ModelKind, columns: Columns) -> Iterator[Rule]:
-        lacks_its_slot = (columns["score"] == 0) & self.method(model).optional
+        lacks_its_slot = (columns["score"] == 0) & self.method(model).may_be_empty
         yield "no token was scored", (columns["tokens"] > 0) | lacks_its_slot
         yield "'score' is a log-probability above zero", columns["score"] <= ROUNDING_SLACK
 
@@ -68,15 +66,18 @@ class SentenceTask(ScoredTask):
         method = self.method(model)
         if measure == "total_logprob" and not method.slot:
             return "total log-probability"
-        if method.slot and method.per_token and measure != "total_logprob":
-            return f"log-probability of {method.slot} per token"
-        if method.slot:
-            return f"log-probability of {method.slot}"
+        slot = "the region" if method.regions else method.slot
+        if slot and method.per_token and measure != "total_logprob":
+            return f"log-probability of {slot} per token"
+        if slot:
+            return f"log-probability of {slot}"
         return "mean token log-probability" if method.is_per_token else "total log-probability"
 
     def explanation(self) -> Iterator[str]:
         for model, method in self.methods.items():
-            if method.slot:
+            if method.regions:
+                yield f"A {model} model scores each [marked] region, and an empty one as 0: {', '.join(method.regions)}"
+            elif method.slot:
                 yield f"A {model} model scores the [marked] {method.slot}"
             else:
                 yield f"A {model} model scores the whole text by {method.measure}"

@@ -3,7 +3,7 @@
 import ast
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cache, reduce
 from itertools import pairwise, permutations
 from typing import Any
@@ -23,6 +23,7 @@ TIE = 1e-9
 _MOST_CONDITIONS_TO_PERMUTE = 6
 _SAMPLED_ORDERS = 1_000
 _WORD = re.compile(r"""'[^']*'|"[^"]*"|(?P<name>\w+(?:\.\w+)*)(?P<call>\s*\()?""")
+_WITH_EXPONENT = re.compile(r"\d+(\.\d+)?e[+-]?\d+(?![\w.])", re.ASCII | re.IGNORECASE)
 _NUMBER = re.compile(r"\d+(\.\d+)?", re.ASCII)
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
@@ -47,8 +48,10 @@ class _Ties:
 
 
 class Formula:
-    def __init__(self, source: str, key: Key, *, is_claim: bool) -> None:
+    def __init__(self, source: str, key: Key, *, is_claim: bool, known: Collection[str] = ()) -> None:
+        """`known` are the task's conditions. One that is spelt like `1e3` is not taken for a number."""
         self._key = key
+        self._known = known
         self.conditions: list[str] = []
         """The conditions that the formula names, in the order in which `evaluate` wants their scores."""
         self.numbers: list[str] = []
@@ -71,6 +74,8 @@ class Formula:
     def _quoted(self, word: re.Match[str]) -> str:
         """Put conditions in quotes, so that levels such as `is` or `2nd` need not be Python names."""
         name = word["name"]
+        if name and _WITH_EXPONENT.match(word.string, word.start()) and _condition(name) not in self._known:
+            return word[0]
         if name and _NUMBER.fullmatch(name):
             self.numbers.append(name)
         elif name and not word["call"] and name not in ("and", "or", "not"):

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..abilities import Ability, ModelKind
 from ..definition.document import Key, Mistake
-from ..definition.spec import BASELINE_MEASURES, SURPRISAL_MEASURES, MetricSpec, TaskSpec
+from ..definition.spec import BASELINE_MEASURES, REGION, SURPRISAL_MEASURES, MetricSpec, TaskSpec
 from ..errors import suggest
 from ..sources import name_key, plain_label
 from ..stimuli.building import Stimulus, by_item
@@ -59,6 +59,8 @@ class Metric(ABC):
     ignores_scores: ClassVar[bool] = False
     ranks_stimuli: ClassVar[bool] = True
     """True if an item's stimuli are best read in the order of their scores."""
+    combines_regions: ClassVar[bool] = False
+    """True if it knows that the regions of a text are its parts, and not its rivals."""
     is_always_drawn: ClassVar[bool] = False
     """A report draws other metrics only if they have a `chance` or a `human` to be read against."""
 
@@ -101,6 +103,12 @@ class Metric(ABC):
         if spec.blind and (spec.blind == name or spec.blind not in task.metrics):
             others = [other for other in task.metrics if other != name]
             raise Mistake((*place, "blind"), f"`blind` names another metric. {suggest(spec.blind, others)}")
+        chosen = [region for column, values in spec.where.items() if name_key(column) == REGION for region in values]
+        if task.scored_regions and not cls.combines_regions and len(chosen) != 1:
+            example = f"`where: {{{REGION}: {task.scored_regions[0]}}}`"
+            raise Mistake(place, f"the metric '{name}' reads one score for each text. Choose its region: {example}.")
+        if task.scored_regions and cls.combines_regions and spec.measure in BASELINE_MEASURES:
+            raise Mistake((*place, "measure"), f"'{spec.measure}' is of a whole text, and this task scores regions.")
         required = list(cls.requires)
         if spec.measure in _RATING_MEASURES:
             required.append(("ratings",))
@@ -274,8 +282,11 @@ class Metric(ABC):
 
     def _check_every_item(self) -> None:
         split_by_where = " (or `where` splits the item up)."
+        hint = split_by_where if self.spec.where else "."
+        if self.task.items_are_row_numbers:
+            hint += " If an item has several rows, name its column with `item`. `rows_per_item` under `data` makes one."
         for members in self.items(self.indices).values():
-            self.check_item(members, split_by_where if self.spec.where else ".")
+            self.check_item(members, hint)
         for groups in self.breakdowns.values():
             for group in groups.values():
                 for members in self.items(group).values():

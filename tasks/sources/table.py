@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from typing import Self
 
 Cell = str | tuple[str, ...]
 Row = dict[str, Cell]
@@ -13,6 +15,17 @@ Row = dict[str, Cell]
 def name_key(name: str) -> str:
     """The form in which column, factor and level names are compared: case and spacing do not count."""
     return re.sub(r"[\s_]+", "_", unicodedata.normalize("NFC", name).strip().casefold())
+
+
+class PlacedRow(int):
+    """A row's number that also names its file, in a table that was made of several."""
+
+    place: str
+
+    def __new__(cls, number: int, place: str = "") -> Self:
+        self = super().__new__(cls, number)
+        self.place = place
+        return self
 
 
 @dataclass(frozen=True)
@@ -30,4 +43,13 @@ class Table:
     """The decimal mark, where the task or the file's separator settles it."""
 
     def place(self, index: int) -> str:
-        return f"{self.name}, row {self.row_numbers[index]}"
+        number = self.row_numbers[index]
+        return number.place if isinstance(number, PlacedRow) else f"{self.name}, row {number}"
+
+    def row_name(self, index: int) -> str:
+        """For a message that has named the table already."""
+        number = self.row_numbers[index]
+        return number.place if isinstance(number, PlacedRow) else f"row {number}"
+
+    def only(self, indices: Collection[int]) -> Self:
+        return replace(self, rows=[self.rows[i] for i in indices], row_numbers=[self.row_numbers[i] for i in indices])

@@ -1,10 +1,6 @@
 """Cross a table's rows with a design's conditions."""
 
-import json
-import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from hashlib import sha256
+from collections.abc import Iterator, Mapping, Sequence
 
 from .. import limits
 from ..definition.document import Key, Mistake
@@ -12,84 +8,27 @@ from ..definition.spec import TaskSpec
 from ..errors import TaskError
 from ..seeded import shuffled
 from ..sources import Row, Table, name_key, plain_label
-from .design import TRUE_CANDIDATE, Design, RowInCondition, cell_text, spreadsheet_error
-from .dialogues import sample_negatives
+from .added_factors import as_candidates, by_region, with_negatives
+from .design import Design, RowInCondition, cell_text, spreadsheet_error
 from .ratings import ratings_in
+from .rows import without_repeats
+from .stimulus import Stimulus, by_item, key_by_content
 from .template import Span, Unrenderable
 
-
-@dataclass(slots=True)
-class Stimulus:
-    """One text to score. `item` and `condition`, a level for each of the task's factors, identify it."""
-
-    item: str
-    condition: tuple[str, ...]
-    cluster: str
-    text: str
-    context: tuple[str, ...] | None
-    spans: dict[str, Span]
-    ratings: tuple[float, ...]
-    row: Row
-    item_key: str
-    """The item's name or, where that is only a row's number, a digest of its texts. Sorting a sheet keeps it."""
-    cluster_key: str
-    """Likewise for the cluster."""
-
-
-def by_item(stimuli: Sequence[Stimulus], indices: Iterable[int] | None = None) -> dict[str, list[int]]:
-    """Each item's stimuli, out of all or out of `indices`."""
-    items: dict[str, list[int]] = {}
-    if indices is None:
-        indices = range(len(stimuli))
-    for index in indices:
-        items.setdefault(stimuli[index].item, []).append(index)
-    return items
+__all__ = ["Stimulus", "build_stimuli", "by_item", "check_count", "sampled_items"]
 
 
 def build_stimuli(spec: TaskSpec, design: Design, table: Table, marked: Mapping[str, Key]) -> list[Stimulus]:
     """`marked` has the names whose span each stimulus must record, with the key that asks for each."""
     # Equal rows of ratings may come from two people, so there a repeat is an error instead.
     if not spec.ratings:
-        table = _without_repeats(table)
+        table = without_repeats(table)
     stimuli = _StimulusBuilder(spec, design, table, marked).build()
     if spec.items_are_row_numbers:
-        _key_by_content(stimuli, has_clusters=bool(spec.cluster))
+        key_by_content(stimuli, has_clusters=bool(spec.cluster))
+    if spec.scored_regions:
+        return list(by_region(stimuli, spec.scored_regions))
     return stimuli
-
-
-def _key_by_content(stimuli: Sequence[Stimulus], *, has_clusters: bool) -> None:
-    same_texts: dict[str, list[list[Stimulus]]] = {}
-    for indices in by_item(stimuli).values():
-        item = [stimuli[index] for index in indices]
-        texts = sorted((s.condition, s.context, s.text, sorted(s.spans.items())) for s in item)
-        digest = sha256(json.dumps(texts).encode()).hexdigest()[:16]
-        same_texts.setdefault(digest, []).append(item)
-    for digest, items in same_texts.items():
-        if len(items) > 1:
-            items.sort(key=lambda item: json.dumps(item[0].row, sort_keys=True))
-        for number, item in enumerate(items, 1):
-            for stimulus in item:
-                stimulus.item_key = f"{digest}-{number}"
-                if not has_clusters:
-                    stimulus.cluster_key = stimulus.item_key
-
-
-def _without_repeats(table: Table) -> Table:
-    first: dict[object, int] = {}
-    repeats = []
-    for index, row in enumerate(table.rows):
-        original = first.setdefault(tuple(row.values()), index)
-        if original != index:
-            repeats.append((index, original))
-    if repeats:
-        repeat, original = repeats[0]
-        warnings.warn(
-            f"{table.place(repeat)} repeats row {table.row_numbers[original]} in every cell. "
-            f"Repeated rows ({len(repeats)} here) count once. To count them all, give each its own id in a column.",
-            stacklevel=2,
-        )
-    kept = first.values()
-    return replace(table, rows=[table.rows[i] for i in kept], row_numbers=[table.row_numbers[i] for i in kept])
 
 
 def check_count(stimuli: int, key: Key) -> None:
@@ -113,14 +52,15 @@ class _StimulusBuilder:
         self._clusters: dict[str, str] = {}
         self._pooled: dict[tuple[str, tuple[str, ...]], list[float]] = {}
         self._texts: dict[tuple[str, tuple[str, ...] | None], int] = {}
+        self._placed: set[str] = set()
         self._item = spec.item or None
         self._cluster = spec.cluster or None
         if spec.dialogues:
             self._item = spec.item or "id"
             self._cluster = spec.cluster or spec.dialogues.conversation
         methods = [spec.score.causal, spec.score.masked] if spec.score else []
-        required = {name_key(method.slot) for method in methods if method.slot and not method.optional}
-        self._optional = {name_key(method.slot) for method in methods if method.slot} - required
+        required = {slot for method in methods for slot in method.slots if not method.may_be_empty}
+        self._optional = {slot for method in methods for slot in method.slots} - required
         measures: list[str | None] = [metric.measure for metric in spec.metrics.values()]
         measures += [method.measure for method in methods]
         self._needs_context = "relative" in measures or "relative_total" in measures
@@ -144,13 +84,17 @@ class _StimulusBuilder:
             except Unrenderable as error:
                 raise self._error(index, str(error)) from None
         stimuli = [self._checked(stimulus, index) for stimulus, index in self._stimuli.values()]
-        for name in self._optional:
-            if not any(name in stimulus.spans for stimulus in stimuli):
+        # One region of a list may be empty throughout, but each must have a place in the text.
+        found = {name for stimulus in stimuli for name in stimulus.spans}
+        if found:
+            found |= self._placed.intersection(spec.scored_regions)
+        for name in sorted(self._optional):
+            if name not in found:
                 raise Mistake(self._marked[name], f"{{{{{name}}}}} is in no text, so every score would be 0.")
         if spec.ratings and spec.ratings.fewest:
             stimuli = _well_rated(stimuli, spec.ratings.fewest)
         if spec.negatives and spec.negatives.sample:
-            return list(_with_negatives(stimuli, spec.negatives.sample, spec.negatives.seed))
+            return list(with_negatives(stimuli, spec.negatives.sample, spec.negatives.seed))
         return stimuli
 
     def _lenders(self, rows: Sequence[tuple[int, str]]) -> dict[int, Row]:
@@ -179,6 +123,7 @@ class _StimulusBuilder:
     def _check_size(self, rows: Sequence[Row]) -> None:
         stimuli = len(rows) * self._design.conditions_per_row
         check_count(stimuli, ("conditions",))
+        check_count(stimuli * len(self._spec.scored_regions), ("score", "slot"))
         negatives = self._spec.negatives
         if negatives:
             stimuli *= 1 + (negatives.sample or len(negatives.given))
@@ -198,12 +143,8 @@ class _StimulusBuilder:
             raise self._error(index, cause)
         return plain_label(label)
 
-    def _candidates(self, index: int, item: str, version: RowInCondition) -> Iterator[Stimulus]:
-        spec = self._spec
-        design = self._design
-        text, places = version.render(design.main)
-        if not text.strip():
-            raise Unrenderable(f"the {design.main_key} of item {item} is empty.")
+    def _spans(self, item: str, text: str, places: Mapping[str, list[Span]]) -> dict[str, Span]:
+        self._placed.update(places)
         spans = {}
         for name, key in self._marked.items():
             found = places.get(name, [])
@@ -216,7 +157,19 @@ class _StimulusBuilder:
             spans[name] = found[0]
             start, end = found[0]
             if not text[start:end].strip():
-                raise Unrenderable(f"'{name}' is empty in item {item}, so there is nothing to score.")
+                cause = f"'{name}' is empty in item {item}, so there is nothing to score."
+                if self._spec.score:
+                    cause += f" To score it 0, write `score: {{slot: {name}, optional: true}}`."
+                raise Unrenderable(cause)
+        return spans
+
+    def _candidates(self, index: int, item: str, version: RowInCondition) -> Iterator[Stimulus]:
+        spec = self._spec
+        design = self._design
+        text, places = version.render(design.main)
+        if not text.strip():
+            raise Unrenderable(f"the {design.main_key} of item {item} is empty.")
+        spans = self._spans(item, text, places)
         context = None
         if spec.response:
             context = tuple(version.lines(design.context))
@@ -239,7 +192,7 @@ class _StimulusBuilder:
         negatives = version.lines(design.negatives)
         if text in negatives:
             raise Unrenderable(f"a negative of item {item} is the same as its true {design.main_key}.")
-        yield from _as_candidates(stimulus, negatives)
+        yield from as_candidates(stimulus, negatives)
 
     def _add(self, stimulus: Stimulus, index: int) -> None:
         key = (stimulus.item, stimulus.condition)
@@ -254,19 +207,19 @@ class _StimulusBuilder:
             rater = self._label(index, self._rater)
             earlier = self._rated.setdefault((*key, rater), index)
             if earlier != index:
-                raise Unrenderable(f"{rater} has already rated {name}, on row {self._table.row_numbers[earlier]}.")
+                raise Unrenderable(f"{rater} has already rated {name}, on {self._table.row_name(earlier)}.")
             self._pooled.setdefault(key, []).extend(stimulus.ratings)
         if first is stimulus:
             return
-        earlier_row = self._table.row_numbers[first_index]
+        earlier_row = self._table.row_name(first_index)
         if not self._rater:
             raise Unrenderable(
-                f"{name} is also on row {earlier_row}. Remove one, or name the column that tells them apart under "
+                f"{name} is also on {earlier_row}. Remove one, or name the column that tells them apart under "
                 "`conditions`, as in candidate: '{{id}}'; if each row is one person's rating, "
                 "set `rater` under `ratings`."
             )
         if (first.text, first.context) != (stimulus.text, stimulus.context):
-            raise Unrenderable(f"{name} has another text on row {earlier_row}. Its raters must have seen the same one.")
+            raise Unrenderable(f"{name} has another text on {earlier_row}. Its raters must have seen the same one.")
         # A column that differs between raters says nothing about the stimulus.
         first.row = {column: cell for column, cell in first.row.items() if stimulus.row[column] == cell}
 
@@ -275,7 +228,7 @@ class _StimulusBuilder:
         earlier = self._texts.setdefault((stimulus.text, stimulus.context), index)
         if earlier != index:
             raise Unrenderable(
-                f"the same text is on row {self._table.row_numbers[earlier]}. Name the column of the items with "
+                f"the same text is on {self._table.row_name(earlier)}. Name the column of the items with "
                 "`item` and, if each row is one person's rating, set `rater` under `ratings`."
             )
 
@@ -293,17 +246,3 @@ def _well_rated(stimuli: list[Stimulus], fewest: int) -> list[Stimulus]:
     if not kept:
         raise Mistake(("ratings", "fewest"), f"no item has {fewest} ratings for each of its texts.")
     return kept
-
-
-def _as_candidates(stimulus: Stimulus, negatives: Sequence[str]) -> Iterator[Stimulus]:
-    yield replace(stimulus, condition=(*stimulus.condition, TRUE_CANDIDATE))
-    for number, text in enumerate(negatives, 1):
-        yield replace(stimulus, condition=(*stimulus.condition, f"negative{number}"), text=text)
-
-
-def _with_negatives(stimuli: Sequence[Stimulus], count: int, seed: int) -> Iterator[Stimulus]:
-    items = [stimulus.item for stimulus in stimuli]
-    clusters = [stimulus.cluster for stimulus in stimuli]
-    texts = [stimulus.text for stimulus in stimuli]
-    for stimulus, negatives in zip(stimuli, sample_negatives(items, clusters, texts, count, seed), strict=True):
-        yield from _as_candidates(replace(stimulus, condition=stimulus.condition[:-1]), negatives)

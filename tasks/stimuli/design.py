@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from .. import limits
 from ..definition.document import Key, Mistake
-from ..definition.spec import TaskSpec
+from ..definition.spec import REGION, TaskSpec
 from ..errors import suggest
 from ..sources import Row, name_key, parse_list, plain_label
 from .template import BORROWED, Field, Rendered, Template, Unrenderable
@@ -50,6 +50,13 @@ class Design:
             if CANDIDATE in self.factors:
                 raise Mistake(("negatives",), f"`negatives` adds a factor '{CANDIDATE}'. Rename yours.")
             self.factors += (CANDIDATE,)
+        if spec.scored_regions:
+            if REGION in self.names():
+                raise Mistake(("score", "slot"), f"a list of slots adds a factor '{REGION}'. Rename yours.")
+            for template in (*self._text_templates(), *self.from_sheet.values()):
+                if any(field.name == REGION for field in template.fields):
+                    raise Mistake(template.key, f"a list of slots adds a factor '{REGION}'. Rename the column.")
+            self.factors += (REGION,)
         self.conditions_per_row = prod(map(len, self.crossed.values()))
         self._check_definitions()
         self.borrows = self._check_borrowing()

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import lru_cache
 
 from ..definition.document import Key, Mistake
-from ..sources import Table, name_key, plain_label
-from .building import Stimulus
+from ..sources import name_key, plain_label
 from .design import cell_text, render_row, unknown_name
+from .stimulus import Stimulus
 from .template import Template, Unrenderable
 
 # How spreadsheets in English, German, French, Spanish, Italian, Portuguese and Dutch save a truth value.
@@ -42,23 +41,6 @@ def alike(cells: Iterable[str]) -> Callable[[str], str]:
     return comparable
 
 
-def rows_where(table: Table, wanted: Mapping[str, list[str]]) -> Table:
-    """The rows that have one of the wanted values in every column that is named."""
-    kept = list(range(len(table.rows)))
-    for written, values in wanted.items():
-        cells = [cell_text(row, name_key(written)) for row in table.rows]
-        form = alike(cells)
-        found = list(map(form, cells))
-        for value in values:
-            if form(value) not in found:
-                raise unknown_name(("where", written), value, f"row whose {written} is", sorted(set(cells)))
-        allowed = set(map(form, values))
-        kept = [index for index in kept if found[index] in allowed]
-    if not kept:
-        raise Mistake(("where",), "no row has all these values at once.")
-    return replace(table, rows=[table.rows[i] for i in kept], row_numbers=[table.row_numbers[i] for i in kept])
-
-
 def matches(
     stimuli: Sequence[Stimulus], wanted: Mapping[str, list[str]], factors: Sequence[str], key: Key
 ) -> list[bool]:
@@ -84,8 +66,11 @@ def matches(
             if key == ("correct",):
                 for answer in own:
                     if answer and (stimulus.item, answer) not in offered:
-                        cause = f"'{answer}' is correct in item {stimulus.item}, but is no {written} of it."
-                        raise Mistake(place, cause)
+                        raise Mistake(
+                            place,
+                            f"'{answer}' is correct in item {stimulus.item}, but is no {written} of it. "
+                            "If the sheet spells it otherwise, translate its values with `recode`.",
+                        )
             if value not in fixed and value not in own:
                 result[index] = False
     return result

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from ..definition.spec import Ratings
-from ..errors import suggest
+from ..definition.data_keys import Ratings
+from ..errors import TaskError, suggest
 from ..sources import Table, name_key, parse_list, parse_numbers
 from .template import Unrenderable
 
@@ -17,10 +17,8 @@ def ratings_in(table: Table, index: int, spec: Ratings) -> tuple[float, ...]:
     for column in map(name_key, spec.columns):
         if spec.labels:
             ratings += [_rating_of(label, spec) for label in _answers(table, index, column, spec)]
-        elif spec.missing:
-            ratings += _numbers_but_missing(table, index, column, spec)
         else:
-            ratings += parse_numbers(table, index, column)
+            ratings += _numbers(table, index, column, spec)
     for rating in ratings:
         if spec.scale and not spec.scale[0] <= rating <= spec.scale[1]:
             raise Unrenderable(f"the rating {rating:g} is outside the scale {spec.scale[0]:g} to {spec.scale[1]:g}.")
@@ -37,10 +35,15 @@ def _count(table: Table, index: int, column: str) -> int:
 def _answers(table: Table, index: int, column: str, spec: Ratings) -> tuple[str, ...]:
     """A cell's one answer or its list of them, less the empty and the missing ones."""
     cell = table.rows[index][column]
-    if isinstance(cell, str):
-        listed = parse_list(cell) if cell.startswith("[") else None
-        cell = (cell,) if listed is None else listed
     missing = {"", *map(name_key, spec.missing)}
+    if isinstance(cell, str):
+        listed = parse_list(cell)
+        if listed is not None:
+            cell = listed
+        elif spec.separator and name_key(cell) not in missing:
+            cell = tuple(answer.strip() for answer in cell.split(spec.separator))
+        else:
+            cell = (cell,)
     return tuple(answer for answer in cell if name_key(answer) not in missing)
 
 
@@ -48,9 +51,21 @@ def _rating_of(label: str, spec: Ratings) -> float:
     for known, rating in spec.labels.items():
         if name_key(known) == name_key(label):
             return rating
-    raise Unrenderable(f"'{label}' is in neither `labels` nor `missing`. {suggest(label, spec.labels)}")
+    raise Unrenderable(
+        f"'{label}' is in neither `labels` nor `missing`. {suggest(label, spec.labels)} "
+        "If the cell lists several, set `separator` under `ratings`."
+    )
 
 
-def _numbers_but_missing(table: Table, index: int, column: str, spec: Ratings) -> tuple[float, ...]:
-    rest = replace(table, rows=[{column: _answers(table, index, column, spec)}], row_numbers=[table.row_numbers[index]])
-    return parse_numbers(rest, 0, column)
+def _numbers(table: Table, index: int, column: str, spec: Ratings) -> tuple[float, ...]:
+    if spec.missing or spec.separator:
+        answers = _answers(table, index, column, spec)
+        table = replace(table, rows=[{column: answers}], row_numbers=[table.row_numbers[index]])
+        index = 0
+    try:
+        return parse_numbers(table, index, column)
+    except TaskError as error:
+        raise TaskError(
+            f"{error} Under `ratings`, `separator` reads a list without brackets, `missing` names what is no rating, "
+            "and `labels` gives words their numbers."
+        ) from None

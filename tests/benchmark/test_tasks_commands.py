@@ -8,7 +8,7 @@ import pytest
 from jsonschema import Draft7Validator
 from ruamel.yaml import YAML
 
-from rejoinder.tasks import BUILTIN, STARTER, builtin_tasks, computed_kinds, json_schema, load_task, loading
+from rejoinder.tasks import BUILTIN, STARTER, builtin_tasks, computed_kinds, json_schema, load_task, reading
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
@@ -20,7 +20,7 @@ def in_empty_folder(tmp_path, monkeypatch):
 
 
 def test_list_and_show_read_no_data(cli, monkeypatch):
-    monkeypatch.setattr(loading, "load_named", lambda name: pytest.fail(f"{name} was read"))
+    monkeypatch.setattr(reading, "load_named", lambda name: pytest.fail(f"{name} was read"))
     listed = cli("tasks", "list").out
     assert re.search(r"^ellipsis +standard, extended", listed, re.MULTILINE)
     for name in builtin_tasks():
@@ -88,7 +88,7 @@ def test_generated_items_run_as_the_docs_say(cli):
 def test_the_examples_are_clean(cli):
     code, out, _ = cli("tasks", "check", EXAMPLES / "suite.yaml")
     assert code == 0
-    assert out.count("No problems found.") == len(list(EXAMPLES.glob("*.yaml"))) - 1
+    assert out.count("No problems found.") == len({file.stem for file in EXAMPLES.glob("*.yaml")} - {"suite", "blimp"})
 
 
 @pytest.mark.parametrize(
@@ -143,7 +143,7 @@ def test_the_schema_rejects_a_mistake(editor, right, wrong):
 
 
 def test_the_reference_names_every_key():
-    page = (ROOT / "docs" / "task-files.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "task-reference.md").read_text(encoding="utf-8")
     words = set(re.findall(r"\w+", " ".join(re.findall(r"```.*?```|`[^`]+`", page, re.DOTALL))))
     assert {
         key for section in json_schema(computed_kinds())["definitions"].values() for key in section["properties"]

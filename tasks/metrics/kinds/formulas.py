@@ -8,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from ...definition.document import Mistake
+from ...definition.spec import REGION
 from ...errors import suggest
 from ...sources import name_key
 from ...stimuli.building import Stimulus
@@ -24,17 +25,23 @@ def _levels(stimulus: Stimulus, positions: Sequence[int]) -> tuple[str, ...]:
     return tuple([stimulus.condition[position] for position in positions])
 
 
+def summed(scores: Floats, groups: Sequence[Sequence[int]]) -> Floats:
+    """The sum of each group's scores. `scores` has one for each member of each group, in order."""
+    sizes = np.array([len(group) for group in groups])
+    return np.add.reduceat(scores, np.cumsum(sizes) - sizes)
+
+
 class OfConditions(ItemMean):
     is_claim: ClassVar[bool]
     options = ("measure", "average_over")
     ranks_stimuli = False
+    combines_regions = True
 
     @property
     def formula_text(self) -> str:
         return str(getattr(self.spec, self.key))
 
     def prepare(self) -> None:
-        self.formula = Formula(self.formula_text, (*self.place, self.key), is_claim=self.is_claim)
         averaged = [name_key(factor) for factor in self.spec.average_over]
         for factor in averaged:
             if factor not in self.factors:
@@ -44,14 +51,23 @@ class OfConditions(ItemMean):
         used = [self.stimuli[index] for index in self.indices]
         self._averaged_levels = sorted({_levels(stimulus, self._averaged) for stimulus in used})
         conditions = list(dict.fromkeys(".".join(_levels(stimulus, self._kept)) for stimulus in self.stimuli))
-        cause = self._unknown_condition(conditions) or self._ambiguity(conditions)
+        has_regions = bool(self.task.scored_regions) and REGION not in averaged
+        self._sums_regions = has_regions and len(self._kept) > 1
+        """True if a condition may leave out the region, and so stand for the sum of its regions."""
+        sums = []
+        if self._sums_regions:
+            sums = list(dict.fromkeys(".".join(_levels(stimulus, self._kept[:-1])) for stimulus in self.stimuli))
+        conditions += [name for name in sums if name not in conditions]
+        key = (*self.place, self.key)
+        self.formula = Formula(self.formula_text, key, is_claim=self.is_claim, known=conditions)
+        cause = self._unknown_condition(conditions) or self._ambiguity(conditions) or self._sum_of_means(sums)
         if cause:
-            raise Mistake((*self.place, self.key), cause)
+            raise Mistake(key, cause)
 
     def _unknown_condition(self, conditions: list[str]) -> str | None:
         if not self._kept:
             return "a formula compares conditions, and this task has no `conditions`."
-        if len(conditions) < len({_levels(stimulus, self._kept) for stimulus in self.stimuli}):
+        if len(conditions) < len({levels for stimulus in self.stimuli for levels in self._names(stimulus)}):
             return "dots in the levels' names make two conditions read alike. Rename the levels."
         for named in self.formula.conditions:
             if named in conditions:
@@ -75,34 +91,48 @@ class OfConditions(ItemMean):
                 return f"{number} is a number and a condition. Write '{number}' or, for the number, {longer}."
         return None
 
+    def _sum_of_means(self, sums: list[str]) -> str | None:
+        scoring = self.task.score
+        if not scoring or self.spec.measure or not (scoring.causal.per_token or scoring.masked.per_token):
+            return None
+        for named in self.formula.conditions:
+            if named in sums:
+                return f"'{named}' would add up its regions' means. Name a region, or add `measure: total_logprob`."
+        return None
+
+    def _names(self, stimulus: Stimulus) -> list[tuple[str, ...]]:
+        """The levels of each condition that the stimulus counts for."""
+        levels = _levels(stimulus, self._kept)
+        return [levels, levels[:-1]] if self._sums_regions else [levels]
+
     def check_item(self, members: Sequence[int], hint: str) -> None:
         try:
             self._named_stimuli(members)
         except KeyError as missing:
-            if not self.task.item:
-                hint += " If an item has several rows, name its column with `item`."
             item = self.stimuli[members[0]].item
             raise Mistake(self.place, f"item {item} lacks the condition {missing}{hint}") from None
 
-    def _named_stimuli(self, members: Sequence[int]) -> list[int]:
-        """For each condition of the formula, its stimulus at each of the levels that are averaged over."""
-        index_of = {}
+    def _named_stimuli(self, members: Sequence[int]) -> list[list[int]]:
+        """For each condition of the formula, at each of the levels that are averaged over, the stimuli to add up."""
+        parts: dict[tuple[str, tuple[str, ...]], list[int]] = {}
         for index in members:
             stimulus = self.stimuli[index]
-            index_of[".".join(_levels(stimulus, self._kept)), _levels(stimulus, self._averaged)] = index
+            for name in self._names(stimulus):
+                parts.setdefault((".".join(name), _levels(stimulus, self._averaged)), []).append(index)
         named = []
         for condition in self.formula.conditions:
             for levels in self._averaged_levels:
-                if (condition, levels) not in index_of:
+                if (condition, levels) not in parts:
                     raise KeyError(f"{condition} at {'.'.join(levels)}" if levels else condition)
-                named.append(index_of[condition, levels])
+                named.append(parts[condition, levels])
         return named
 
     def _table(self, records: Sequence[Record], items: dict[str, list[int]]) -> Floats:
         """A row for each item, and a column for each condition that the formula names."""
-        named = [index for members in items.values() for index in self._named_stimuli(members)]
+        named = [parts for members in items.values() for parts in self._named_stimuli(members)]
         shape = (len(items), len(self.formula.conditions), len(self._averaged_levels))
-        return np.asarray(self.measured(records, named).reshape(shape).mean(axis=2))
+        scores = self.measured(records, [index for parts in named for index in parts])
+        return np.asarray(summed(scores, named).reshape(shape).mean(axis=2))
 
     def item_values(self, records: Sequence[Record], indices: Sequence[int]) -> tuple[dict[str, float], int]:
         items = self.items(indices)

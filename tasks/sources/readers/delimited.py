@@ -10,7 +10,18 @@ from dataclasses import replace
 
 from ...errors import TaskError
 from ..table import Table
-from .grid import SheetLine, check_size, filled, find_header, matches, not_blank, opening, split_header, table_under
+from .grid import (
+    NO_HEADER,
+    SheetLine,
+    check_size,
+    filled,
+    find_header,
+    matches,
+    not_blank,
+    opening,
+    split_header,
+    table_under,
+)
 
 _SEPARATORS = ("\t", ",", ";", "|")
 _ONE_COLUMN = "\0"
@@ -28,17 +39,25 @@ def read_delimited(
     if declared:
         separator = separator or declared[1]
         text = text[declared.end() :]
+    if header_row == NO_HEADER and not separator:  # Only a header could tell a separator from a sentence's comma.
+        separator = "," if name.lower().endswith(".csv") else "\t"
     separator = separator or _find_separator(text, expected, header_row)
     if separator == "\t" or (separator == _ONE_COLUMN and not name.lower().endswith(".csv")):
         header, body = _tab_separated(name, text, separator, expected, header_row)
     else:
         header, body = _quoted(name, text, separator, expected, header_row)
     ragged = _ragged(header, body)
+    if ragged and header_row == NO_HEADER:
+        raise TaskError(
+            f"{name}, row {ragged.number}: the row has {len(ragged.cells)} cell(s) between {separator!r}, and others "
+            f"have {len(header.cells)}. Give every row a cell for each column, or set `separator` under `data:`."
+        )
     if ragged:
         raise TaskError(
             f"{name}, row {ragged.number}: the row has {len(ragged.cells)} cell(s), but the header "
             f"(row {header.number}) has {len(header.cells)}. Give every row a cell for each column, "
-            f"and put double quotes around a cell that holds {separator!r}."
+            f"and put double quotes around a cell that holds {separator!r}. "
+            "If the file has no header, set `header_row: 0` under `data:`."
         )
     return replace(table_under(name, header, body, expected), decimal={",": ".", ";": ","}.get(separator))
 

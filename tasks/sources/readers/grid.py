@@ -1,6 +1,5 @@
 """From a sheet's rows of cells to a table: find the header, and refuse what does not fit under it."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -11,8 +10,8 @@ from ...errors import TaskError
 from ..table import Cell, Row, Table, name_key
 
 HEADER_SEARCH_ROWS = 50
-
-_SUMMARY = re.compile(r"(?:(?:grand )?totals?|sum|mean|average):?(?:\t[-+\d.,%]*)+", re.IGNORECASE)
+NO_HEADER = 0
+"""The `header_row` of a file that has none. Its columns are named by their numbers."""
 
 
 class Doubtful(str):
@@ -55,6 +54,9 @@ def opening(lines: Iterable[SheetLine], header_row: int | None) -> list[SheetLin
 
 def find_header(lines: Sequence[SheetLine], expected: Collection[str], header_row: int | None) -> SheetLine:
     """The line that names most of the expected columns or, failing that, the first as full as the table's rows."""
+    if header_row == NO_HEADER:
+        width = max(len(line.cells) for line in lines)
+        return SheetLine(NO_HEADER, [str(number) for number in range(1, width + 1)])
     if header_row is not None:
         return lines[0]
     best = max(lines, key=lambda line: (matches(line, expected), filled(line) > 1))
@@ -82,7 +84,7 @@ def split_header(
     """The header, and the lines below it that are not blank."""
     rest = not_blank(lines)
     first = opening(rest, header_row)
-    if header_row is not None and (not first or first[0].number != header_row):
+    if header_row and (not first or first[0].number != header_row):
         raise TaskError(f"{name}, row {header_row}: `header_row` points here, but the row is empty.")
     if not first:
         raise TaskError(f"{name} is empty. It needs a row of column names and at least one row below it.")
@@ -92,8 +94,7 @@ def split_header(
 
 
 def table_under(name: str, header: SheetLine, body: Iterable[SheetLine], expected: Collection[str]) -> Table:
-    keys = [name_key(cell) for cell in header.cells]
-    refuse_duplicates(f"{name}, row {header.number}", [cell for cell in header.cells if cell])
+    keys = column_keys(f"{name}, row {header.number}", header.cells, expected)
     named = {key: position for position, key in enumerate(keys) if key}
     # R and pandas write row labels under no name; anywhere else, a value under no name may have slipped there.
     first_named = min(named.values(), default=0)
@@ -107,7 +108,7 @@ def table_under(name: str, header: SheetLine, body: Iterable[SheetLine], expecte
                     f"(row {header.number}). Name the column or clear it; or set `header_row` under `data:`."
                 )
         row = {key: cells[position] if position < len(cells) else "" for key, position in named.items()}
-        if len(row) > 1 and all(name_key(cell) == key for key, cell in row.items()):
+        if header.number != NO_HEADER and len(row) > 1 and all(name_key(cell) == key for key, cell in row.items()):
             continue  # The header again, as in files that were joined.
         settled = {key: settle(cell, name, number, key, expected) for key, cell in row.items()}
         if any(settled.values()):
@@ -115,19 +116,11 @@ def table_under(name: str, header: SheetLine, body: Iterable[SheetLine], expecte
             numbers.append(number)
             check_size(name, len(rows), len(keys))
     if not rows:
-        raise TaskError(f"{name} has no rows below its header (row {header.number}).")
-    if len(rows) > 1 and _summarises(rows[-1], rows[-2]):
         raise TaskError(
-            f"{name}, row {numbers[-1]}: this looks like a total of the rows above, not an item. Delete it."
+            f"{name} has no rows below its header (row {header.number}). "
+            "If it has no header, set `header_row: 0` under `data:`."
         )
     return Table(name, tuple(named), rows, numbers)
-
-
-def _summarises(row: Row, above: Row) -> bool:
-    """A label such as Total, then only numbers, with a gap where an item has text."""
-    has_gap = any(above[key] and not cell for key, cell in row.items())
-    text = "\t".join(str(cell) for cell in row.values() if cell)
-    return has_gap and bool(_SUMMARY.fullmatch(text))
 
 
 def settle(cell: Cell, name: str, number: int, column: str, expected: Collection[str]) -> Cell:
@@ -138,16 +131,24 @@ def settle(cell: Cell, name: str, number: int, column: str, expected: Collection
     return str(cell)
 
 
-def refuse_duplicates(place: str, names: Iterable[str]) -> None:
-    seen: dict[str, str] = {}
-    for name in names:
-        key = name_key(name)
-        if key in seen:
+def column_keys(place: str, names: Sequence[str], expected: Collection[str]) -> list[str]:
+    """Columns that share a name are an error if it is used. Otherwise they are numbered, as in `note_(2)`."""
+    keys = [name_key(name) for name in names]
+    positions: dict[str, list[int]] = {}
+    for position, key in enumerate(keys):
+        positions.setdefault(key, []).append(position)
+    for key, repeats in positions.items():
+        if not key or len(repeats) == 1:
+            continue
+        numbered = [f"{key}_({number})" for number in range(1, len(repeats) + 1)]
+        if key in expected or not expected or any(new in positions for new in numbered):
             raise TaskError(
-                f"{place}: the columns '{seen[key]}' and '{name}' have the same name "
+                f"{place}: the columns '{names[repeats[0]]}' and '{names[repeats[1]]}' have the same name "
                 "(case and spacing do not count). Rename one."
             )
-        seen[key] = name
+        for position, new in zip(repeats, numbered, strict=True):
+            keys[position] = new
+    return keys
 
 
 def check_size(name: str, rows: int, columns: int) -> None:

@@ -9,20 +9,24 @@ from typing import Any
 from ...errors import TaskError
 from ..table import Cell, Row, Table, name_key
 from .cells import scalar_text
-from .grid import Doubtful, check_bytes, check_size, refuse_duplicates, settle
+from .grid import Doubtful, check_bytes, check_size, column_keys, settle
+from .syntaxgym import is_suite, suite_table
 
 BATCH_ROWS = 256
 
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
-_NESTED = Doubtful("", "the value is not text, a number or a flat list of those. Give each part a column of its own.")
+_NESTED = Doubtful(
+    "", "the value is not text, a number or a flat list of those. Name a part of it with dots, as in `votes.overall`."
+)
+_ABSENT = object()
 
 
 class _Object(dict[str, object]):
-    """A JSON object that remembers a key given twice, where json keeps the last value silently."""
+    """A JSON object that remembers both values of a key given twice, where json keeps the last value silently."""
 
     def __init__(self, pairs: list[tuple[str, object]]) -> None:
         super().__init__(pairs)
-        self.names = [name for name, _ in pairs] if len(pairs) > len(self) else None
+        self.pairs = pairs if len(pairs) > len(self) else None
 
 
 # Numbers stay as they were written, so an id such as 1.10 is not changed.
@@ -32,7 +36,9 @@ _DECODER = json.JSONDecoder(
 
 
 def read_json(name: str, text: str, expected: Collection[str]) -> Table:
-    data = _decode(name, text, first_line=1)
+    data = decode_json(name, text)
+    if is_suite(data):
+        return suite_table(name, data)
     if isinstance(data, dict):  # Exports often wrap the list, as in {"version": 1, "items": [...]}.
         lists = [value for value in data.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
         data = lists[0] if len(lists) == 1 else None
@@ -44,11 +50,11 @@ def read_json(name: str, text: str, expected: Collection[str]) -> Table:
 
 def read_json_lines(name: str, text: str, expected: Collection[str]) -> Table:
     lines = enumerate(re.split(r"\r\n?|\n", text), 1)
-    records = ((number, _decode(name, line, number)) for number, line in lines if line.strip())
+    records = ((number, decode_json(name, line, number)) for number, line in lines if line.strip())
     return _table(name, records, expected)
 
 
-def _decode(name: str, text: str, first_line: int) -> object:
+def decode_json(name: str, text: str, first_line: int = 1) -> object:
     try:
         return _DECODER.decode(text)
     except json.JSONDecodeError as error:
@@ -81,18 +87,18 @@ def read_parquet(name: str, content: bytes, expected: Collection[str]) -> Table:
 
 def read_batches(name: str, batches: Iterable[Any], expected: Collection[str]) -> Table:
     """Read Arrow record batches or tables."""
-    return _table(name, enumerate(_batch_records(name, batches), 1), expected)
+    return _table(name, enumerate(_batch_records(name, batches, expected), 1), expected)
 
 
-def _batch_records(name: str, batches: Iterable[Any]) -> Iterator[dict[str, object]]:
+def _batch_records(name: str, batches: Iterable[Any], expected: Collection[str]) -> Iterator[dict[str, object]]:
     size = 0
     for batch in batches:
         size += batch.nbytes  # Repeated values are stored once, so a file's own sizes can be far too low.
         check_bytes(name, size, " when unpacked")
-        refuse_duplicates(name, batch.column_names)
+        keys = column_keys(name, batch.column_names, expected)
         columns = [_column_values(column) for column in batch.columns]
         for values in zip(*columns, strict=True):
-            yield dict(zip(batch.column_names, values, strict=True))
+            yield dict(zip(keys, values, strict=True))
 
 
 def _column_values(column: Any) -> Any:
@@ -104,6 +110,7 @@ def _column_values(column: Any) -> Any:
 
 def _table(name: str, records: Iterable[tuple[int, object]], expected: Collection[str]) -> Table:
     key_of = cache(name_key)
+    paths = sorted(column for column in expected if "." in column)
     columns: dict[str, Cell] = {}
     rows: list[Row] = []
     numbers: list[int] = []
@@ -111,9 +118,14 @@ def _table(name: str, records: Iterable[tuple[int, object]], expected: Collectio
         if not isinstance(record, Mapping):
             raise TaskError(f'{name}, row {number}: a row must be an object, as in {{"text": "Hello."}}.')
         row = {key_of(field): _cell(value) for field, value in record.items()}
-        repeated = record.names if isinstance(record, _Object) else None
-        if repeated or len(row) < len(record):
-            refuse_duplicates(f"{name}, row {number}", repeated or record)
+        fields = _fields(record)
+        if len(row) < len(fields):
+            keys = column_keys(f"{name}, row {number}", [field for field, _ in fields], expected)
+            row = {key: _cell(value) for key, (_, value) in zip(keys, fields, strict=True)}
+        for path in paths:
+            found = _ABSENT if path in row else _at(record, path, f"{name}, row {number}")
+            if found is not _ABSENT:
+                row[path] = _cell(found)
         row = {key: settle(cell, name, number, key, expected) for key, cell in row.items() if key}
         columns.update(dict.fromkeys(row, ""))
         if any(row.values()):
@@ -123,6 +135,32 @@ def _table(name: str, records: Iterable[tuple[int, object]], expected: Collectio
     if not rows:
         raise TaskError(f"{name} has no rows.")
     return Table(name, tuple(columns), [columns | row for row in rows], numbers, decimal=".")
+
+
+def _fields(record: Mapping[str, object]) -> Collection[tuple[str, object]]:
+    if isinstance(record, _Object) and record.pairs:
+        return record.pairs
+    return record.items()
+
+
+def _at(value: object, path: str, place: str) -> object:
+    """What a dotted path leads to. In a list, a number picks a member, and a name is looked up in every member."""
+    if not path:
+        return value
+    step, _, rest = path.partition(".")
+    if isinstance(value, Mapping):
+        named = [member for field, member in _fields(value) if name_key(str(field)) == step]
+        if len(named) > 1:
+            raise TaskError(f"{place}: '{step}' is given twice in one object. Keep one.")
+        return _at(named[0], rest, place) if named else _ABSENT
+    if not isinstance(value, list):
+        return _ABSENT
+    if re.fullmatch("[0-9]{1,9}", step):
+        return _at(value[int(step)], rest, place) if int(step) < len(value) else _ABSENT
+    found = [_at(member, path, place) for member in value if isinstance(member, Mapping)]
+    if all(member is _ABSENT for member in found):
+        return _ABSENT
+    return [None if member is _ABSENT else member for member in found]
 
 
 def _cell(value: object) -> Cell:

@@ -10,12 +10,14 @@ from ..table import Table, name_key
 from .delimited import read_delimited
 from .grid import check_bytes
 from .records import read_json, read_json_lines, read_parquet
+from .totals import without_totals
 from .workbook import read_workbook
 
 _DELIMITED = (".csv", ".tsv", ".txt", ".tab")
 _WORKBOOKS = (".xlsx", ".xlsm")
 _JSON_LINES = (".jsonl", ".ndjson")
 _TEXT = (*_DELIMITED, ".json", *_JSON_LINES)
+READABLE = (*_TEXT, *_WORKBOOKS, ".parquet")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"}
 
 
@@ -28,6 +30,7 @@ def read_file(
     decimal: str | None = None,
     encoding: str | None = None,
     header_row: int | None = None,
+    totals_row: bool | None = None,
 ) -> Table:
     """Read CSV, TSV, xlsx, JSON, JSON Lines or Parquet.
 
@@ -36,7 +39,7 @@ def read_file(
     """
     name = path.name
     kind = path.suffix.lower()
-    if kind not in (*_TEXT, *_WORKBOOKS, ".parquet"):
+    if kind not in READABLE:
         raise TaskError(
             f"{name}: cannot read this kind of file. Save it as .csv, .tsv, .xlsx, .json, .jsonl or .parquet."
         )
@@ -45,13 +48,14 @@ def read_file(
         ("separator", separator, _DELIMITED),
         ("encoding", encoding, _TEXT),
         ("header_row", header_row, _DELIMITED + _WORKBOOKS),
+        ("totals_row", totals_row, _DELIMITED + _WORKBOOKS),
     ):
         if value is not None and kind not in kinds:
             raise TaskError(f"{name}: `{option}` does not apply to a {kind} file. Remove it from `data:`.")
     if decimal not in (None, ".", ","):
         raise TaskError(f"{name}: `decimal` must be '.' or ',', not {decimal!r}.")
-    if header_row is not None and header_row < 1:
-        raise TaskError(f"{name}: `header_row` counts from 1, as a spreadsheet does.")
+    if header_row is not None and header_row < 0:
+        raise TaskError(f"{name}: `header_row` counts from 1, as a spreadsheet does, and 0 means no header.")
 
     used = frozenset(map(name_key, expected))
     content = _content(path)
@@ -65,7 +69,13 @@ def read_file(
         table = read_json_lines(name, _text(name, content, encoding), used)
     else:
         table = read_json(name, _text(name, content, encoding), used)
+    if kind in _DELIMITED + _WORKBOOKS:
+        table = without_totals(table, used, totals_row)
     return replace(table, hashes={name: sha256(content).hexdigest()}, decimal=decimal or table.decimal)
+
+
+def read_text(path: Path) -> str:
+    return _text(path.name, _content(path), None)
 
 
 def _content(path: Path) -> bytes:

@@ -1,0 +1,118 @@
+"""From a task's `data`, `join`, `recode` and `where` to its table."""
+
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from .definition.data_keys import Data
+from .definition.document import Document, Key, Mistake
+from .definition.spec import TaskSpec
+from .errors import suggest
+from .files import beside
+from .sources import NAMED, Table, load_named, name_key, read_file, read_hub
+from .sources.readers.several_files import files_at, is_pattern, read_files
+from .stimuli.design import Design
+from .stimuli.dialogues import exchanges
+from .stimuli.rows import in_runs, joined, recoded, rows_where
+
+Needed = Sequence[tuple[str, Key]]
+"""Columns, each with the key that names it."""
+
+
+def read_table(spec: TaskSpec, data: Data, needed: Needed, design: Design, document: Document) -> Table:
+    if not spec.join:
+        table = _main_table(spec, data, needed, design, document)
+        _check_columns([table], needed, design)
+        return rows_where(recoded([table], spec.recode)[0], spec.where)
+    first_keys = [(name_key(column), ("join", "on")) for column in spec.join.on]
+    second_keys = [(name_key(column), ("join", "on")) for column in spec.join.on.values()]
+    first = _main_table(spec, data, [*needed, *first_keys], design, document)
+    second = _read_data(spec.join, "join", _names([*needed, *second_keys]), document)
+    _check_columns([first], first_keys, design)
+    _check_columns([second], second_keys, design)
+    _check_columns([first, second], needed, design)
+    first, second = recoded([first, second], spec.recode)
+    table = joined(first, second, spec.join.on, spec.where, _names(needed))
+    if any(key[0] == "ratings" and column not in first.columns for column, key in needed):
+        return replace(table, decimal=second.decimal)
+    return table
+
+
+def _names(needed: Needed) -> set[str]:
+    return {column for column, _ in needed}
+
+
+def _main_table(spec: TaskSpec, data: Data, needed: Needed, design: Design, document: Document) -> Table:
+    dialogues = spec.dialogues
+    if not dialogues:
+        return _read_data(data, "data", _names(needed), document)
+    roles = [(name_key(getattr(dialogues, role)), ("dialogues", role)) for role in ("conversation", "speaker", "text")]
+    lines = _read_data(data, "data", _names(roles), document)
+    _check_columns([lines], roles, design)
+    conversation, speaker, text = (column for column, _ in roles)
+    return exchanges(
+        lines, (conversation, speaker, text), dialogues.context_turns, dialogues.response_words, dialogues.spoken
+    )
+
+
+def _read_data(data: Data, key: str, expected: Collection[str], document: Document) -> Table:
+    """`key` is the one under which `data` stands."""
+    table = _read_source(data, key, expected, document.place((key,))[0].parent)
+    if data.rows_per_item:
+        return in_runs(table, data.rows_per_item, (key, "rows_per_item"))
+    return table
+
+
+def _read_source(data: Data, key: str, expected: Collection[str], folder: Path) -> Table:
+    if data.hub:
+        path = beside(folder, data.hub)
+        if not path.is_dir() and Path(data.hub).is_dir():  # `datasets` would take it in place of the Hub's.
+            raise Mistake((key, "hub"), f"there is no folder {path}. Paths are relative to the task file.")
+        return read_hub(str(path) if path.is_dir() else data.hub, expected=expected, **data.options)
+    sources = data.source or ()
+    if isinstance(sources, str):
+        if sources in NAMED and data.options:
+            option = min(data.options)
+            raise Mistake((key, option), f"'{option}' does not apply to the built-in source {sources}.")
+        if sources in NAMED:
+            return load_named(sources)
+        if beside(folder, sources).is_file():
+            return read_file(beside(folder, sources), expected=expected, **data.options)
+        sources = (sources,)
+    name = ", ".join(beside(folder, source).name for source in sources)
+    return read_files(name, _files(sources, folder, (key, "source")), expected, **data.options)
+
+
+def _files(sources: Sequence[str], folder: Path, key: Key) -> dict[str, Path]:
+    """Each file once, by its path from the folder that holds them all."""
+    paths: list[Path] = []
+    for source in sources:
+        path = beside(folder, source)
+        found = files_at(path)
+        if not found and path.is_dir():
+            raise Mistake(key, f"the folder {path} has no data files. For those in its folders, write {source}/**/*.")
+        if not found and is_pattern(source):
+            raise Mistake(key, f"no data file matches {path}. Paths are relative to the task file.")
+        if not found:
+            nearby = [file.name for file in path.parent.glob("*.*") if file.suffix not in (".yaml", ".yml")]
+            raise Mistake(key, f"there is no file {path}, and no such folder. {suggest(source, [*nearby, *NAMED])}")
+        paths += [file.parent.resolve() / file.name for file in found]
+    common = os.path.commonpath([path.parent for path in paths])
+    return {path.relative_to(common).as_posix(): path for path in paths}
+
+
+def _check_columns(tables: Sequence[Table], needed: Needed, design: Design) -> None:
+    columns = [column for table in tables for column in table.columns]
+    names = " or ".join(table.name for table in tables)
+    for column, key in needed:
+        if column not in columns:
+            advice = suggest(column, [*columns, *design.names()])
+            if column.isdecimal() and "1" in columns:
+                advice += " If the columns were not told apart, set `separator` under `data:`."
+            elif column.isdecimal():
+                advice += " If the file has no header, set `header_row: 0` under `data:`."
+            raise Mistake(key, f"there is no factor, region or column of {names} named '{column}'. {advice}")
+    for table in tables:
+        if not table.rows:
+            raise Mistake(("data",), f"{table.name} has no rows.")

@@ -1,0 +1,55 @@
+"""One text to score, and what identifies it."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+
+from ..sources import Row
+from .template import Span
+
+
+@dataclass(slots=True)
+class Stimulus:
+    """One text to score. `item` and `condition`, a level for each of the task's factors, identify it."""
+
+    item: str
+    condition: tuple[str, ...]
+    cluster: str
+    text: str
+    context: tuple[str, ...] | None
+    spans: dict[str, Span]
+    ratings: tuple[float, ...]
+    row: Row
+    item_key: str
+    """The item's name or, where that is only a row's number, a digest of its texts. Sorting a sheet keeps it."""
+    cluster_key: str
+    """Likewise for the cluster."""
+
+
+def by_item(stimuli: Sequence[Stimulus], indices: Iterable[int] | None = None) -> dict[str, list[int]]:
+    """Each item's stimuli, out of all or out of `indices`."""
+    items: dict[str, list[int]] = {}
+    if indices is None:
+        indices = range(len(stimuli))
+    for index in indices:
+        items.setdefault(stimuli[index].item, []).append(index)
+    return items
+
+
+def key_by_content(stimuli: Sequence[Stimulus], *, has_clusters: bool) -> None:
+    """Where an item is only a row's number, key it by its texts."""
+    same_texts: dict[str, list[list[Stimulus]]] = {}
+    for indices in by_item(stimuli).values():
+        item = [stimuli[index] for index in indices]
+        texts = sorted((s.condition, s.context, s.text, sorted(s.spans.items())) for s in item)
+        digest = sha256(json.dumps(texts).encode()).hexdigest()[:16]
+        same_texts.setdefault(digest, []).append(item)
+    for digest, items in same_texts.items():
+        if len(items) > 1:
+            items.sort(key=lambda item: json.dumps(item[0].row, sort_keys=True))
+        for number, item in enumerate(items, 1):
+            for stimulus in item:
+                stimulus.item_key = f"{digest}-{number}"
+                if not has_clusters:
+                    stimulus.cluster_key = stimulus.item_key
