@@ -5,6 +5,7 @@ import json
 import math
 import re
 import shutil
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
@@ -151,6 +152,8 @@ def test_every_command_takes_a_suite(cli, tiny_causal, tmp_path):
     assert "causal" in ok("leaderboard", "show", "--board", "board")
     ok("leaderboard", "build", "--board", "board", "--out", "site")
 
-    items = Path("moved/b/items.jsonl")
+    items, result = Path("moved/b/items.jsonl"), Path("moved/b/result.json")
+    honest = sha256(items.read_bytes()).hexdigest()
     items.write_text(re.sub(r'"score": ?0.0, ?"tokens": ?0', '"score": -1.0, "tokens": 1', items.read_text()))
+    result.write_text(result.read_text().replace(honest, sha256(items.read_bytes()).hexdigest()))
     assert "an empty slot has a score" in cli("submit", "moved/b", "--board", "board").err
