@@ -15,7 +15,7 @@ from .catalog import (
 )
 from .definition.document import Document, read_document
 from .definition.schema import json_schema
-from .definition.spec import Probe, Section, TaskSpec, Weight, validated
+from .definition.spec import MetricSpec, Probe, Section, TaskSpec, Weight, validated
 from .errors import TaskError, suggest
 from .files import atomic, beside, cache_folder, spreadsheet_safe
 from .kinds import FLAWS, Columns, ProbeTask, Query, ScoredTask
@@ -31,6 +31,7 @@ from .metrics.statistics import Scale, Statistic, resamples
 from .overall import check_counts_overall, overall_estimate, overall_terms
 from .seeded import draw, shuffled
 from .sources import NAMED, Table, fetch, generate_items, load_named, name_key, read_file
+from .stimuli.answers import RaterAnswer, answers_to
 from .stimuli.building import Stimulus, by_item
 from .stimuli.dialogues import conversation_turns
 from .task import Task, needs_of
@@ -53,10 +54,12 @@ __all__ = [
     "ItemMean",
     "Jackknife",
     "Metric",
+    "MetricSpec",
     "ModelKind",
     "Probe",
     "ProbeTask",
     "Query",
+    "RaterAnswer",
     "Record",
     "Reference",
     "Scale",
@@ -71,6 +74,7 @@ __all__ = [
     "TaskSpec",
     "Term",
     "Weight",
+    "answers_to",
     "atomic",
     "beside",
     "build_task",

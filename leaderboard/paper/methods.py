@@ -15,6 +15,7 @@ from ..reports.sections import TaskSection, sections
 from ..reports.wording import counted, flaws_in_words, listed
 from ..runs.files import Run
 from ..runs.result import ModelRecord, Result, ResultError
+from ..runs.revisions import doubt_of
 from . import references
 from .references import BibEntry
 
@@ -170,6 +171,8 @@ def _way_of_scoring(spec: TaskSpec, model: ModelRecord) -> str:
         measure = measure or method.measure
         return f"a response was scored by its {MEASURES.get(str(measure), measure)}"
     amount = "mean token" if method.is_per_token and measure != "total_logprob" else "total"
+    if method.regions:
+        return f"each of the regions {listed(list(method.regions))} was scored by its {amount} log-probability, an empty one by 0"
     if method.slot:
         return f"a text was scored by the {amount} log-probability of its part {method.slot}"
     if method.measure:
@@ -272,6 +275,9 @@ def _recomputed(section: TaskSection) -> str:
 
 def _gaps(result: Result, parts: Sequence[TaskSection]) -> Iterator[str]:
     """What the author has to know that the paragraph leaves out."""
+    doubt = doubt_of(result)
+    if doubt:
+        yield doubt
     if result.format_version == 1:
         yield (
             "This result is from Rejoinder 0.1.0, which recorded no start token, no quantization and no tokens that "

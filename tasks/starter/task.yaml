@@ -1,4 +1,4 @@
-# Every key is explained in docs/task-files.md. Rejoinder's example items are model-written: replace them.
+# Every key is explained in docs/task-reference.md. Rejoinder's example items are model-written: replace them.
 description: Is each answer more expected after the question that it fits?
 data: stimuli.csv
 item: item

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..definition.spec import Ratings
+from ..definition.data_keys import Ratings
 from ..sources import Row, name_key, plain_label
-from .building import Stimulus
 from .design import cell_text
 from .ratings import ratings_in
+from .stimulus import Stimulus
 
 
 class RaterAnswer(NamedTuple):

@@ -198,6 +198,8 @@ class _StimulusBuilder:
         key = (stimulus.item, stimulus.condition)
         first, first_index = self._stimuli.setdefault(key, (stimulus, index))
         check_count(len(self._stimuli), ("negatives",))  # Lists of given negatives have no known length before.
+        if self._spec.ratings:
+            first.rated_on += ((self._table, index),)
         if self._spec.ratings and not self._item:
             self._check_rated_once(stimulus, index)
         name = f"item {stimulus.item}"

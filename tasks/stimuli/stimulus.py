@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import sha256
 
-from ..sources import Row
+from ..sources import Row, Table
 from .template import Span
 
 
@@ -25,6 +25,8 @@ class Stimulus:
     """The item's name or, where that is only a row's number, a digest of its texts. Sorting a sheet keeps it."""
     cluster_key: str
     """Likewise for the cluster."""
+    rated_on: tuple[tuple[Table, int], ...] = field(default=(), repr=False, compare=False)
+    """The table and the index of each row that `ratings` came from."""
 
 
 def by_item(stimuli: Sequence[Stimulus], indices: Iterable[int] | None = None) -> dict[str, list[int]]:
