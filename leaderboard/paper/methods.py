@@ -172,7 +172,8 @@ def _way_of_scoring(spec: TaskSpec, model: ModelRecord) -> str:
         return f"a response was scored by its {MEASURES.get(str(measure), measure)}"
     amount = "mean token" if method.is_per_token and measure != "total_logprob" else "total"
     if method.regions:
-        return f"each of the regions {listed(list(method.regions))} was scored by its {amount} log-probability, an empty one by 0"
+        regions = listed(method.regions)
+        return f"each of the regions {regions} was scored by its {amount} log-probability, and an empty one by 0"
     if method.slot:
         return f"a text was scored by the {amount} log-probability of its part {method.slot}"
     if method.measure:

@@ -2,17 +2,8 @@
 
 import re
 
-from rejoinder.tasks import Metric, MetricSpec, Scale, TaskSpec, name_key
+from rejoinder.tasks import Metric, Scale, TaskSpec, name_key
 
-_COMPUTED = {
-    "spearman": "Spearman's correlation of the scores with people's ratings",
-    "pearson": "Pearson's correlation of the scores with people's ratings",
-    "ceiling": "The raters' split-half reliability",
-    "mrr": "The mean reciprocal rank of the first correct candidate",
-    "f1": "F1 of accepting every candidate above one threshold, at the best threshold",
-    "probe_accuracy": "The share of held-out tokens that a classifier of the model's states gets right",
-    "position_accuracy": "The share of held-out tokens that a classifier gets right from their position alone",
-}
 MEASURES = {
     "total": "total surprisal in context",
     "mean": "mean token surprisal in context",
@@ -39,37 +30,6 @@ _AXES = {
     "position_accuracy": "share of tokens",
     "mean": "mean over items",
 }
-
-
-def metric_in_words(spec: MetricSpec) -> str:
-    """The task's own description, or else a sentence from the metric's definition."""
-    if spec.description:
-        return as_sentence(spec.description)
-    parts = [_what_is_computed(spec)]
-    if spec.per_item:
-        parts.append("within each item and then averaged")
-    if spec.measure:
-        parts.append(f"with the {MEASURES.get(spec.measure, spec.measure)} as the score")
-    if spec.raw:
-        parts.append("in its own sign")
-    if spec.average_over:
-        parts.append(f"with scores averaged over {' and '.join(spec.average_over)}")
-    parts += [f"where {column} is {' or '.join(values)}" for column, values in spec.where.items()]
-    return as_sentence(", ".join(parts))
-
-
-def _what_is_computed(spec: MetricSpec) -> str:
-    if spec.holds:
-        return f"The share of items whose scores satisfy {spec.holds}"
-    if spec.mean:
-        return f"The mean over the items of {spec.mean}"
-    if spec.contrast:
-        return f"Spearman's correlation of {spec.contrast} with people's ratings of the items"
-    if spec.top == 1:
-        return "The share of items whose best-scored candidate is correct"
-    if spec.top:
-        return f"The share of items whose {spec.top} best-scored candidates hold as many correct ones as they can"
-    return _COMPUTED.get(spec.kind, f"A metric of the kind {spec.kind}")
 
 
 def as_sentence(text: str) -> str:

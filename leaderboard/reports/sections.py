@@ -21,11 +21,12 @@ from rejoinder.tasks import (
 )
 
 from ..comparison.two_runs import load_as_run
+from ..metric_wording import describe_metric
 from ..runs.figures import are_current, stored_definition
 from ..runs.files import Line, Run
 from ..runs.result import ResultError, TaskResult
 from ..runs.tokens import checked_tokens
-from .plain_words import metric_in_words
+from .plain_words import as_sentence
 from .wording import run_labels
 
 
@@ -79,7 +80,7 @@ class TaskSection:
     def meaning(self, metric: str) -> str:
         if self.spec is None or metric not in self.spec.metrics:
             return ""
-        return metric_in_words(self.spec.metrics[metric])
+        return as_sentence(describe_metric(self.spec, metric))
 
     @property
     def blind_metric(self) -> str | None:
