@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from rejoinder.tasks import TaskError
 
     from .callback import HeadlineCallback
-    from .evaluation import evaluate
+    from .corpus_surprisal import table_surprisal
+    from .evaluation import evaluate, load
     from .text_surprisal import surprisal
 
 # Imported on first use, so that the command line starts at once.
@@ -20,7 +21,9 @@ _HOMES = {
     "HeadlineCallback": ".callback",
     "TaskError": ".tasks",
     "evaluate": ".evaluation",
+    "load": ".evaluation",
     "surprisal": ".text_surprisal",
+    "table_surprisal": ".corpus_surprisal",
 }
 
 __all__ = [
@@ -31,8 +34,10 @@ __all__ = [
     "Score",
     "TaskError",
     "evaluate",
+    "load",
     "register_adapter",
     "surprisal",
+    "table_surprisal",
 ]
 
 

@@ -1,5 +1,6 @@
 """Run one model on some tasks."""
 
+import copy
 import hashlib
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -22,9 +23,9 @@ from rejoinder.leaderboard import (
     write_run,
 )
 from rejoinder.model_adapters import Options, Plan, Step
-from rejoinder.tasks import ProbeTask, Reference, ScoredTask, Task
+from rejoinder.tasks import ProbeTask, Reference, ScoredTask, Task, WordTask
 
-from .engine.cached_model import SCORING_REVISION, CachedModel
+from .engine.cached_model import SCORING_REVISION, CachedModel, model_for
 from .engine.finished import RunContent, recall_or_make, run_key
 from .engine.flaws import warn_of_flaws
 from .engine.probe import probe
@@ -46,6 +47,21 @@ class UnsavedRun(NamedTuple):
         return write_run(folder, self.result, self.items, self.tokens)
 
 
+def load(model: Any, tokenizer: Any = None, **options: Any) -> CachedModel:
+    """Load a model once, to pass it to `evaluate`, `surprisal` or `table_surprisal` in place of its name.
+
+    Args:
+        model: As for `evaluate`. A transformers model is copied, so that training it further changes no score.
+        tokenizer: The tokenizer of a transformers model.
+        **options: As for `evaluate`. They hold for every later call.
+    """
+    if tokenizer is not None:
+        model = copy.deepcopy(model)
+    ready = model_for(model, tokenizer, options, cache=False)
+    ready.adapter  # noqa: B018 (this loads it)
+    return ready
+
+
 def evaluate(
     model: Any,
     tokenizer: Any = None,
@@ -61,7 +77,8 @@ def evaluate(
     """Evaluate a model on some tasks.
 
     Args:
-        model: A Hub id, `id@revision`, a folder, a loaded transformers model, or an adapter of your own.
+        model: A Hub id, `id@revision`, a folder, a loaded transformers model, an adapter of your own, or what `load`
+            returned.
         tokenizer: The tokenizer of a loaded model. Leave it out for any other.
         tasks: Names of built-in tasks and paths of task files, as a list or joined by commas.
         suite: A built-in suite's name or a suite file. With no `tasks` and no `suite`, the standard suite runs.
@@ -79,11 +96,12 @@ def evaluate(
         TaskError: A task or its data cannot be used.
         ModelError: The model cannot be used as asked.
     """
-    chosen = Options(**options)
+    if not isinstance(model, CachedModel):
+        Options(**options)  # A wrong option is refused before any data is downloaded.
     selection = select(tasks, suite, limit)
     if out is not None:
         check_writable(Path(out))
-    made = run(CachedModel(model, tokenizer, chosen, cache=cache), selection, progress=progress)
+    made = run(model_for(model, tokenizer, options, cache=cache), selection, progress=progress)
     result = made.result if out is None else made.save(Path(out))
     return result.as_dict()
 
@@ -176,5 +194,9 @@ def _model_record(model: CachedModel) -> ModelRecord:
 
 
 def _own_versions(tasks: Sequence[Task]) -> dict[str, str]:
-    probing = ["scikit-learn"] if any(isinstance(task.kind, ProbeTask) for task in tasks) else []
-    return {library: version(library) for library in ("rejoinder", "numpy", *probing)}
+    libraries = ["rejoinder", "numpy"]
+    if any(isinstance(task.kind, ProbeTask) for task in tasks):
+        libraries.append("scikit-learn")
+    if any(isinstance(task.kind, WordTask) for task in tasks):
+        libraries += ["scikit-learn", "wordfreq"]
+    return {library: version(library) for library in libraries}

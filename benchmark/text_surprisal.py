@@ -1,14 +1,22 @@
 """Token and word surprisals of the user's own text."""
 
 import warnings
-from collections.abc import Iterable, Iterator
-from math import fsum, nan
+from collections.abc import Iterable, Iterator, Sequence
+from math import fsum, isnan, log, nan
 from typing import Any
 
-from rejoinder.model_adapters import ModelError, Options, Request, RequestError, Score, is_unspaced, words_of
-from rejoinder.tasks import Ability
+from rejoinder.model_adapters import (
+    ModelError,
+    ReadingOptions,
+    Request,
+    RequestError,
+    Score,
+    Word,
+    is_unspaced,
+    words_of,
+)
 
-from .engine.cached_model import CachedModel
+from .engine.cached_model import model_for_surprisal
 
 
 def surprisal(
@@ -19,9 +27,14 @@ def surprisal(
     per: str = "word",
     dialogue: bool = False,
     tokenizer: Any = None,
+    window: int | None = None,
+    stride: int | None = None,
+    word_boundary: bool = False,
+    bits: bool = False,
+    entropy: bool = False,
     **options: Any,
 ) -> list[dict[str, Any]]:
-    """Give the surprisal, in nats, of each word or token of your own text.
+    """Give the surprisal of each word or token of your own text, which may be of any length.
 
     Args:
         model: As for `evaluate`.
@@ -31,59 +44,54 @@ def surprisal(
             Words that share a token share a row, and in a script without spaces each token has a row.
         dialogue: Whether each text is also a reply to the texts before it.
         tokenizer: The tokenizer of a loaded model.
+        window, stride, word_boundary, bits, entropy: As for `table_surprisal`.
         **options: As for `evaluate`.
 
     Returns:
         A row for each word or token, with the number of its `text`, its `position`, the `word` or `token` itself,
-        its `start` and `end` in the text, and its `surprisal`. That is NaN for a word that the tokenizer drops.
+        its `start` and `end` in the text, and its `surprisal` in nats. That is NaN for a word that the tokenizer drops.
     """
     if per not in ("word", "token"):
         raise ModelError(f"Surprisal is given per word or per token, not per '{per}'.")
     texts = _stripped(text)
     turns = _stripped(context)
     requests = [Request(own, context=turns + texts[:index] if dialogue else turns) for index, own in enumerate(texts)]
-    cached = CachedModel(model, tokenizer, Options(**options), cache=False)
-    if Ability.RESPONSE_TOKENS not in cached.abilities.gives:
-        raise ModelError(f"A {cached.description.kind} model gives one score for a pair, and no surprisals.")
+    cached = model_for_surprisal(model, tokenizer, options)
+    reading = ReadingOptions(window=window, stride=stride, word_boundary=word_boundary, entropy=entropy, as_reply=True)
     try:
-        scores = cached.score(requests)
+        scores = cached.score(requests, start=reading)
     except RequestError as error:
         raise ModelError(f"Cannot score text {requests.index(error.request) + 1}: {error}.") from None
     for message in _flags(scores, per):
         warnings.warn(message, stacklevel=2)
-    split = _words if per == "word" else _tokens
-    return [
-        {
-            "text": number,
-            "position": position,
-            per: request.text[start:end],
-            "start": start,
-            "end": end,
-            "surprisal": value,
-        }
-        for number, request in enumerate(requests, 1)
-        for position, (start, end, value) in enumerate(split(request.text, scores[request]), 1)
-    ]
+    split = words_of if per == "word" else _tokens
+    unit = log(2) if bits else 1.0
+    rows = []
+    for number, request in enumerate(requests, 1):
+        score = scores[request]
+        for position, (start, end, tokens) in enumerate(split(request.text, score.offsets), 1):
+            row = {"text": number, "position": position, per: request.text[start:end], "start": start, "end": end}
+            row["surprisal"] = -fsum(score.logprobs[index] for index in tokens) / unit if tokens else nan
+            if entropy:
+                row["entropy"] = score.entropies[tokens[0]] / unit if tokens else nan
+            rows.append(row)
+    return rows
 
 
 def _stripped(given: str | Iterable[str]) -> tuple[str, ...]:
     return tuple(text.strip() for text in ([given] if isinstance(given, str) else given))
 
 
-def _tokens(text: str, score: Score) -> Iterator[tuple[int, int, float]]:
-    return ((start, end, -logprob) for (start, end), logprob in zip(score.offsets, score.logprobs, strict=True))
-
-
-def _words(text: str, score: Score) -> Iterator[tuple[int, int, float]]:
-    for word in words_of(text, score.offsets):
-        value = -fsum(score.logprobs[index] for index in word.tokens) if word.tokens else nan
-        yield word.start, word.end, value
+def _tokens(text: str, offsets: Sequence[tuple[int, int]]) -> list[Word]:
+    return [Word(start, end, [index]) for index, (start, end) in enumerate(offsets)]
 
 
 def _flags(scores: dict[Request, Score], per: str) -> Iterator[str]:
     unknown = sum(score.unknown_tokens for score in scores.values())
     if unknown:
         yield f"{unknown} tokens are unknown to the tokenizer, or are characters that it drops."
+    if any(isnan(score.logprobs[0]) for score in scores.values()):
+        yield "Without a start token nothing predicts a text's first token, so its row has no surprisal."
     cut = sum(bool(score.truncated_tokens) for score in scores.values())
     if cut:
         yield f"The oldest context of {cut} texts was cut to fit the model."
@@ -109,5 +117,5 @@ def _word_flags(scores: dict[Request, Score]) -> Iterator[str]:
     if any(is_unspaced(character) for row in rows for character in row):
         yield (
             "Some of the text is in a script that puts no spaces between words, so its rows are tokens, not words. "
-            "Add them up by `start` and `end` for words of your own."
+            "For words of your own, put one on each row of a table, and use `score --table` with `--joiner ''`."
         )

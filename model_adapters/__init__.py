@@ -12,9 +12,11 @@ from .interface import (
     HasStartToken,
     HasStates,
     HasTokens,
+    HasWindows,
     ModelError,
     Options,
     Plan,
+    ReadingOptions,
     Request,
     RequestError,
     Score,
@@ -22,7 +24,7 @@ from .interface import (
     Step,
 )
 from .providers import find_model
-from .words import Word, is_unspaced, words_of
+from .words import Word, is_unspaced, share_out, words_of
 
 __all__ = [
     "AUTO_START",
@@ -36,9 +38,11 @@ __all__ = [
     "HasStartToken",
     "HasStates",
     "HasTokens",
+    "HasWindows",
     "ModelError",
     "Options",
     "Plan",
+    "ReadingOptions",
     "Request",
     "RequestError",
     "Score",
@@ -53,5 +57,6 @@ __all__ = [
     "load_adapter",
     "local_path",
     "register_adapter",
+    "share_out",
     "words_of",
 ]

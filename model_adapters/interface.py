@@ -50,6 +50,21 @@ class Score(NamedTuple):
     """What a pair scorer gives in place of tokens: higher for a response that fits better."""
     straddling_tokens: int = 0
     """Scored tokens that reach beyond the span or the response, by more than the spaces before it."""
+    entropies: Sequence[float] = ()
+    """If a `ReadingOptions` asks for them: the entropy, in nats, of the distribution that predicted each token."""
+
+
+class ReadingOptions(NamedTuple):
+    """How running text is read: every token is scored, in overlapping windows if the text is long."""
+
+    start_token: str | None = None
+    """In place of `Options.start_token`. A first token that nothing predicts has the log-probability NaN."""
+    window: int | None = None
+    stride: int | None = None
+    word_boundary: bool = False
+    entropy: bool = False
+    as_reply: bool = False
+    """True if a chat template or another dialogue format applies."""
 
 
 class Flaws(NamedTuple):
@@ -153,6 +168,12 @@ class HasStates(Protocol):
 class HasStartToken(Protocol):
     def starting_with(self, choice: str | None) -> Adapter:
         """A twin that shares the network, and takes `choice` in place of `Options.start_token`."""
+
+
+@runtime_checkable
+class HasWindows(Protocol):
+    def reading(self, how: ReadingOptions) -> Adapter:
+        """A twin that shares the network, and scores responses of any length."""
 
 
 @runtime_checkable

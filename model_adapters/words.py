@@ -45,6 +45,27 @@ def words_of(text: str, offsets: Sequence[tuple[int, int]]) -> list[Word]:
     return words
 
 
+class Share(NamedTuple):
+    tokens: list[int]
+    straddling_tokens: int
+    """Tokens that hold characters both of this unit and of another."""
+
+
+def share_out(units: Sequence[tuple[int, int]], offsets: Sequence[tuple[int, int]]) -> list[Share]:
+    """Give each token to the first of the user's own units that it reaches into, or else to the one after it."""
+    starts, ends = [start for start, _ in units], [end for _, end in units]
+    tokens: list[list[int]] = [[] for _ in units]
+    straddling = [0] * len(units)
+    for index, (start, end) in enumerate(offsets):
+        first = min(bisect_right(ends, start), len(units) - 1)
+        tokens[first].append(index)
+        reached = range(first, bisect_left(starts, end))
+        if len(reached) > 1:
+            for unit in reached:
+                straddling[unit] += 1
+    return list(map(Share, tokens, straddling))
+
+
 @cache
 def is_unspaced(character: str) -> bool:
     """Whether the character's script puts no spaces between words."""

@@ -18,7 +18,7 @@ from .definition.schema import json_schema
 from .definition.spec import MetricSpec, Probe, Section, TaskSpec, Weight, validated
 from .errors import TaskError, suggest
 from .files import atomic, beside, cache_folder, spreadsheet_safe
-from .kinds import FLAWS, Columns, ProbeTask, Query, ScoredTask
+from .kinds import FLAWS, Columns, ProbeTask, Query, ScoredTask, WordTask
 from .lint import lint
 from .loading import build_task, check_task, load_task
 from .metrics import statistics
@@ -34,6 +34,8 @@ from .sources import NAMED, Table, fetch, generate_items, load_named, name_key, 
 from .stimuli.answers import RaterAnswer, answers_to
 from .stimuli.building import Stimulus, by_item
 from .stimuli.dialogues import conversation_turns
+from .stimuli.passages import Passage, join_words
+from .stimuli.words import WordStimulus
 from .task import Task, needs_of
 
 __all__ = [
@@ -56,6 +58,7 @@ __all__ = [
     "Metric",
     "MetricSpec",
     "ModelKind",
+    "Passage",
     "Probe",
     "ProbeTask",
     "Query",
@@ -74,6 +77,8 @@ __all__ = [
     "TaskSpec",
     "Term",
     "Weight",
+    "WordStimulus",
+    "WordTask",
     "answers_to",
     "atomic",
     "beside",
@@ -93,6 +98,7 @@ __all__ = [
     "interval_of_sum",
     "is_suite",
     "jackknife",
+    "join_words",
     "json_schema",
     "lint",
     "load_named",

@@ -1,8 +1,9 @@
 """`rejoinder score`."""
 
 from dataclasses import asdict
+from math import isnan
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
@@ -21,6 +22,20 @@ def score(
     dialogue: Annotated[bool, Option("--dialogue", help="Take each text as the reply to those before it.")] = False,
     per: Annotated[Literal["word", "token"], Option(help="What a row stands for.")] = "word",
     out: Annotated[Path | None, Option(help="Write a CSV or TSV file instead of printing a table.")] = None,
+    table: Annotated[Path | None, Option(help="A table with a word on each row. The same rows come back.")] = None,
+    word: Annotated[str | None, Option(metavar="COL", help="The table's column of words.")] = None,
+    group: Annotated[
+        list[str] | None, Option(metavar="COL", help="The column that names a word's text. Repeat it for several.")
+    ] = None,
+    order: Annotated[str | None, Option(metavar="COL", help="The column that numbers a text's words.")] = None,
+    joiner: Annotated[str, Option(help="What stands between the table's words.", show_default="a space")] = " ",
+    window: Annotated[int | None, Option(help="Tokens read at once.", show_default="all that the model can")] = None,
+    stride: Annotated[int | None, Option(help="Tokens between windows.", show_default="half a window")] = None,
+    word_boundary: Annotated[
+        bool, Option("--word-boundary", help="Count the space after a word as part of it (docs/words.md).")
+    ] = False,
+    bits: Annotated[bool, Option("--bits", help="Give bits in place of nats.")] = False,
+    entropy: Annotated[bool, Option("--entropy", help="Add the next-token entropy just before each row.")] = False,
     device: options.Device = "auto",
     dtype: options.Dtype = "float32",
     kind: options.Kind = None,
@@ -30,14 +45,41 @@ def score(
     start_token: options.StartToken = None,
     trust_remote_code: options.TrustRemoteCode = False,
 ) -> None:
-    """Give the surprisal, in nats, of each word or token of your own text or dialogue."""
-    from tabulate import tabulate
-
+    """Give the surprisal of each word or token of your own text, dialogue or table of words."""
     from rejoinder.leaderboard import Inputs, check_table_path, write_csv
     from rejoinder.model_adapters import Options
     from rejoinder.tasks import TaskError
 
+    from ..corpus_surprisal import table_surprisal
     from ..text_surprisal import surprisal
+
+    if table and (texts or file or context or dialogue or per != "word"):
+        raise TaskError(
+            "--table gives a row for each of its words. Leave out texts, --file, --context, --dialogue and --per."
+        )
+    if not table and (word or group or order or joiner != " "):
+        raise TaskError("--word, --group, --order and --joiner describe a table. Name it with --table.")
+    if out:
+        check_table_path(out, Inputs(_files_read(model, table or file)))
+    settings = asdict(Options(device, dtype, kind, pll, chat, None, trust_remote_code, start_token, system))
+    settings |= {"window": window, "stride": stride, "word_boundary": word_boundary, "bits": bits, "entropy": entropy}
+    if table:
+        if not word:
+            raise TaskError("Name the table's column of words with --word.")
+        rows = table_surprisal(
+            model, table, word=word, group=group or (), order=order, joiner=joiner, progress=True, **settings
+        )
+        write_csv(map(_without_nan, rows), out, as_given=True)
+        return
+    rows = surprisal(model, _texts(texts, file), context=context or (), per=per, dialogue=dialogue, **settings)
+    if out:
+        write_csv(rows, out)
+    else:
+        _print(rows, per, ["surprisal", "entropy"] if entropy else ["surprisal"])
+
+
+def _texts(texts: list[str] | None, file: Path | None) -> list[str]:
+    from rejoinder.tasks import TaskError
 
     try:
         lines = file.read_text(encoding="utf-8-sig").split("\n") if file else []
@@ -45,18 +87,21 @@ def score(
         raise TaskError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
     given = [*(texts or ()), *filter(str.strip, lines)]
     if not given:
-        raise TaskError("There is nothing to score. Give a text in quotes, or --file.")
-    if out:
-        check_table_path(out, Inputs(_files_read(model, file)))
-    chosen = Options(device, dtype, kind, pll, chat, None, trust_remote_code, start_token, system)
-    rows = surprisal(model, given, context=context or (), per=per, dialogue=dialogue, **asdict(chosen))
-    if out:
-        write_csv(rows, out)
-    else:
-        table = [(row["text"], row[per], f"{row['surprisal']:7.3f}") for row in rows]
-        typer.echo(
-            tabulate(table, ("text", per, "surprisal"), disable_numparse=True, colalign=("right", "left", "right"))
-        )
+        raise TaskError("There is nothing to score. Give a text in quotes, --file or --table.")
+    return given
+
+
+def _without_nan(row: dict[str, Any]) -> dict[str, Any]:
+    """R, pandas and spreadsheets all take an empty cell for a missing number."""
+    return {column: None if isinstance(cell, float) and isnan(cell) else cell for column, cell in row.items()}
+
+
+def _print(rows: list[dict[str, Any]], per: str, measures: list[str]) -> None:
+    from tabulate import tabulate
+
+    cells = [(row["text"], row[per], *(f"{row[measure]:7.3f}" for measure in measures)) for row in rows]
+    alignment = ("right", "left", *("right" for _ in measures))
+    typer.echo(tabulate(cells, ("text", per, *measures), disable_numparse=True, colalign=alignment))
 
 
 def _files_read(model: str, file: Path | None) -> list[Path]:

@@ -1,9 +1,10 @@
 """A model behind the score cache. It is loaded only when something is missing from the cache."""
 
+import copy
 import os
 import platform
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, replace
 from functools import cached_property
 from importlib.metadata import version
@@ -13,15 +14,17 @@ from rejoinder.model_adapters import (
     Adapter,
     Description,
     HasStartToken,
+    HasWindows,
     ModelError,
     Options,
     Plan,
+    ReadingOptions,
     Request,
     Score,
     Step,
     find_model,
 )
-from rejoinder.tasks import MODEL_KINDS, ModelKind
+from rejoinder.tasks import MODEL_KINDS, Ability, ModelKind
 
 from .cache import Cache
 
@@ -30,8 +33,10 @@ SCORING_REVISION = 2
 
 _NOT_OF_SCORES = (DeprecationWarning, PendingDeprecationWarning, FutureWarning, ImportWarning, ResourceWarning)
 
-Scores = dict[str | None, dict[Request, Score]]
-"""By the start token that a task sets, or None for the model's own."""
+Setting = str | ReadingOptions | None
+"""The start token that a task sets, or None for the model's own. For running text, all of how it is read."""
+
+Scores = dict[Setting, dict[Request, Score]]
 
 Watcher = Callable[[Plan], Iterable[Step]]
 
@@ -53,6 +58,15 @@ class CachedModel:
         self._descriptions = Cache(self.identity, enabled=self.uses_cache and self._found.is_slow_to_load)
         # What `--device auto` comes to depends on where it is asked.
         self._setting = repr((options, platform.node(), os.environ.get("CUDA_VISIBLE_DEVICES")))
+
+    def __repr__(self) -> str:
+        return f"<Rejoinder model {self.checkpoint.id}>"
+
+    def reused(self, *, cache: bool) -> "CachedModel":
+        """A twin that shares the loaded adapter."""
+        twin = copy.copy(self)
+        twin.uses_cache = cache and self._found.is_cacheable
+        return twin
 
     @cached_property
     def adapter(self) -> Adapter:
@@ -96,10 +110,23 @@ class CachedModel:
         for start, answers in scores.items():
             self._accepted.setdefault(start, {}).update(answers)
 
-    def starting_with(self, start: str | None) -> Adapter:
+    def starting_with(self, start: Setting) -> Adapter:
+        if isinstance(start, ReadingOptions):
+            return self._reading(start)
         if start is None or not isinstance(self.adapter, HasStartToken):
             return self.adapter
         return self.adapter.starting_with(start)
+
+    def _reading(self, how: ReadingOptions) -> Adapter:
+        adapter = self.starting_with(how.start_token)
+        if isinstance(adapter, HasWindows):
+            return adapter.reading(how)
+        if how.window is not None or how.stride is not None or how.word_boundary or how.entropy:
+            raise ModelError(
+                f"{self.checkpoint.id} reads a text whole, and gives only the probability of each token. Leave out "
+                "the window, the stride, the word-boundary correction and entropy, or use a causal checkpoint."
+            )
+        return adapter
 
     def cache(self, *scope: object) -> Cache:
         how = self.description
@@ -107,9 +134,9 @@ class CachedModel:
         return Cache((*setting, *scope), enabled=self.uses_cache)
 
     def score(
-        self, requests: Iterable[Request], watch: Watcher | None = None, start: str | None = None
+        self, requests: Iterable[Request], watch: Watcher | None = None, start: Setting = None
     ) -> dict[Request, Score]:
-        """`watch` sees the plan for what is not cached, and passes its steps on. `start` is a task's start token."""
+        """`watch` sees the plan for what is not cached, and passes its steps on."""
         wanted = list(dict.fromkeys(requests))
         described = self.description
         cache = self.cache(start)
@@ -127,3 +154,19 @@ class CachedModel:
             cache.write(step.scores)
             scores.update(step.scores)
         return scores
+
+
+def model_for(model: Any, tokenizer: Any, options: Mapping[str, Any], *, cache: bool) -> CachedModel:
+    """From the arguments of a public function, where `model` may come from `load`."""
+    if not isinstance(model, CachedModel):
+        return CachedModel(model, tokenizer, Options(**options), cache=cache)
+    if tokenizer is not None or replace(model.options, **options) != model.options:
+        raise ModelError("This model is loaded already. Give its tokenizer and options to `rejoinder.load` instead.")
+    return model.reused(cache=cache)
+
+
+def model_for_surprisal(model: Any, tokenizer: Any, options: Mapping[str, Any]) -> CachedModel:
+    cached = model_for(model, tokenizer, options, cache=False)
+    if Ability.RESPONSE_TOKENS not in cached.abilities.gives:
+        raise ModelError(f"A {cached.description.kind} model gives one score for a pair, and no surprisals.")
+    return cached

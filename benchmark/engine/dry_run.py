@@ -57,7 +57,7 @@ def _seconds_per_token(adapter: Adapter, requests: Sequence[Request]) -> float:
         done += step.tokens
         if time.perf_counter() - started > _SECONDS_TO_TIME:
             break
-    return (time.perf_counter() - started) / done
+    return (time.perf_counter() - started) / max(1, done)
 
 
 def estimate_table(rows: Sequence[dict[str, Any]]) -> str:

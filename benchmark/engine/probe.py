@@ -10,13 +10,13 @@ import numpy as np
 from rejoinder.model_adapters import Adapter, HasStates, ModelError
 from rejoinder.tasks import Probe, Record, Stimulus, Task, TaskError, name_key, shuffled
 
-from .cached_model import CachedModel
+from .cached_model import CachedModel, Setting
 from .score_table import ScoreTable
 
 _MOST_EPOCHS = 200
 
 
-def probe(task: Task, settings: Probe, model: CachedModel, start: str | None = None) -> ScoreTable:
+def probe(task: Task, settings: Probe, model: CachedModel, start: Setting = None) -> ScoreTable:
     # The records are kept in the order of the stimuli, which the hash does not see.
     items = tuple(stimulus.item_key for stimulus in task.stimuli)
     conditions = tuple(stimulus.condition for stimulus in task.stimuli)

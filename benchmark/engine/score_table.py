@@ -5,10 +5,11 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from rejoinder.model_adapters import ModelError, Request, RequestError, Score
-from rejoinder.tasks import FLAWS, ModelKind, Record, ScoredTask, Stimulus, Task
+from rejoinder.tasks import FLAWS, ModelKind, Record, ScoredTask, Stimulus, Task, WordTask
 
-from .cached_model import CachedModel
+from .cached_model import CachedModel, Setting
 from .start_tokens import start_of
+from .word_scores import scores_of_words
 
 
 class ScoreTable(NamedTuple):
@@ -28,9 +29,9 @@ def all_requests(tasks: Sequence[Task], model: ModelKind) -> list[Request]:
     return [request for task in tasks for stimulus in task.stimuli for request in requests_for(task, stimulus, model)]
 
 
-def by_start(tasks: Sequence[Task], model: CachedModel) -> dict[str | None, list[Task]]:
+def by_start(tasks: Sequence[Task], model: CachedModel) -> dict[Setting, list[Task]]:
     """Tasks with the same start token are scored together, so that the adapter can share work between them."""
-    groups: dict[str | None, list[Task]] = {}
+    groups: dict[Setting, list[Task]] = {}
     for task in tasks:
         groups.setdefault(start_of(task, model), []).append(task)
     return groups
@@ -53,8 +54,11 @@ def tabulate_scores(
     kind: ScoredTask, stimuli: Sequence[Stimulus], model: ModelKind, scores: Mapping[Request, Score]
 ) -> ScoreTable:
     table = ScoreTable([], [])
-    for stimulus in stimuli:
-        answers = [scores[Request(*query)] for query in kind.queries(stimulus, model)]
+    if isinstance(kind, WordTask):
+        all_answers = [[share] for share in scores_of_words(stimuli, scores)]
+    else:
+        all_answers = [[scores[Request(*query)] for query in kind.queries(stimulus, model)] for stimulus in stimuli]
+    for answers in all_answers:
         own = answers[0] if answers else Score((), ())
         flaws = {name: getattr(own, name) for name in FLAWS if getattr(own, name)}
         table.records.append(kind.record(answers, model) | flaws)

@@ -1,12 +1,19 @@
 """Which start token a task's texts get from a model. The user's own choice goes before the task's."""
 
-from rejoinder.model_adapters import AUTO_START, NO_START, ModelError
-from rejoinder.tasks import CAUSAL, Task
+from rejoinder.model_adapters import AUTO_START, NO_START, ModelError, ReadingOptions
+from rejoinder.tasks import CAUSAL, Task, WordTask
 
-from .cached_model import CachedModel
+from .cached_model import CachedModel, Setting
 
 
-def start_of(task: Task, model: CachedModel) -> str | None:
+def start_of(task: Task, model: CachedModel) -> Setting:
+    choice = _choice_of(task, model)
+    if isinstance(task.kind, WordTask):
+        return ReadingOptions(choice, word_boundary=task.kind.settings.word_boundary)
+    return choice
+
+
+def _choice_of(task: Task, model: CachedModel) -> str | None:
     """The task's choice, or None wherever the model's adapter is to be used as it was loaded."""
     choice = task.spec.start_token
     if choice is None or model.options.start_token is not None or model.description.kind != CAUSAL.name:

@@ -6,12 +6,26 @@ from .base import FLAWS, Answer, Columns, Query, ScoredTask, TaskKind
 from .probe import ProbeTask
 from .response import ResponseTask
 from .sentence import SentenceTask
+from .words import WordTask
 
-__all__ = ["FLAWS", "Answer", "Columns", "ProbeTask", "Query", "ScoredTask", "SentenceTask", "TaskKind", "kind_of_task"]
+__all__ = [
+    "FLAWS",
+    "Answer",
+    "Columns",
+    "ProbeTask",
+    "Query",
+    "ScoredTask",
+    "SentenceTask",
+    "TaskKind",
+    "WordTask",
+    "kind_of_task",
+]
 
 
 def kind_of_task(spec: TaskSpec) -> TaskKind:
     """The kind that a definition's keys ask for. Keys that do not fit it are a `Mistake`."""
+    if spec.words:
+        return WordTask(spec, spec.words)
     if bool(spec.text) == bool(spec.response):
         raise Mistake(("response",), "give either `text`, for a sentence, or `context` and `response`, for a dialogue.")
     together = "`context` and `response` go together, in place of `text`."

@@ -54,6 +54,10 @@ class TaskKind(ABC):
     def scores_whole_sentences(self, model: ModelKind) -> bool:
         return False
 
+    def columns(self) -> Iterator[tuple[str, Key]]:
+        """The columns that this kind reads by itself, each with the key that names it."""
+        return iter(())
+
     @abstractmethod
     def marked_names(self) -> dict[str, Key]:
         """The names whose place in the text matters, each with the key that asks for it."""

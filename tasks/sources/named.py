@@ -9,7 +9,7 @@ from pathlib import Path
 from ..errors import TaskError, suggest
 from .bundled.generator import generate_final_appositives, generate_items
 from .hashing import hashed_table
-from .published import judgments, parsers
+from .published import judgments, parsers, reading
 from .published.manifest import PublishedFile, listed
 from .published.store import copy_published, read_published
 from .readers.user_file import read_file
@@ -91,6 +91,16 @@ NAMED: Mapping[str, NamedSource] = {
     },
     "toennis2022": _published(
         "160 German questions rated for expectedness (Tönnis & Tonhauser 2022)", judgments.toennis2022, "toennis2022"
+    ),
+    "naturalstories": _published(
+        "10,256 words of ten stories, with mean self-paced reading times (Futrell et al. 2021)",
+        reading.naturalstories,
+        "naturalstories/processed_wordinfo.tsv",
+    ),
+    "devarda2023": _published(
+        "205 sentences, a row for each word, with reading times and EEG (de Varda, Marelli & Amenta 2023)",
+        reading.devarda2023,
+        "devarda2023/all_measures.csv",
     ),
     "bundled/items": _bundled("300 items with two verb phrases each, in both orders", generate_items),
     "bundled/final_appositives": _bundled(

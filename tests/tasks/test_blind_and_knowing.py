@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from wordfreq import zipf_frequency
 
 from rejoinder import Score
 from rejoinder.engine.cache import Cache
@@ -124,7 +125,8 @@ MODELS = {
         for language in ("", "_es", "_it", "_zh")
     },
 }
-SCORED = [name for name in builtin_tasks() if name != "clause_probe"]
+READING = [name for name in builtin_tasks() if read_task(name)[0].words]
+SCORED = [name for name in builtin_tasks() if name not in ("clause_probe", *READING)]
 
 
 @pytest.mark.parametrize("kind", ["causal", "masked"])
@@ -167,6 +169,36 @@ def test_a_model_that_reads_no_context_is_no_better_than_its_blind_baseline(requ
 
 def test_recency_alone_fails_when_the_relative_clause_is_last(request):
     assert figure(load(request, "final_appositive"), "at_issue_no", last_verb_phrase)["value"] == 0
+
+
+def gain(task, metric, surprisal):
+    records = [{"score": -surprisal(word), "tokens": 1} for word in task.stimuli]
+    return estimate(task.metrics[metric].statistic(records))
+
+
+@pytest.mark.parametrize("name", READING)
+def test_a_model_that_knows_only_length_and_frequency_adds_nothing_to_reading_times(request, name):
+    def from_the_baseline(word):
+        return 20 + len(word.text) - 2 * zipf_frequency(word.text, "en")
+
+    task = load(request, name)
+    for metric in task.metrics:
+        assert gain(task, metric, from_the_baseline)["value"] == pytest.approx(0, abs=1e-8)
+        at_random = gain(task, metric, lambda word: from_the_baseline(word) + taste(word.item, word.condition))
+        # Coefficients that are fitted to noise lose a little on held-out words.
+        assert -10 / at_random["n"] < at_random["value"] < 3 / at_random["n"]
+
+
+@pytest.mark.parametrize("name", READING)
+def test_a_model_that_knows_the_reading_times_gains_much(request, name):
+    """The gain has no top: it grows without end as the error shrinks."""
+    task = load(request, name)
+    for metric, spec in task.spec.metrics.items():
+
+        def knowing(word, column=spec.regression.outcome):
+            return float(word.row[column] or 0) + taste(word.item, word.condition) / 100
+
+        assert gain(task, metric, knowing)["ci"][0] > 3
 
 
 class States:

@@ -33,6 +33,8 @@ HASHES = {
     "indirect_answers_iqap": ("5afd5abbde584396", "c71423d20a134b91"),
     "indirect_answers_ruis": ("d5bc70fbdb1b3906", "6971b2e5a28821e9"),
     "question_expectedness_de": ("d4bfe93e47dad8c2", "b00f4eaf4f81c4f2"),
+    "reading_devarda": ("26514b6823e6d83b", "dde5ef339e238c81"),
+    "reading_natural_stories": ("7d5469b001feb636", "777c2b544271686f"),
     "response_quality": ("3228d4f4d21168cb", "16e8b904c2531bc7"),
     "response_selection": ("e6d8d3a83451d59a", "d782fa03cbb5c489"),
     "scalar_implicature": ("02983ceeea9b7b75", "140342ff69b674a0"),
@@ -43,7 +45,7 @@ HASHES = {
     "turn_plausibility": ("39682c5cb9469e39", "73792e48ba9c5830"),
     "turn_plausibility_dailydialog": ("34ca02d4d5ca6a17", "2f8e4347a2b81b3d"),
 }
-SCORED = [name for name in HASHES if name != "clause_probe"]
+SCORED = [name for name in HASHES if name != "clause_probe" and not name.startswith("reading_")]
 
 loaded = cache(load_task)
 

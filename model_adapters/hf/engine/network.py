@@ -1,6 +1,6 @@
 """Run a transformers model and read log-probabilities at chosen positions."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -19,6 +19,9 @@ _LOGITS_AT_ONCE_ON_GPU = 128_000_000
 _FEWEST_POSITIONS_AT_ONCE = 128
 # With the second, a 4-bit layer of bitsandbytes would repack its weights for good, and compute in bfloat16.
 _OFF_WHILE_SCORING = ("training", "support_avx512bf16_for_cpu")
+
+Summary = Callable[[Tensor], Tensor]
+"""From log-probabilities, with a row for each prediction and a column for each token, to a number for each row."""
 
 
 def input_device(model: Any) -> torch.device:
@@ -73,19 +76,28 @@ class Network:
 
     def logprobs(self, inputs: dict[str, Tensor], rows: Tensor, columns: Tensor, tokens: Tensor) -> list[float]:
         """The log-probability of `tokens[i]` in the prediction made at `rows[i]`, `columns[i]`."""
+        return self.summarized(inputs, rows, columns, tokens, ())[:, 0].tolist()
+
+    def summarized(
+        self, inputs: dict[str, Tensor], rows: Tensor, columns: Tensor, tokens: Tensor, summaries: Sequence[Summary]
+    ) -> Tensor:
+        """A row for each token: its log-probability as in `logprobs`, and then each summary of that prediction."""
         width = inputs["input_ids"].shape[1]
         places, place_of = torch.unique(rows * width + columns, return_inverse=True)
         arguments = on_device(inputs, self.device) | self._settings
-        values = torch.empty(len(tokens))
+        values = torch.empty(len(tokens), 1 + len(summaries))
         first = 0
         with scoring_mode(self.model), replaced(self._kernels):
             for logits in self._logits(arguments, places // width, places % width):
                 logits = logits.float()
                 torch.log_softmax(logits, -1, out=logits)
                 here = (place_of >= first) & (place_of < first + len(logits))
-                values[here] = logits[place_of[here] - first, tokens[here]].cpu()
+                predictions = place_of[here] - first
+                values[here, 0] = logits[predictions, tokens[here]].cpu()
+                for column, summary in enumerate(summaries, 1):
+                    values[here, column] = summary(logits).cpu()[predictions]
                 first += len(logits)
-        return values.tolist()
+        return values
 
     def states(self, inputs: dict[str, Tensor]) -> Tensor:
         with scoring_mode(self.model), replaced(self._kernels):

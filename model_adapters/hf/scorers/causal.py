@@ -69,6 +69,11 @@ class CausalLM(LanguageModel):
         twin.encoder.start = self._unset_start.chosen(choice, self.encoder.vocabulary)
         return twin
 
+    def unpacked(self) -> "CausalLM":
+        twin = copy.copy(self)
+        twin.packed = False
+        return twin
+
     @property
     def description(self) -> Description:
         settings = {"format": self._format, "start_token": self.encoder.start.choice, "system": self._system}

@@ -1,17 +1,32 @@
 """What causal and masked scoring share: checking requests, batching rows, and confirming the fast path."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
 
-from ...interface import Flaws, ModelError, Plan, Request, RequestError, Score, ShownToken, Step, require_finite
+from ...interface import (
+    Description,
+    Flaws,
+    ModelError,
+    Plan,
+    ReadingOptions,
+    Request,
+    RequestError,
+    Score,
+    ShownToken,
+    Step,
+    require_finite,
+)
 from ..engine.batching import Batcher, same_length
-from ..engine.network import Network
+from ..engine.network import Network, Summary
 from ..engine.rows import InputRow
 from ..text.encoding import Encoded, Encoder, Target
+from .running_text import RunningText, TokenValues
+
+V = TypeVar("V")
 
 _PLAIN_PATH_LOGITS = 64_000_000
 _PROBES = (
@@ -29,6 +44,10 @@ class LanguageModel(ABC):
         self.network = Network(model, shortcuts=False)
         self.batcher = Batcher(self.network.device)
 
+    @property
+    @abstractmethod
+    def description(self) -> Description: ...
+
     @abstractmethod
     def _rows(self, targets: Sequence[Target]) -> Iterable[InputRow]:
         """Rows that cover every scored token once, longest first."""
@@ -43,23 +62,33 @@ class LanguageModel(ABC):
         askers: dict[Target, list[tuple[Request, Encoded]]] = {}
         for request, encoded in zip(requests, self._encoded(requests), strict=True):
             askers.setdefault(encoded.target, []).append((request, encoded))
-        return Plan(sum(len(row.ids) for row in self._rows(list(askers))), self._steps(askers))
+        return Plan(self.tokens_to_run(list(askers)), self._steps(askers))
+
+    def tokens_to_run(self, targets: Sequence[Target]) -> int:
+        return sum(len(row.ids) for row in self._rows(targets))
+
+    def reading(self, how: ReadingOptions) -> RunningText:
+        return RunningText(self, how)
+
+    def unpacked(self) -> "LanguageModel":
+        """A twin that gives every target a row of its own."""
+        return self
 
     def tokens(self, requests: Sequence[Request]) -> list[list[ShownToken]]:
         targets = [encoded.target for encoded in self._encoded(requests)]
         return [self.encoder.vocabulary.shown(target.ids, target.start, target.stop) for target in targets]
 
     def flaws(self, requests: Sequence[Request]) -> list[Flaws]:
-        return [
-            Flaws(encoded.unknown_tokens, encoded.truncated_tokens, encoded.straddling_tokens)
-            for encoded in self._encoded(requests)
-        ]
+        return [encoded.flaws for encoded in self._encoded(requests)]
 
     def _encoded(self, requests: Sequence[Request]) -> Iterator[Encoded]:
         for request, encoded in zip(requests, self.encoder.encode(requests), strict=True):
-            if max(encoded.target.ids) >= self.network.vocabulary:
-                raise RequestError(request, "the tokenizer gives a token that the model lacks; is it the model's own?")
+            self.check_known(request, encoded)
             yield encoded
+
+    def check_known(self, request: Request, encoded: Encoded) -> None:
+        if max(encoded.target.ids) >= self.network.vocabulary:
+            raise RequestError(request, "the tokenizer gives a token that the model lacks; is it the model's own?")
 
     def states(self, texts: Sequence[str]) -> list[tuple[Sequence[tuple[int, int]], Any]]:
         encoded = list(self.encoder.encode_whole(texts))
@@ -90,9 +119,24 @@ class LanguageModel(ABC):
 
     def _batches(self, targets: Sequence[Target]) -> Iterator[tuple[int, dict[Target, list[float]]]]:
         """For each batch, its number of tokens and the log-probabilities of the targets that it completes."""
-        unfinished: dict[Target, dict[int, float]] = {}
+        return self._run(targets, self._read)
+
+    def summarized_batches(
+        self, targets: Sequence[Target], summaries: Sequence[Summary]
+    ) -> Iterator[tuple[int, dict[Target, list[TokenValues]]]]:
+        """As `_batches`, with the summaries of each token's prediction after its log-probability."""
+
+        def read(batch: Sequence[InputRow]) -> list[TokenValues]:
+            return self.network.summarized(self._inputs(batch), *_places(batch), summaries).tolist()
+
+        return self._run(targets, read)
+
+    def _run(
+        self, targets: Sequence[Target], read: Callable[[Sequence[InputRow]], list[V]]
+    ) -> Iterator[tuple[int, dict[Target, list[V]]]]:
+        unfinished: dict[Target, dict[int, V]] = {}
         most = None if self.network.shortcuts else _PLAIN_PATH_LOGITS // self.network.vocabulary
-        for rows, values in self.batcher.run(self._rows(targets), self._read, self._share_a_batch, most):
+        for rows, values in self.batcher.run(self._rows(targets), read, self._share_a_batch, most):
             finished = {}
             unread = iter(values)
             for target, position, columns in (reading for row in rows for reading in row.readings):
@@ -104,15 +148,7 @@ class LanguageModel(ABC):
             yield sum(len(row.ids) for row in rows), finished
 
     def _read(self, batch: Sequence[InputRow]) -> list[float]:
-        rows: list[int] = []
-        columns: list[int] = []
-        tokens: list[int] = []
-        for index, row in enumerate(batch):
-            for reading in row.readings:
-                rows += [index] * len(reading.columns)
-                columns += reading.columns
-                tokens += reading.target.ids[reading.position : reading.position + len(reading.columns)]
-        return self.network.logprobs(self._inputs(batch), *map(torch.tensor, (rows, columns, tokens)))
+        return self.network.logprobs(self._inputs(batch), *_places(batch))
 
     def _probe(self) -> Tensor:
         probes = list(filter(self._can_encode, _PROBES))
@@ -139,3 +175,16 @@ class LanguageModel(ABC):
         plain_network, self.network = self.network, Network(self.model, shortcuts=True)
         if not self._reproduces(plain):
             self.network = plain_network
+
+
+def _places(batch: Sequence[InputRow]) -> tuple[Tensor, Tensor, Tensor]:
+    """For each scored token: the row and the column that predict it, and its id."""
+    rows: list[int] = []
+    columns: list[int] = []
+    tokens: list[int] = []
+    for index, row in enumerate(batch):
+        for reading in row.readings:
+            rows += [index] * len(reading.columns)
+            columns += reading.columns
+            tokens += reading.target.ids[reading.position : reading.position + len(reading.columns)]
+    return torch.tensor(rows), torch.tensor(columns), torch.tensor(tokens)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from tokenizers import Regex, Tokenizer, models, pre_tokenizers
 
-from ...interface import ModelError, Request, RequestError
+from ...interface import Flaws, ModelError, Request, RequestError
 from ...words import words_of
 from .spans import Located, locate
 from .start_tokens import labelled_start
@@ -33,6 +33,10 @@ class Encoded(NamedTuple):
     truncated_tokens: int
     straddling_tokens: int = 0
 
+    @property
+    def flaws(self) -> Flaws:
+        return Flaws(self.unknown_tokens, self.truncated_tokens, self.straddling_tokens)
+
 
 class Encoder:
     """Works on a copy of the tokenizer, so the caller's is left as it was."""
@@ -41,11 +45,11 @@ class Encoder:
         self.backend = literal_backend(tokenizer)
         self.vocabulary = Vocabulary(self.backend, tokenizer.unk_token_id)
         self.start = labelled_start(tokenizer, self.backend)
-        self.limit, self._causal, self._within_word = limit, causal, within_word
+        self.limit, self.is_causal, self._within_word = limit, causal, within_word
 
     def encode(self, requests: Sequence[Request]) -> Iterator[Encoded]:
-        for request, encoded in zip(requests, self._encode_plain(requests), strict=True):
-            if self._causal and encoded.target.start == 0:
+        for request, encoded in zip(requests, self.encode_plain(requests), strict=True):
+            if self.is_causal and encoded.target.start == 0:
                 raise RequestError(
                     request,
                     "its first token has to be scored, and without a start token nothing predicts it; set one with "
@@ -55,9 +59,10 @@ class Encoder:
 
     def encode_whole(self, texts: Sequence[str]) -> Iterator[Encoded]:
         """For reading states, which even a token that nothing predicts has."""
-        return self._encode_plain([Request(text, (0, len(text))) for text in texts])
+        return self.encode_plain([Request(text, (0, len(text))) for text in texts])
 
-    def _encode_plain(self, requests: Sequence[Request]) -> Iterator[Encoded]:
+    def encode_plain(self, requests: Sequence[Request]) -> Iterator[Encoded]:
+        """In no dialogue format, and whether or not anything predicts the first token."""
         for first in range(0, len(requests), _ENCODED_AT_ONCE):
             chunk = requests[first : first + _ENCODED_AT_ONCE]
             encodings = self.vocabulary.encode([history(request) + request.text for request in chunk], framed=True)
@@ -73,7 +78,7 @@ class Encoder:
         offsets = self.vocabulary.offsets(text, encoding, framed=True)[first:end]
         start, stop, straddling = self._scored(request, text, offsets)
         before, following = ids[:start], ids[stop:] + closing
-        if self._causal:
+        if self.is_causal:
             opening = list(self.start.sentence if _is_sentence(request) else self.start.elsewhere)
             following = []
 
@@ -90,7 +95,7 @@ class Encoder:
         located = locate(text, shift + low, shift + high, offsets, self.vocabulary)
         if located is None:
             raise RequestError(request, EMPTY)
-        if not (self._causal and _is_sentence(request)) or self.start.sentence:
+        if not (self.is_causal and _is_sentence(request)) or self.start.sentence:
             return located
         if len(offsets) == 1:
             raise RequestError(
@@ -113,7 +118,7 @@ class Encoder:
 
     def _hidden_until(self, request: Request, offsets: Sequence[tuple[int, int]]) -> list[int]:
         """As in a `Target`, but counted from the first scored token."""
-        if self._causal:
+        if self.is_causal:
             return []
         if request.span:
             return [len(offsets)] * len(offsets)

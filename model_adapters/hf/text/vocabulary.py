@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from tokenizers import models
@@ -52,6 +52,15 @@ class Vocabulary:
                 starts, ends = [*kept, len(text)], [0, *(position + 1 for position in kept)]
                 return [(min(starts[begin], ends[end]), ends[end]) for begin, end in rest.offsets]
         return list(encoding.offsets)
+
+    @cached_property
+    def word_openers(self) -> frozenset[int]:
+        """The tokens that begin with the vocabulary's mark for a space, or take in the spaces before them."""
+        mark = "Ġ" if self._is_byte_level else "▁"
+        marked = {token for spelling, token in self._backend.get_vocab().items() if spelling.startswith(mark)}
+        if not marked:
+            return frozenset()
+        return frozenset(marked | {i for i, token in self._backend.get_added_tokens_decoder().items() if token.lstrip})
 
     def is_added(self, token: int) -> bool:
         return token in self._added

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from posixpath import normpath
 from urllib.parse import quote
 
 FILE_HOST = "https://raw.githubusercontent.com"
@@ -40,7 +41,8 @@ def _manifest() -> list[PublishedFile]:
             case [folder, repository, commit, their_folder]:
                 pass
             case [name, digest]:
-                entries.append(PublishedFile(f"{folder}/{name}", digest, repository, commit, f"{their_folder}/{name}"))
+                their_path = normpath(f"{their_folder}/{name}")  # The folder "." is the repository's root.
+                entries.append(PublishedFile(f"{folder}/{name}", digest, repository, commit, their_path))
             case [name, digest, their_name]:
                 their_path = f"{their_folder}/{their_name}"
                 entries.append(PublishedFile(f"{folder}/{name}", digest, repository, commit, their_path))

@@ -1,0 +1,102 @@
+"""The stimuli of a task with `words`: an item is a text, and each of its words is a stimulus."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+
+from ..definition.document import Mistake
+from ..definition.spec import TaskSpec, Words
+from ..errors import TaskError
+from ..sources import Table, name_key, parse_numbers, plain_label
+from .building import Stimulus, sampled_items
+from .design import cell_text, spreadsheet_error
+from .matching import rows_where
+from .passages import Passage, join_words
+
+WORD_FACTORS = ("word_number",)
+
+
+@dataclass(slots=True)
+class WordStimulus(Stimulus):
+    passage: Passage
+    words_before: int
+    table: Table
+
+    def number_in(self, column: str) -> float:
+        """NaN if the cell is empty. A list, such as each reader's time, counts as its mean."""
+        numbers = parse_numbers(self.table, self.passage.rows[self.words_before][0], name_key(column))
+        return math.fsum(numbers) / len(numbers) if numbers else math.nan
+
+
+def word_stimuli(spec: TaskSpec, words: Words, whole: Table) -> list[Stimulus]:
+    """In the order of reading, so that a word's predecessors stand just before it."""
+    assert spec.item, "the kind of task has checked this"
+    table = rows_where(whole, spec.where)
+    items = _labels(table, spec.item)
+    _refuse_cut_texts(Counter(items), Counter(plain_label(cell_text(row, name_key(spec.item))) for row in whole.rows))
+    clusters = _labels(table, spec.cluster or spec.item)
+    orders = _labels(table, words.order) if words.order else None
+    chosen = set(items)
+    if spec.sample:
+        if spec.sample.items > len(chosen):
+            raise Mistake(("sample", "items"), f"the data has only {len(chosen)} items to sample from.")
+        chosen = sampled_items(items, spec.sample.items, "sample", spec.sample.seed)
+
+    stimuli: list[Stimulus] = []
+    for passage in join_words(_cells(table, words.word), items, orders, words.joiner, table.place):
+        opening = passage.rows[0][0]
+        item, cluster = items[opening], clusters[opening]
+        if item not in chosen:
+            continue
+        for words_before, (index, *repeats) in enumerate(passage.rows):
+            if repeats:
+                raise TaskError(
+                    f"{table.place(repeats[0])}: this word is also on row {table.row_numbers[index]}. A task needs "
+                    "one row for each word, so average over the readers. `rejoinder score --table` takes repeats."
+                )
+            if clusters[index] != cluster:
+                cause = f"item {item} has two values of '{spec.cluster}'. A cluster holds whole items."
+                raise TaskError(f"{table.place(index)}: {cause}")
+            start, end = passage.spans[words_before]
+            stimuli.append(
+                WordStimulus(
+                    item=item,
+                    condition=(str(words_before + 1),),
+                    cluster=cluster,
+                    text=passage.text[start:end],
+                    context=None,
+                    spans={},
+                    ratings=(),
+                    row=table.rows[index],
+                    item_key=item,
+                    cluster_key=cluster,
+                    passage=passage,
+                    words_before=words_before,
+                    table=table,
+                )
+            )
+    return stimuli
+
+
+def _cells(table: Table, column: str) -> list[str]:
+    cells = []
+    for index, row in enumerate(table.rows):
+        cells.append(cell_text(row, name_key(column)))
+        cause = spreadsheet_error(row, name_key(column)) if cells[-1] else f"'{column}' is empty. Fill it in."
+        if cause:
+            raise TaskError(f"{table.place(index)}: {cause}")
+    return cells
+
+
+def _labels(table: Table, column: str) -> list[str]:
+    return [plain_label(cell) for cell in _cells(table, column)]
+
+
+def _refuse_cut_texts(kept: Counter[str], written: Counter[str]) -> None:
+    for item, count in kept.items():
+        if count < written[item]:
+            raise Mistake(
+                ("where",),
+                f"this takes words out of item {item}, so the model would read another text than people did. "
+                "To leave words out of the regression alone, put `where` under the metric.",
+            )
