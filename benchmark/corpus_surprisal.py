@@ -77,16 +77,18 @@ def table_surprisal(
         raise ModelError(f"{given.place(first_row)}: cannot score the text that begins here: {error}.") from None
 
     unit = math.log(2) if bits else 1.0
-    by_row = dict(_by_row(passages, [scores[request] for request in requests]))
-    has_straddling = any(score.straddling_tokens for score in by_row.values())
-    for index, row in enumerate(given.rows):
-        score = by_row[index]
+    straddling: dict[int, int] = {}
+    for index, score in _by_row(passages, [scores[request] for request in requests]):
+        row = given.rows[index]
         row["surprisal"] = -math.fsum(score.logprobs) / unit if score.logprobs else math.nan
         if entropy:
             row["entropy"] = score.entropies[0] / unit if score.entropies else math.nan
-        if has_straddling:
-            row["straddling_tokens"] = score.straddling_tokens
-    for message in _flags(given, by_row, sum(score.unknown_tokens for score in scores.values())):
+        if score.straddling_tokens:
+            straddling[index] = score.straddling_tokens
+    if straddling:
+        for index, row in enumerate(given.rows):
+            row["straddling_tokens"] = straddling.get(index, 0)
+    for message in _flags(given, list(straddling), sum(score.unknown_tokens for score in scores.values())):
         warnings.warn(message, stacklevel=2)
     return given.rows
 
@@ -121,16 +123,15 @@ def _by_row(passages: Sequence[Passage], scores: Sequence[Score]) -> Iterator[tu
                 yield index, own
 
 
-def _flags(table: WordTable, by_row: Mapping[int, Score], unknown_tokens: int) -> Iterator[str]:
+def _flags(table: WordTable, straddled: Sequence[int], unknown_tokens: int) -> Iterator[str]:
     if unknown_tokens:
         yield f"{unknown_tokens} tokens are unknown to the tokenizer, or are characters that it drops."
-    straddled = [index for index, score in by_row.items() if score.straddling_tokens]
     if straddled:
         yield (
             f"{len(straddled):,} rows share a token with another word, and `straddling_tokens` marks them. Such a "
             f"token counts for the first of its words. The first is {table.place(min(straddled))}."
         )
-    unscored = [index for index, score in by_row.items() if not score.logprobs]
+    unscored = [index for index, row in enumerate(table.rows) if math.isnan(row["surprisal"])]
     if unscored:
         yield (
             f"{len(unscored):,} rows have no surprisal, because the word has no token of its own or opens a text that "

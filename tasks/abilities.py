@@ -10,6 +10,7 @@ class Ability(StrEnum):
     RESPONSE_TOKENS = "response_tokens"
     SENTENCE_TOKENS = "sentence_tokens"
     TOKEN_STATES = "token_states"
+    NEXT_TOKENS = "next_tokens"
 
 
 _IN_WORDS = {
@@ -17,6 +18,7 @@ _IN_WORDS = {
     Ability.RESPONSE_TOKENS: "token surprisals",
     Ability.SENTENCE_TOKENS: "a sentence's tokens",
     Ability.TOKEN_STATES: "token states",
+    Ability.NEXT_TOKENS: "predictions from left to right",
 }
 
 
@@ -40,7 +42,7 @@ MODEL_KINDS = {
     kind.name: kind
     for kind in (
         CAUSAL,
-        ModelKind("masked", _EVERYTHING, is_masked=True),
+        ModelKind("masked", _EVERYTHING - {Ability.NEXT_TOKENS}, is_masked=True),
         ModelKind("seq2seq", _ONE_SCORE | {Ability.RESPONSE_TOKENS}),
         ModelKind("cross_encoder", _ONE_SCORE),
         ModelKind("bi_encoder", _ONE_SCORE),

@@ -8,7 +8,7 @@ from .definition.spec import TaskSpec
 from .metrics.metric import Metric
 from .stimuli.building import Stimulus
 
-_SCORING_KEYS = {"score", "probe", "start_token"}
+_SCORING_KEYS = {"score", "probe", "start_token", "words"}
 _WORDING = {"description", "human", "human_basis", "human_source", "blind", "headline"}
 
 
@@ -42,6 +42,7 @@ def figures_hash(scored: str, spec: TaskSpec, stimuli: Sequence[Stimulus], metri
         parts.append([name, metric.spec.model_dump(exclude=_WORDING, exclude_defaults=True)])
         parts.append(positions(metric.indices))
         parts.append(positions(index for index, is_correct in enumerate(metric.correct) if is_correct))
+        parts += metric.data_read()
         for groups in metric.breakdowns.values():
             parts.append({label: positions(group) for label, group in groups.items()})
     return _digest(parts)

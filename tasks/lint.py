@@ -79,6 +79,9 @@ def _twins(stimuli: Sequence[Stimulus], key: Callable[[Stimulus], Hashable]) -> 
 
 
 def _ties(task: Task) -> Iterator[str]:
+    if task.spec.words:
+        return
+
     def describe(pairs: list[tuple[Stimulus, Stimulus]], what: str) -> str:
         one, other = pairs[0]
         items = len({stimulus.item for stimulus, _ in pairs})
@@ -147,7 +150,9 @@ def _cluster_spellings(task: Task) -> Iterator[str]:
 def _repeated_items(task: Task) -> Iterator[str]:
     items: dict[tuple[str, str], list[Hashable]] = {}
     for stimulus in task.stimuli:
-        items.setdefault((stimulus.item, stimulus.cluster), []).append((stimulus.context, stimulus.text))
+        # The same words in another order are another text.
+        setting = stimulus.condition if task.spec.words else stimulus.context
+        items.setdefault((stimulus.item, stimulus.cluster), []).append((setting, stimulus.text))
     first: dict[Hashable, tuple[str, str]] = {}
     repeats = []
     for (item, cluster), texts in items.items():

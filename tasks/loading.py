@@ -13,6 +13,7 @@ from .sources import name_key
 from .stimuli.building import build_stimuli, check_count
 from .stimuli.design import Design
 from .stimuli.template import Template
+from .stimuli.words import WORD_FACTORS, word_stimuli
 from .task import Task
 
 
@@ -40,10 +41,17 @@ def build_task(spec: TaskSpec, document: Document) -> Task:
         data, kind = _check_definition(spec)
         design = Design(spec)
         check_count(design.conditions_per_row, ("conditions",))
-        table = read_table(spec, data, list(_columns(spec, kind, design)), design, document)
-        design.check_braces(table.columns)
-        design.check_use()
-        stimuli = build_stimuli(spec, design, table, kind.marked_names())
+        needed = list(_columns(spec, kind, design))
+        if spec.words:
+            # Unfiltered, so that a `where` which cuts a text short is noticed.
+            table = read_table(spec.model_copy(update={"where": {}}), data, needed, design, document)
+            design.factors = WORD_FACTORS
+            stimuli = word_stimuli(spec, spec.words, table)
+        else:
+            table = read_table(spec, data, needed, design, document)
+            design.check_braces(table.columns)
+            design.check_use()
+            stimuli = build_stimuli(spec, design, table, kind.marked_names())
         metrics = build_metrics(spec, design.factors, stimuli)
     except Mistake as mistake:
         raise document.error(mistake.key, mistake) from None
@@ -72,6 +80,7 @@ def _check_definition(spec: TaskSpec) -> tuple[Data, TaskKind]:
 def _columns(spec: TaskSpec, kind: TaskKind, design: Design) -> Iterator[tuple[str, Key]]:
     """Every column that the task reads, with the key that names it."""
     yield from design.columns()
+    yield from kind.columns()
     yield from ((name, key) for name, key in kind.marked_names().items() if name not in design.names())
     named: list[tuple[str | None, Key]] = [(spec.item, ("item",)), (spec.cluster, ("cluster",))]
     named += [(column, ("where", column)) for column in spec.where]

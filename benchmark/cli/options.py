@@ -8,7 +8,9 @@ from typer import Argument, Option
 Model = Annotated[str, Argument(help="A Hub id, id@revision or a folder.", show_default=False)]
 Suite = Annotated[
     str | None,
-    Option(help="standard (the default), human, boards (both), multilingual, bundled, extended, or a suite file."),
+    Option(
+        help="standard (the default), human, boards (both), multilingual, reading, bundled, extended, or a suite file."
+    ),
 ]
 Tasks = Annotated[list[str] | None, Option(help="Task names and task files, joined by commas.")]
 Board = Annotated[Path | None, Option(help="A board folder of your own. By default, the accepted results.")]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, islice
 
 from rejoinder.model_adapters import Flaws, HasTokens, Request, ShownToken
-from rejoinder.tasks import FLAWS, Stimulus, Task, by_item, needs_of, why_not_applicable
+from rejoinder.tasks import FLAWS, Stimulus, Task, WordStimulus, by_item, needs_of, why_not_applicable
 
 from ..engine.cached_model import CachedModel
 from ..engine.flaws import WHAT_IT_MEANS
@@ -24,7 +24,8 @@ def check_tokens(task: Task, model: CachedModel, shown_items: int) -> tuple[list
     asked = {}
     for index, stimulus in enumerate(task.stimuli):
         requests = requests_for(task, stimulus, model.abilities)
-        if requests:
+        # The words of a text all ask for that one text.
+        if requests and not (isinstance(stimulus, WordStimulus) and stimulus.words_before):
             asked[index] = requests
     if not asked or not isinstance(adapter, HasTokens):
         return [f"{name} scores no single tokens in this task."], []

@@ -1,7 +1,7 @@
 """From the tokens of a running text to the words that it was joined from."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from rejoinder.model_adapters import Request, Score, share_out
 from rejoinder.tasks import Passage, Stimulus, WordStimulus
@@ -12,27 +12,25 @@ def request_of(passage: Passage) -> Request:
     return Request(passage.text, context=())
 
 
-def word_scores(passage: Passage, score: Score) -> list[Score]:
+def word_scores(passage: Passage, score: Score) -> Iterator[Score]:
     """Each word's tokens, with offsets within the word. A word whose first token nothing predicts has none.
 
     The text's unknown tokens are counted at its first word, since a score does not say where they are.
     """
-    words = []
     for (start, end), share in zip(passage.spans, share_out(passage.spans, score.offsets), strict=True):
         tokens = share.tokens
         if any(math.isnan(score.logprobs[token]) for token in tokens):
             tokens = []
         offsets = [(_within(score.offsets[i][0], start, end), _within(score.offsets[i][1], start, end)) for i in tokens]
-        words.append(
+        yield (
             Score(
                 [score.logprobs[token] for token in tokens],
                 offsets,
-                unknown_tokens=0 if words else score.unknown_tokens,
+                unknown_tokens=score.unknown_tokens if start == 0 else 0,
                 straddling_tokens=share.straddling_tokens,
                 entropies=[score.entropies[token] for token in tokens] if score.entropies else (),
             )
         )
-    return words
 
 
 def _within(position: int, start: int, end: int) -> int:
@@ -46,6 +44,6 @@ def scores_of_words(stimuli: Sequence[Stimulus], scores: Mapping[Request, Score]
     for word in stimuli:
         assert isinstance(word, WordStimulus)
         if word.passage not in by_passage:
-            by_passage[word.passage] = word_scores(word.passage, scores[request_of(word.passage)])
+            by_passage[word.passage] = list(word_scores(word.passage, scores[request_of(word.passage)]))
         shares.append(by_passage[word.passage][word.words_before])
     return shares

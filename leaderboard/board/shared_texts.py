@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rejoinder.tasks import Columns, ModelKind, ScoredTask, Stimulus, Task
+from rejoinder.tasks import Columns, ModelKind, ScoredTask, Stimulus, Task, WordTask
 
 from ..runs.result import Result, ResultError
 from .noise import noise_of
@@ -40,6 +40,8 @@ def check_one_score_for_each_text(result: Result, tasks: Mapping[str, Task], col
 
 def _check(tasks: Mapping[str, Task], columns: Mapping[str, Columns], model: ModelKind, noise: float) -> None:
     scored = [(task, task.kind) for task in tasks.values() if isinstance(task.kind, ScoredTask)]
+    # The words of a text share one query, and each has its own part of the answer.
+    scored = [(task, kind) for task, kind in scored if not isinstance(kind, WordTask)]
     if not scored:
         return
     answers = np.concatenate(

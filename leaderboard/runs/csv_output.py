@@ -34,19 +34,25 @@ def check_table_path(path: Path, inputs: Inputs) -> None:
         )
 
 
-def write_csv(rows: Iterable[Mapping[str, Any]], path: Path | None) -> None:
-    """To standard output if there is no path, and with tabs if the path ends in `.tsv`."""
+def write_csv(rows: Iterable[Mapping[str, Any]], path: Path | None, *, as_given: bool = False) -> None:
+    """To standard output if there is no path, and with tabs if the path ends in `.tsv`.
+
+    `as_given` is for the user's own table, whose cells come back unchanged even if they look like formulas.
+    """
     if path is None:
-        _write(list(rows), sys.stdout, ",")
+        _write(list(rows), sys.stdout, ",", as_given)
         return
     text = io.StringIO(newline="")
-    _write(list(rows), text, "\t" if path.suffix.lower() in _TAB_SEPARATED else ",")
+    _write(list(rows), text, "\t" if path.suffix.lower() in _TAB_SEPARATED else ",", as_given)
     # Without the byte-order mark, Excel misreads every letter beyond ASCII.
     write_outputs({path: text.getvalue().encode("utf-8-sig", errors="backslashreplace")})
 
 
-def _write(rows: Sequence[Mapping[str, Any]], file: TextIO, separator: str) -> None:
+def _write(rows: Sequence[Mapping[str, Any]], file: TextIO, separator: str, as_given: bool) -> None:
+    def shown(cell: object) -> object:
+        return cell if as_given else spreadsheet_safe(cell)
+
     columns = list(dict.fromkeys(column for row in rows for column in row))
     writer = csv.writer(file, delimiter=separator, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(map(spreadsheet_safe, columns))
-    writer.writerows([spreadsheet_safe(row.get(column)) for column in columns] for row in rows)
+    writer.writerow(map(shown, columns))
+    writer.writerows([shown(row.get(column)) for column in columns] for row in rows)

@@ -22,7 +22,7 @@ SentenceScore = Literal["sentence_total", "sentence_mean"]
 SENTENCE_SCORES: tuple[str, ...] = get_args(SentenceScore)
 MERGED_BY_NAME = ("conditions", "regions", "metrics")
 """Under `extends`, these keys are merged entry by entry. Any other is replaced whole."""
-KEYED_METRICS = ("holds", "mean", "top", "contrast", "predictions")
+KEYED_METRICS = ("holds", "mean", "top", "contrast", "predictions", "regression")
 """The kinds of metric that have a key of their own. The others are named by `compute`."""
 REGION = "region"
 """The last factor of a task that scores a list of slots."""
@@ -135,6 +135,39 @@ class Probe(Section):
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
 
 
+class Words(Section):
+    """Each row is a word. An item's words are joined into one text, and each is scored in it."""
+
+    word: str
+    """The column of the words."""
+    order: str | None = None
+    """The column that numbers an item's words. By default they are in the order of the rows."""
+    joiner: str = " "
+    word_boundary: bool = False
+    """Count the space after a word as part of it, in place of the space before it."""
+
+
+class Regression(Section):
+    """The baseline has each word's length and position, its frequency and the `controls`."""
+
+    outcome: str
+    """The column to predict, such as a reading time. A word whose cell is empty is read, but not predicted."""
+    language: str | None = None
+    """A code such as `en`, for word frequencies from wordfreq."""
+    controls: Texts = []
+    """Columns of further numbers, such as log frequencies of your own."""
+    spillover: Annotated[int, Field(ge=0, le=10)] = 1
+    """How many earlier words also count, with their surprisal, length, frequency and controls."""
+
+    @model_validator(mode="after")
+    def _sound_baseline(self) -> Self:
+        if not self.language and not self.controls:
+            raise problem("the baseline needs word frequency. Give `language`, or name its column under `controls`.")
+        if name_key(self.outcome) in map(name_key, self.controls):
+            raise problem("the outcome cannot be a control too.", "controls")
+        return self
+
+
 class MetricSpec(Section):
     holds: str | None = None
     """A comparison of conditions. The metric is the share of items for which it holds."""
@@ -171,6 +204,8 @@ class MetricSpec(Section):
     """Where `human` comes from, or why there is none."""
     predictions: Texts = []
     """Formulas in SyntaxGym's notation. The metric is the share of items for which they all hold."""
+    regression: Regression | None = None
+    """With `words`: the held-out log-likelihood of a column that surprisal adds to a linear regression."""
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -254,6 +289,8 @@ class TaskSpec(Section):
     def scored_regions(self) -> list[str]:
         """The levels of the factor `region`, which a list of slots adds."""
         return self.score.causal.regions if self.score else []
+
+    words: Annotated[Words, shorthand(text_as("word"), str | Words)] | None = None
 
     @property
     def rates_whole_items(self) -> bool:

@@ -9,7 +9,7 @@ from ..definition.spec import Method, TaskSpec, Words
 from ..metrics.formula import Floats
 from ..metrics.measures import Record, rounded
 from ..sources import name_key
-from ..stimuli.building import Stimulus
+from ..stimuli.stimulus import Stimulus
 from ..stimuli.words import WordStimulus
 from .base import Answer, Columns, Query, Rule, ScoredTask
 

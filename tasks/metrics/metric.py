@@ -136,6 +136,10 @@ class Metric(ABC):
     def compute(self, records: Sequence[Record], indices: Sequence[int]) -> Statistic:
         """The metric over the stimuli `indices`. Its interval and its paired test follow from the statistic."""
 
+    def data_read(self) -> list[object]:
+        """Whatever else of the data decides the figures, for the task's hash. The order of the rows must not show."""
+        return []
+
     def extra_figures(self, statistic: Statistic) -> dict[str, Any]:
         """What a result holds beside the value, its interval and n."""
         return {}

@@ -8,10 +8,11 @@ from ..definition.document import Mistake
 from ..definition.spec import TaskSpec, Words
 from ..errors import TaskError
 from ..sources import Table, name_key, parse_numbers, plain_label
-from .building import Stimulus, sampled_items
+from .building import sampled_items
 from .design import cell_text, spreadsheet_error
-from .matching import rows_where
 from .passages import Passage, join_words
+from .rows import rows_where
+from .stimulus import Stimulus
 
 WORD_FACTORS = ("word_number",)
 
@@ -51,7 +52,7 @@ def word_stimuli(spec: TaskSpec, words: Words, whole: Table) -> list[Stimulus]:
         for words_before, (index, *repeats) in enumerate(passage.rows):
             if repeats:
                 raise TaskError(
-                    f"{table.place(repeats[0])}: this word is also on row {table.row_numbers[index]}. A task needs "
+                    f"{table.place(repeats[0])}: this word is also on {table.row_name(index)}. A task needs "
                     "one row for each word, so average over the readers. `rejoinder score --table` takes repeats."
                 )
             if clusters[index] != cluster:

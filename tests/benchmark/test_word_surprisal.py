@@ -234,8 +234,8 @@ def test_gpt2_gives_the_surprisals_that_de_varda_et_al_published(published_data)
     with pytest.warns(UserWarning, match="no surprisal"):
         rows = rejoinder.table_surprisal("openai-community/gpt2", table, word="word", group="text", start_token="none")
     ours = {(row["text"], str(row["n"])): row["surprisal"] for row in rows}
-    # Their values for words with punctuation are not those of the whole word.
-    compared = [row for row in published if not re.search("[.,']", row["word"])]
+    # Their values for words with punctuation or with several tokens are not the sum of the word's tokens'.
+    compared = [row for row in published if not re.search("[.,']", row["word"]) and row["is_multitoken_GPT2"] == "0"]
     assert len(compared) > 50
     assert [ours[row["sentence"], row["context_length"]] for row in compared] == pytest.approx(
         [float(row["s_GPT2"]) for row in compared], abs=2e-3

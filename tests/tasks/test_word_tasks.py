@@ -40,7 +40,7 @@ class Bigrams:
     kind = "causal"
 
     def __init__(self, name):
-        self.name = name
+        self.name = self.fingerprint = name
 
     def score(self, requests):
         for request in requests:
@@ -107,6 +107,11 @@ def test_a_run_is_checked_compared_exported_and_reported(cli, study, tmp_path):
     assert (reported.code, "Warning" in reported.err) == (0, False)
     assert "No problems found" in cli("tasks", "check", study, "--model", tmp_path / "model").out
     assert cli("run", tmp_path / "model", "--tasks", study, "--dry-run", "--no-cache").code == 0
+
+
+def test_a_run_of_a_built_in_reading_task_verifies(cli, published_data, tmp_path):
+    rejoinder.evaluate(Bigrams("a"), tasks="reading_devarda", out=tmp_path)
+    assert "1 verified, 0 refused" in cli("verify", tmp_path).out
 
 
 def test_a_task_gets_the_word_boundary_correction(study, tmp_path):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ...definition.document import Mistake
 from ...seeded import shuffled
 from ...sources import name_key
-from ...stimuli.building import Stimulus
+from ...stimuli.stimulus import Stimulus
 from ...stimuli.words import WordStimulus
 from .. import statistics
 from ..formula import Floats
