@@ -97,6 +97,8 @@ class Network:
                 for column, summary in enumerate(summaries, 1):
                     values[here, column] = summary(logits).cpu()[predictions]
                 first += len(logits)
+                # Freed before the next chunk is made, so that its memory is reused instead of paged in afresh.
+                del logits
         return values
 
     def states(self, inputs: dict[str, Tensor]) -> Tensor:
@@ -134,6 +136,7 @@ class Network:
             if output is None:
                 raise RuntimeError("The model's forward does not go through its base model.")
             yield logits
+            del logits
 
     def _body(self) -> Any:
         base = self.model.base_model
