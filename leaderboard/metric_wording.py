@@ -8,6 +8,8 @@ _METRICS = {
     "contrast": "Rank correlation between people's ratings and {spec.contrast}, where each name stands for that "
     "condition's score.",
     "predictions": "Share of items for which every one of the suite's predictions about surprisals holds.",
+    "regression": "Held-out log-likelihood of {spec.regression.outcome}, in nats a word, that surprisal adds to a "
+    "regression on length, position and frequency.",
     "top": "Share of items whose {spec.top} best-scored candidates hold as many correct ones as they can.",
     "mrr": "One divided by the place of the first correct candidate, averaged over the items (mean reciprocal rank).",
     "f1": "How well one cut-off on the score parts correct candidates from wrong ones (F1, at the best cut-off).",

@@ -160,6 +160,12 @@ def _way_of_scoring(spec: TaskSpec, model: ModelRecord) -> str:
             f"a classifier with {counted(spec.probe.hidden_units, 'hidden unit')} was trained on the tokens' "
             f"last-layer states, and tested on a held-out share of {spec.probe.test_share:g}"
         )
+    if spec.words:
+        corrected = "with" if spec.words.word_boundary else "without"
+        return (
+            f"a word's surprisal was the sum of its tokens', {corrected} a correction for the word boundary, and a "
+            "text longer than the model's context was read in windows that overlap by half"
+        )
     if spec.score is None:
         return ""
     method = spec.score.method(model.abilities)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -13,6 +14,7 @@ from .outputs import Inputs, check_output, write_outputs
 from .result import ResultError
 
 _TAB_SEPARATED = (".tsv", ".tab")
+_REAL_FORMULA = re.compile(r"\s*(=\s*\S|[-+@].*[(|!])", re.DOTALL)
 _OTHER_FORMATS = {
     *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers"),
     *(".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".xml"),
@@ -37,7 +39,7 @@ def check_table_path(path: Path, inputs: Inputs) -> None:
 def write_csv(rows: Iterable[Mapping[str, Any]], path: Path | None, *, as_given: bool = False) -> None:
     """To standard output if there is no path, and with tabs if the path ends in `.tsv`.
 
-    `as_given` is for the user's own table, whose cells come back unchanged even if they look like formulas.
+    `as_given` is for the user's own table, in which words such as `-` and `-ing` must come back unchanged.
     """
     if path is None:
         _write(list(rows), sys.stdout, ",", as_given)
@@ -50,7 +52,8 @@ def write_csv(rows: Iterable[Mapping[str, Any]], path: Path | None, *, as_given:
 
 def _write(rows: Sequence[Mapping[str, Any]], file: TextIO, separator: str, as_given: bool) -> None:
     def shown(cell: object) -> object:
-        return cell if as_given else spreadsheet_safe(cell)
+        is_kept = as_given and not (isinstance(cell, str) and _REAL_FORMULA.match(cell))
+        return cell if is_kept else spreadsheet_safe(cell)
 
     columns = list(dict.fromkeys(column for row in rows for column in row))
     writer = csv.writer(file, delimiter=separator, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)

@@ -25,7 +25,7 @@ class Stimulus:
     """The item's name or, where that is only a row's number, a digest of its texts. Sorting a sheet keeps it."""
     cluster_key: str
     """Likewise for the cluster."""
-    rated_on: tuple[tuple[Table, int], ...] = field(default=(), repr=False, compare=False)
+    rated_on: tuple[tuple[Table, int], ...] = field(default=(), repr=False, compare=False, kw_only=True)
     """The table and the index of each row that `ratings` came from."""
 
 

@@ -15,7 +15,7 @@ import pytest
 from studies import Seeded, replace_in, write_study
 
 import rejoinder
-from rejoinder.leaderboard import ResultError, read_run, write_outputs, write_run
+from rejoinder.leaderboard import ResultError, read_run, write_csv, write_outputs, write_run
 from rejoinder.sweeps.report import write_report
 from rejoinder.sweeps.sweep import SweptModel
 from rejoinder.tasks import spreadsheet_safe
@@ -219,3 +219,8 @@ def test_a_factor_cannot_hide_a_flaw(cli):
     run("factor")
     rows = csv.DictReader(io.StringIO(cli("export", "factor").out))
     assert {row["factor_unknown_tokens"] for row in rows} == {"is", "are"}
+
+
+def test_a_users_own_table_keeps_its_words_and_runs_no_formula(capsys):
+    write_csv([{"word": word} for word in ("-", "-ing", "=", "=1+1", "@SUM(A1)", "-2+cmd|x")], None, as_given=True)
+    assert capsys.readouterr().out.replace('"', "").split()[1:] == ["-", "-ing", "=", "'=1+1", "'@SUM(A1)", "'-2+cmd|x"]
