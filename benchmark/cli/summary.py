@@ -62,12 +62,12 @@ def notes(result: Result, selection: Selection) -> Iterator[str]:
     for name, task in result.tasks.items():
         if task.start_token is not None and (task.file or "start_token" in result.model.options):
             yield f"{name} was scored after {in_words(task.start_token)}."
-        clusters = task.metrics[task.headline].few_clusters
-        if clusters:
-            yield (
-                f"{name} has only {clusters} independent items or clusters. With under {FEWEST_CLUSTERS_TO_COVER}, "
-                "an interval may miss too often."
-            )
+    small = [name for name, task in result.tasks.items() if task.metrics[task.headline].few_clusters]
+    if small:
+        yield (
+            f"With under {FEWEST_CLUSTERS_TO_COVER} independent items or clusters, an interval may miss too often: "
+            f"{', '.join(small)}."
+        )
     if any(task.metrics[task.headline].blind is not None for task in result.tasks.values()):
         yield "Blind is the same model's figure when it cannot see the context."
     if result.partial:
