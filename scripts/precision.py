@@ -9,12 +9,8 @@ from rejoinder.engine.score_table import score_stimuli
 from rejoinder.model_adapters import Options
 from rejoinder.tasks import ItemMean, load_task
 
-_SLOT_TASKS = ("target_preference", "ellipsis")
-TASKS = {
-    "distilbert/distilgpt2": (*_SLOT_TASKS, "header_preference"),
-    "EleutherAI/pythia-70m": (*_SLOT_TASKS, "header_preference"),
-    "distilbert/distilroberta-base": _SLOT_TASKS,
-}
+MODELS = ("distilbert/distilgpt2", "EleutherAI/pythia-70m", "distilbert/distilroberta-base")
+TASKS = ("target_preference", "ellipsis")
 
 
 def main() -> None:
@@ -22,9 +18,9 @@ def main() -> None:
     parser.add_argument("dtype", nargs="?", default="bfloat16")
     dtypes = ("float32", parser.parse_args().dtype)
     rows = []
-    for model, names in TASKS.items():
+    for model in MODELS:
         scorers = [CachedModel(model, None, Options(dtype=dtype), cache=True) for dtype in dtypes]
-        for task in map(load_task, names):
+        for task in map(load_task, TASKS):
             metric = task.headline_for(scorers[0].abilities)
             assert isinstance(metric, ItemMean)
             full, half = (metric.item_values(score_stimuli(task, task.stimuli, s), metric.indices)[0] for s in scorers)
