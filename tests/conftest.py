@@ -14,6 +14,10 @@ REFERENCE = Path(os.environ.get("REJOINDER_REFERENCE_DIR") or SHARED / "referenc
 
 Finished = namedtuple("Finished", "code out err")
 
+if "PYTEST_XDIST_WORKER" in os.environ:
+    # Workers that each took every core would spend their time waiting for one another.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 

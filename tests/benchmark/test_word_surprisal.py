@@ -139,7 +139,8 @@ def test_the_same_rows_come_back(cli, folder, loaded, tmp_path, name):
     assert (done.code, "Warning" in done.err) == (0, False)
     with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
         found_header, *found = csv.reader(file)
-    assert (found_header, [row[:-1] for row in found]) == ([*header, "surprisal"], rows)
+    formula_as_text = [["'=1" if cell == "=1" else cell for cell in row] for row in rows]
+    assert (found_header, [row[:-1] for row in found]) == ([*header, "surprisal"], formula_as_text)
     expected = column(rejoinder.surprisal(loaded, " ".join(AWKWARD)))
     assert [float(row[-1]) for row in found] == pytest.approx([expected[int(row[3]) - 5] for row in rows], abs=1e-3)
     assert "is an input" in cli("score", folder, *flags, tmp_path / name).err

@@ -57,7 +57,7 @@ def test_three_kinds_of_model_fit_a_phone_and_a_page(browser, study):
     headlines = page.text_content("#headlines")
     assert f"blind {runs[1].result.tasks['judged'].metrics['unseen'].value:.3f}" in headlines
     assert "by position alone 0.667" in headlines and headlines.count("not applicable") == 3
-    assert "The share of items whose scores satisfy good > bad." in headlines
+    assert "Share of items for which good > bad holds" in headlines
     assert page.locator("#comparison").count() == 0
     for task in range(4):
         page.select_option("#task", index=task)

@@ -80,7 +80,10 @@ def is_grammatical(stimulus):
 
 @pytest.mark.parametrize("name", SCORED)
 def test_a_random_scorer_is_near_chance(task):
-    scores = records(np.random.RandomState(0).normal(size=len(task.stimuli)).tolist())
+    random = np.random.RandomState(0)
+    scores = records(random.normal(size=len(task.stimuli)).tolist())
+    for record in scores:
+        record["mean"] += random.normal()  # Its difference from `relative` is the score with no context.
     for metric in with_chance(task):
         statistic = metric.statistic(scores)
         assert statistic.value == pytest.approx(metric.spec.chance, abs=2.5 / statistic.n**0.5), metric.name
@@ -91,7 +94,7 @@ def test_equal_scores_earn_chance(task):
     scores = records([-3.5] * len(task.stimuli))
     for metric in with_chance(task):
         value = metric.statistic(scores).value
-        if metric.spec.compute == "spearman" and not metric.spec.per_item:
+        if metric.spec.kind in ("spearman", "contrast") and not metric.spec.per_item:
             assert np.isnan(value)
         else:  # One context of turn_coherence has six candidates.
             assert value == pytest.approx(metric.spec.chance, abs=3e-5), metric.name

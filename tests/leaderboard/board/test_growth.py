@@ -7,6 +7,7 @@ from synthetic_runs import edit_json, make_entry, make_run
 
 from rejoinder.leaderboard import read_run
 from rejoinder.leaderboard.board import accepted_board, check_path, standings
+from rejoinder.leaderboard.editions import edition
 from rejoinder.leaderboard.runs import figures
 from rejoinder.tasks import BUILTIN, INTERVAL_METHODS, catalog, load_task
 from rejoinder.tasks.metrics.kinds.formulas import Holds
@@ -27,7 +28,9 @@ def builtin(tmp_path, monkeypatch):
         assert old in text
         (copy / f"{name}.yaml").write_text(text.replace(old, new))
 
-    return edit
+    yield edit
+    # Tasks that were loaded from the copy must not reach later tests.
+    edition._builtin_task.cache_clear()
 
 
 @pytest.fixture

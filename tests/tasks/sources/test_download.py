@@ -4,6 +4,7 @@ import io
 import tarfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from email.utils import formatdate
 from hashlib import sha256
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -61,7 +62,8 @@ def host(tmp_path, monkeypatch):
                 return
             self.send_response(200 if self.path in state.pages else 404)
             self.end_headers()
-            self.wfile.write(state.pages.get(self.path, b""))
+            with suppress(ConnectionError):  # The client may have given up.
+                self.wfile.write(state.pages.get(self.path, b""))
 
         def log_message(self, *_):
             pass
