@@ -59,7 +59,8 @@ def _why_not_by(section: TaskSection, by: Sequence[str]) -> str | None:
             continue
         of_raters = task.spec.ratings and task.spec.ratings.rater
         hint = " A column that differs between raters is in `rejoinder export --per rating`." if of_raters else ""
-        return f"{section.name} has no factor or column '{name}'. {suggest(name, [*task.factors, *columns])}{hint}"
+        known = [*task.factors, *(column for column in columns if column not in task.factors)]
+        return f"{section.name} has no factor or column '{name}'. {suggest(name, known)}{hint}"
     return None
 
 

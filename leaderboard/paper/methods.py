@@ -178,8 +178,8 @@ def _way_of_scoring(spec: TaskSpec, model: ModelRecord) -> str:
         return f"a response was scored by its {MEASURES.get(str(measure), measure)}"
     amount = "mean token" if method.is_per_token and measure != "total_logprob" else "total"
     if method.regions:
-        regions = listed(method.regions)
-        return f"each of the regions {regions} was scored by its {amount} log-probability, and an empty one by 0"
+        which = "the region" if len(method.regions) == 1 else "each of the regions"
+        return f"{which} {listed(method.regions)} was scored by its {amount} log-probability, and an empty one by 0"
     if method.slot:
         return f"a text was scored by the {amount} log-probability of its part {method.slot}"
     if method.measure:
