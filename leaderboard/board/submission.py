@@ -45,6 +45,7 @@ class Draft:
     others: list[Verified]
     earlier: Answers | None
     """Those of the entry that it replaces."""
+    is_addition: bool
 
     @property
     def default_name(self) -> str:
@@ -74,6 +75,9 @@ class Draft:
                 raise ResultError(f"No task of this run has the corpus '{corpus}'. {suggest(corpus, corpora.values())}")
             answers[corpus] = answer
         earlier = self.earlier.trained_on if self.earlier else {}
+        if self.is_addition:
+            # "The rest" are the added tasks' corpora, so one word cannot undo an earlier "yes".
+            answers = {corpus.casefold(): answer for corpus, answer in earlier.items()} | answers
         return {corpus: answers.get(key) or answers.get("") or earlier.get(corpus) for key, corpus in corpora.items()}
 
     def save(self, name: str, trained_on: dict[str, Answer]) -> None:
@@ -149,7 +153,7 @@ def draft(path: Path, board: Path | None, *, replacing: bool, adding: bool = Fal
         raise ResultError(
             f"{folder} has {', '.join(lost)}, which this run lacks. Keep them with --add in place of --replace."
         )
-    return Draft(run, verified, edition, folder, list(entries.values()), _answers_in(folder))
+    return Draft(run, verified, edition, folder, list(entries.values()), _answers_in(folder), adding)
 
 
 def _check_not_older(run: Result, entry: Result) -> None:

@@ -175,6 +175,14 @@ def test_a_later_run_adds_its_tasks_to_an_entry(cli, board, tmp_path):
     assert "1 verified" in cli("verify", board).out
 
 
+def test_an_addition_changes_an_earlier_answer_only_by_name(submit, board):
+    submit("--trained-on", "yes")
+    assert submit("--add", "--trained-on", "unknown").code == 0
+    assert answers(board)[0]["trained_on"] == {CORPUS: "yes"}
+    assert submit("--add", "--trained-on", f"{CORPUS}=no").code == 0
+    assert answers(board)[0]["trained_on"] == {CORPUS: "no"}
+
+
 def test_a_run_that_contradicts_the_entry_is_not_added(submit, board):
     submit("--trained-on", "no")
     before = contents(board)
