@@ -47,10 +47,6 @@ def lint(task: Task) -> list[str]:
     return doubts
 
 
-def _label(stimulus: Stimulus) -> str:
-    return f"item {stimulus.item} {'.'.join(stimulus.condition)}".rstrip()
-
-
 def _texts(stimulus: Stimulus) -> tuple[str, ...]:
     return (stimulus.text, *(stimulus.context or ()))
 
@@ -64,7 +60,7 @@ def _characters(task: Task) -> Iterator[str]:
         flawed = {text for text in texts if test(text)}
         if flawed:
             found = [stimulus for stimulus in task.whole_texts if flawed.intersection(_texts(stimulus))]
-            yield f"{len(found):,} of the stimuli have {what}. The first is {_label(found[0])}."
+            yield f"{len(found):,} of the stimuli have {what}. The first is {found[0].label}."
 
 
 def _twins(stimuli: Sequence[Stimulus], key: Callable[[Stimulus], Hashable]) -> list[tuple[Stimulus, Stimulus]]:

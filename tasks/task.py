@@ -113,7 +113,7 @@ class Task:
 
     def place(self, stimulus: Stimulus) -> str:
         """Names a stimulus in a message."""
-        return f"{self.name}, item {stimulus.item} {'.'.join(stimulus.condition)}".rstrip()
+        return f"{self.name}, {stimulus.label}"
 
     @cached_property
     def stimulus_ids(self) -> list[dict[str, Any]]:

@@ -43,10 +43,6 @@ def check_tokens(task: Task, model: CachedModel, shown_items: int) -> tuple[list
     return lines, [*_counted_flaws(task, flaws), *_equal_tokens(task, asked, tokens)]
 
 
-def _label(stimulus: Stimulus) -> str:
-    return f"item {stimulus.item} {'.'.join(stimulus.condition)}".rstrip()
-
-
 def _item_lines(task: Task, members: Sequence[int], tokens: Mapping[int, list[ShownToken]]) -> Iterator[str]:
     conditions = [".".join(task.stimuli[index].condition) for index in members]
     width = max(map(len, conditions))
@@ -64,7 +60,7 @@ def _counted_flaws(task: Task, flaws: Mapping[int, Flaws]) -> Iterator[str]:
         if counts:
             count = len(counts) if flaw == "truncated_tokens" else sum(counts.values())
             first = task.stimuli[min(counts)]
-            yield f"With this model, {WHAT_IT_MEANS[flaw].format(count=count)} The first is {_label(first)}."
+            yield f"With this model, {WHAT_IT_MEANS[flaw].format(count=count)} The first is {first.label}."
 
 
 def _equal_tokens(
@@ -82,5 +78,5 @@ def _equal_tokens(
         one, other = next(iter(pairs.values()))
         yield (
             f"In {len(pairs):,} of the items, two conditions have other text but the same tokens, so they always tie. "
-            f"The first is {_label(one)} and {'.'.join(other.condition)}."
+            f"The first is {one.label} and {'.'.join(other.condition)}."
         )

@@ -28,6 +28,11 @@ class Stimulus:
     rated_on: tuple[tuple[Table, int], ...] = field(default=(), repr=False, compare=False, kw_only=True)
     """The table and the index of each row that `ratings` came from."""
 
+    @property
+    def label(self) -> str:
+        """Names it in a message about its task."""
+        return f"item {self.item} {'.'.join(self.condition)}".rstrip()
+
 
 def by_item(stimuli: Sequence[Stimulus], indices: Iterable[int] | None = None) -> dict[str, list[int]]:
     """Each item's stimuli, out of all or out of `indices`."""
