@@ -7,7 +7,10 @@ from rejoinder.leaderboard import Result
 
 WHAT_IT_MEANS = {
     "unknown_tokens": "{count} tokens or characters are unknown to the tokenizer, so different texts may tie.",
-    "truncated_tokens": "the oldest context of {count} stimuli was cut to fit.",
+    "truncated_tokens": (
+        "{count} stimuli were cut to fit. They lost their oldest context or, in a sentence embedding, the end of a "
+        "response."
+    ),
     "straddling_tokens": (
         "{count} scored tokens reach beyond the slot or response, so their scores include other text. "
         "Widen the slot to whole tokens, or score the sentence."

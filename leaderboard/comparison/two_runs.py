@@ -56,7 +56,7 @@ class Comparison:
             for side, result in (("A", a), ("B", b)):
                 cut = result.tasks[name].truncated_stimuli
                 if cut:
-                    notes.append(f"{name}: {side} saw a shortened context for {cut} stimuli.")
+                    notes.append(f"{name}: {side} saw a shortened text for {cut} stimuli.")
                 straddling = result.tasks[name].straddling_tokens
                 if straddling:
                     notes.append(f"{name}: {straddling} of {side}'s scored tokens reach beyond their slot or response.")

@@ -128,7 +128,7 @@ def _caveats(section: TaskSection, entry: ScoredRun, found: Estimate) -> tuple[s
     trained_on = str((entry.run.result.model.training or {}).get("corpus", "")).casefold()
     applies = {
         f"Partial: a sample of up to {entry.run.result.limit} items a task.": result.partial,
-        "Some contexts were cut to fit the model.": result.truncated_stimuli,
+        "Some texts were cut to fit the model.": result.truncated_stimuli,
         "The tokenizer did not know some of the task's text.": result.unknown_tokens,
         "Some scored tokens reach beyond their slot or response.": result.straddling_tokens,
         "Ties decided some items, which got partial credit.": found.ties,

@@ -56,7 +56,7 @@ def flaws_in_words(result: TaskResult) -> list[str]:
     """A clause for each way in which a task could not be scored exactly."""
     flaws = []
     if result.truncated_stimuli:
-        flaws.append(f"the context of {counted(result.truncated_stimuli, 'stimulus', 'stimuli')} was cut to fit")
+        flaws.append(f"{counted(result.truncated_stimuli, 'stimulus was', 'stimuli were')} cut to fit the model")
     if result.unknown_tokens:
         unknown = counted(result.unknown_tokens, "token or character", "tokens or characters")
         flaws.append(f"the tokenizer did not know {unknown}")

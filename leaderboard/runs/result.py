@@ -75,7 +75,7 @@ class TaskResult(_Part):
     partial: bool
     """True if `limit` left items out."""
     truncated_stimuli: Count
-    """Stimuli whose oldest context was cut to fit the model."""
+    """Stimuli that were cut to fit the model: in their oldest context, or in a response that is embedded alone."""
     unknown_tokens: Count
     straddling_tokens: Count = 0
     """Scored tokens that reach beyond their slot or response."""

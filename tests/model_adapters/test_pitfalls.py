@@ -206,7 +206,7 @@ def test_the_oldest_context_is_cut_and_an_over_long_response_is_refused(name, li
 def test_truncation_is_recorded_in_the_result(tmp_path, tiny_causal):
     rows = [f"1,x,{'yes ' * 1100},no", "1,y,hi,no"]
     task = write_task(tmp_path, rows, "context: '{{a}}'\nresponse: '{{b}}'\nscore: total")
-    with pytest.warns(UserWarning, match="oldest context of 1 stimuli"):
+    with pytest.warns(UserWarning, match="1 stimuli were cut to fit"):
         assert rejoinder.evaluate(tiny_causal, tasks=task)["tasks"]["task"]["truncated_stimuli"] == 1
 
 

@@ -116,8 +116,10 @@ def test_the_length_limit_keeps_the_prompt_and_the_newest_context(bases, tmp_pat
     (score,) = scores(adapter, [Request("yes", context=(" ".join(words),))])
     assert score.truncated_tokens == len(words) - room
     assert [score.value] == pytest.approx(distances(tmp_path, [(" ".join(words[-room:]), "yes")]), abs=1e-4)
-    with pytest.raises(ModelError, match="the model reads"):
-        scores(adapter, [Request("yes " * (room + 1), context=("dog",))])
+    # A long response keeps its beginning, as it does in the library.
+    (score,) = scores(adapter, [Request(" ".join(words), context=("dog",))])
+    assert score.truncated_tokens == len(words) - room
+    assert [score.value] == pytest.approx(distances(tmp_path, [("dog", " ".join(words))]), abs=1e-4)
 
 
 def test_a_peft_adapter_has_its_own_settings(bases, tmp_path):

@@ -17,7 +17,7 @@ from ..engine.kernels import cpu_kernels, replaced
 from ..engine.network import describe, input_device, on_device, scoring_mode
 from ..text.pair_inputs import Input, PairEncoder
 from .pooling import EmbeddingSettings, pooled
-from .prompted import PromptedEncoder
+from .embedding_prompt import PromptedEncoder
 
 
 def model_inputs(inputs: Sequence[Input], config: Any) -> dict[str, Tensor]:
@@ -71,9 +71,8 @@ class PairScorer(ABC):
             scores = {}
             for request, value in values.items():
                 require_finite(request, [value])
-                scores[request] = Score(
-                    (), (), self.encoder.unknown_tokens(request), inputs[request][0].truncated_tokens, value
-                )
+                truncated = sum(part.truncated_tokens for part in inputs[request])
+                scores[request] = Score((), (), self.encoder.unknown_tokens(request), truncated, value)
             yield Step(sum(len(entry.ids) for entry in batch), scores)
 
     def _read(self, batch: list[Input]) -> Tensor:
@@ -126,7 +125,7 @@ class Embeddings(PairScorer):
 
     def _inputs(self, request: Request) -> tuple[Input, ...]:
         # This refuses an empty response, which a prompt would hide.
-        response = self.encoder.response_alone(request)
+        response = self.encoder.response_cut_to_fit(request)
         if self._prompted:
             return self._prompted.inputs(request)
         return self.encoder.context_alone(request), response

@@ -71,16 +71,25 @@ class PairEncoder:
     def response_alone(self, request: Request) -> Input:
         return self._framed([self.response(request, 1)], 0)
 
+    def response_cut_to_fit(self, request: Request) -> Input:
+        """Its beginning, which is what sentence-transformers makes an embedding of."""
+        ids = self._own_ids(request)
+        return self._framed([ids[: self._room(1)]], max(0, len(ids) - self._room(1)))
+
     def _room(self, texts: int) -> int:
         return self._limit - (len(self._frames[texts]) - texts)
 
     def response(self, request: Request, texts: int) -> tuple[int, ...]:
         """The response's own ids, which have to fit into an input of so many `texts`."""
+        ids = self._own_ids(request)
+        if len(ids) > self._room(texts):
+            raise RequestError(request, f"the response has {len(ids)} tokens and the model reads {self._room(texts)}")
+        return ids
+
+    def _own_ids(self, request: Request) -> tuple[int, ...]:
         ids = self.ids(request.text)
         if not ids or not request.text.strip():
             raise RequestError(request, "the text to score is empty for this tokenizer")
-        if len(ids) > self._room(texts):
-            raise RequestError(request, f"the response has {len(ids)} tokens and the model reads {self._room(texts)}")
         return ids
 
     def _framed(self, parts: Sequence[tuple[int, ...]], truncated: int) -> Input:

@@ -46,7 +46,7 @@ def test_what_is_recorded_is_stated(cli, study, tmp_path):
         "In agreement, a text was scored by its total log-probability",
         "In choice, a response was scored by its total surprisal",
         "sample of 5 items with 10 stimuli, so the run is partial",
-        "the context of 1 stimulus was cut",
+        "1 stimulus was cut",
         "jackknife",
         "under 8 clusters",
     ):

@@ -23,14 +23,10 @@ class PromptedEncoder:
         """How many of a row's first tokens sentence-transformers takes for the prompt."""
 
     def inputs(self, request: Request) -> tuple[Input, Input]:
-        context = self._cut_to_fit(request, " ".join(request.context or ()))
-        response = self._cut_to_fit(request, request.text)
-        if response.truncated_tokens:
-            needed = self._limit + response.truncated_tokens
-            raise RequestError(request, f"the prompt and response have {needed} tokens; the model reads {self._limit}")
-        return context, response
+        context = self._cut_to_fit(request, " ".join(request.context or ()), keeps_beginning=False)
+        return context, self._cut_to_fit(request, request.text, keeps_beginning=True)
 
-    def _cut_to_fit(self, request: Request, text: str) -> Input:
+    def _cut_to_fit(self, request: Request, text: str, *, keeps_beginning: bool) -> Input:
         if self._prompt_has_specials and any(special in text for special in self._specials):
             raise RequestError(
                 request, "the text holds a special token, which this model's prompt keeps from being text"
@@ -40,7 +36,7 @@ class PromptedEncoder:
         of_text = [position for position, (_, end) in enumerate(encoding.offsets) if end > len(self._prompt)]
         if excess and excess >= len(of_text):
             raise RequestError(request, f"the model's prompt fills all {self._limit} tokens that it reads")
-        cut = set(of_text[:excess])
+        cut = set(of_text[len(of_text) - excess :] if keeps_beginning else of_text[:excess])
         kept = [position for position in range(len(encoding.ids)) if position not in cut]
         ids, segments = encoding.ids, encoding.type_ids
         return Input(tuple(ids[position] for position in kept), tuple(segments[position] for position in kept), excess)
