@@ -16,6 +16,10 @@ _METRICS = {
     "spearman": "Rank correlation between people's ratings and the scores.",
     "pearson": "Linear (Pearson) correlation between people's ratings and the scores.",
     "ceiling": "How well the raters agree among themselves (split-half reliability).",
+    "accuracy": "Share of questions on which the model's likeliest option is a correct one.",
+    "people_accuracy": "Share of people's answers that are correct.",
+    "expected_rating": "Rank correlation between people's ratings and the mean rating of the model's answer.",
+    "distance": "Share of the model's answer that would have to move to other options to match people's answers.",
     "probe_accuracy": "Share of held-out tokens that a small classifier labels correctly from the model's states.",
     "position_accuracy": "Share of held-out tokens that a small classifier labels correctly from their place alone.",
 }
@@ -62,6 +66,8 @@ def describe_metric(task: TaskSpec, name: str) -> str:
 
 def describe_scoring(task: TaskSpec) -> dict[str, str]:
     """For each group of models that can do the task, what its score for one text is."""
+    if task.prompt:
+        return {"Models that can be asked": "each option's share of the probability that they give to the options"}
     if task.score is None:
         return {}
     left_to_right, masked = _score_of(task, CAUSAL), _score_of(task, MODEL_KINDS["masked"])

@@ -67,6 +67,18 @@ class ReadingOptions(NamedTuple):
     """True if a chat template or another dialogue format applies."""
 
 
+class AskingOptions(NamedTuple):
+    """How a model is asked. A request's one turn of context is then the prompt, and its text a possible answer."""
+
+    start_token: str | None = None
+    """In place of `Options.start_token`."""
+
+
+def answer_text(prompt: str, answer: str) -> str:
+    """What has to follow a prompt in plain text."""
+    return answer if prompt[-1:].isspace() else f" {answer}"
+
+
 class Flaws(NamedTuple):
     """The counts that a request's `Score` would hold."""
 
@@ -174,6 +186,12 @@ class HasStartToken(Protocol):
 class HasWindows(Protocol):
     def reading(self, how: ReadingOptions) -> Adapter:
         """A twin that shares the network, and scores responses of any length."""
+
+
+@runtime_checkable
+class HasAnswers(Protocol):
+    def asking(self) -> Adapter:
+        """A twin that shares the network, and scores each text as the answer to a prompt. See `AskingOptions`."""
 
 
 @runtime_checkable

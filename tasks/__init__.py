@@ -18,12 +18,13 @@ from .definition.schema import json_schema
 from .definition.spec import MetricSpec, Probe, Section, TaskSpec, Weight, validated
 from .errors import TaskError, suggest
 from .files import atomic, beside, cache_folder, spreadsheet_safe
-from .kinds import FLAWS, Columns, ProbeTask, Query, ScoredTask, WordTask
+from .kinds import FLAWS, Columns, ProbeTask, PromptTask, Query, ScoredTask, TextTask, WordTask
 from .lint import lint
 from .loading import build_task, check_task, load_task
 from .metrics import statistics
 from .metrics.intervals import FEWEST_CLUSTERS_TO_COVER, INTERVAL_METHOD, INTERVAL_METHODS, Term, interval_of_sum
 from .metrics.jackknife import Jackknife, jackknife, weighted_sum
+from .metrics.kinds.answers import OfAnswers
 from .metrics.measures import Record
 from .metrics.metric import Finding, ItemMean, Metric, estimate
 from .metrics.registry import computed_kinds
@@ -35,6 +36,7 @@ from .stimuli.answers import RaterAnswer, answers_to
 from .stimuli.building import Stimulus, by_item
 from .stimuli.dialogues import conversation_turns
 from .stimuli.passages import Passage, join_words
+from .stimuli.stimulus import by_question
 from .stimuli.words import WordStimulus
 from .task import Task, needs_of
 
@@ -58,9 +60,11 @@ __all__ = [
     "Metric",
     "MetricSpec",
     "ModelKind",
+    "OfAnswers",
     "Passage",
     "Probe",
     "ProbeTask",
+    "PromptTask",
     "Query",
     "RaterAnswer",
     "Record",
@@ -76,6 +80,7 @@ __all__ = [
     "TaskError",
     "TaskSpec",
     "Term",
+    "TextTask",
     "Weight",
     "WordStimulus",
     "WordTask",
@@ -85,6 +90,7 @@ __all__ = [
     "build_task",
     "builtin_tasks",
     "by_item",
+    "by_question",
     "cache_folder",
     "check_counts_overall",
     "check_task",

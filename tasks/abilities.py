@@ -11,6 +11,7 @@ class Ability(StrEnum):
     SENTENCE_TOKENS = "sentence_tokens"
     TOKEN_STATES = "token_states"
     NEXT_TOKENS = "next_tokens"
+    ANSWERS = "answers"
 
 
 _IN_WORDS = {
@@ -19,6 +20,7 @@ _IN_WORDS = {
     Ability.SENTENCE_TOKENS: "a sentence's tokens",
     Ability.TOKEN_STATES: "token states",
     Ability.NEXT_TOKENS: "predictions from left to right",
+    Ability.ANSWERS: "answers to a prompt",
 }
 
 
@@ -42,8 +44,8 @@ MODEL_KINDS = {
     kind.name: kind
     for kind in (
         CAUSAL,
-        ModelKind("masked", _EVERYTHING - {Ability.NEXT_TOKENS}, is_masked=True),
-        ModelKind("seq2seq", _ONE_SCORE | {Ability.RESPONSE_TOKENS}),
+        ModelKind("masked", _EVERYTHING - {Ability.NEXT_TOKENS, Ability.ANSWERS}, is_masked=True),
+        ModelKind("seq2seq", _ONE_SCORE | {Ability.RESPONSE_TOKENS, Ability.ANSWERS}),
         ModelKind("cross_encoder", _ONE_SCORE),
         ModelKind("bi_encoder", _ONE_SCORE),
         ModelKind("next_sentence", _ONE_SCORE),

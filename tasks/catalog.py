@@ -16,7 +16,7 @@ from .syntaxgym import suite_document
 
 BUILTIN = Path(__file__).resolve().parent / "builtin"
 STARTER = BUILTIN.with_name("starter")
-SUITES = ("standard", "bundled", "extended", "human", "multilingual", "reading", "boards")
+SUITES = ("standard", "bundled", "extended", "human", "multilingual", "reading", "boards", "prompted")
 
 _NOT_INHERITED = ("name", "version", "extends")
 

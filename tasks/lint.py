@@ -6,11 +6,14 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from difflib import get_close_matches
 
 from .abilities import CAUSAL
+from .metrics.kinds.answers import Accuracy
 from .metrics.kinds.formulas import OfConditions
 from .metrics.kinds.selection import RankingCredit
 from .sources import name_key
 from .stimuli.building import Stimulus
 from .stimuli.design import Design
+from .stimuli.questions import LISTING
+from .stimuli.template import SINGLE_BRACES
 from .task import Task
 
 _CHANCE_TOLERANCE = 0.005
@@ -40,6 +43,7 @@ def lint(task: Task) -> list[str]:
         _hidden_columns,
         _draws_by_row,
         _references,
+        _prompts,
     )
     doubts: list[str] = []
     for check in checks:
@@ -55,6 +59,9 @@ def _characters(task: Task) -> Iterator[str]:
     tests: dict[str, Callable[[str], object]] = {what: re.compile(how).search for what, how in _TOKEN_CHANGERS.items()}
     tests["a line break"] = lambda text: "\n" in text
     tests["accents as separate characters (Unicode NFD)"] = lambda text: not unicodedata.is_normalized("NFC", text)
+    if task.spec.prompt:
+        # A prompt's layout is meant.
+        del tests["a line break"], tests["a space at the start or end"], tests["two spaces in a row"]
     texts = {text for stimulus in task.stimuli for text in _texts(stimulus)}
     for what, test in tests.items():
         flawed = {text for text in texts if test(text)}
@@ -179,15 +186,28 @@ def _draws_by_row(task: Task) -> Iterator[str]:
         yield "The seeded draws go by row number, so sorting the sheet changes them. Name an id column with `item`."
 
 
+def _prompts(task: Task) -> Iterator[str]:
+    prompt = task.spec.prompt
+    if not prompt:
+        return
+    if prompt.removesuffix("\n").endswith(" "):
+        yield "The prompt ends in a space, which many tokenizers expect as part of the answer. Remove it."
+    for name in SINGLE_BRACES.findall(prompt.replace("{{", "").replace("}}", "")):
+        if name_key(name) in (*task.stimuli[0].row, LISTING):
+            yield f"The prompt shows {{{name}}} as it stands. To fill it in, write {{{{{name.strip()}}}}}."
+    if task.spec.option_orders == "fixed" and task.spec.option_labels != "texts":
+        yield "The options are in one order only, so a liking for a label passes for a liking for its option."
+
+
 def _references(task: Task) -> Iterator[str]:
-    equal = [{"score": 0.0}] * len(task.stimuli)
+    equal = [{"score": 1.0}] * len(task.stimuli)
     for name, metric in task.metrics.items():
         human = metric.spec.human or ""
         near = get_close_matches(human, task.metrics, n=1, cutoff=0.85)
         if near and human not in task.metrics:
             yield f"'{name}' gives `human` as the words '{human}'. Did you mean the metric '{near[0]}'?"
         stated = metric.spec.chance
-        if stated is not None and not metric.spec.measure and isinstance(metric, RankingCredit):
+        if stated is not None and not metric.spec.measure and isinstance(metric, RankingCredit | Accuracy):
             guessing = metric.statistic(equal).value
             if abs(guessing - stated) > _CHANCE_TOLERANCE:
                 yield f"'{name}' gives its chance as {stated:.3f}, but guessing earns {guessing:.3f}."

@@ -9,7 +9,7 @@ Model = Annotated[str, Argument(help="A Hub id, id@revision or a folder.", show_
 Suite = Annotated[
     str | None,
     Option(
-        help="standard (the default), human, boards (both), multilingual, reading, bundled, extended, or a suite file."
+        help="standard (the default), human, boards (both), prompted, multilingual, reading, bundled, extended, or a suite file."
     ),
 ]
 Tasks = Annotated[list[str] | None, Option(help="Task names and task files, joined by commas.")]
@@ -28,7 +28,7 @@ Kind = Annotated[
     str | None, Option(help="Score the model as this kind, whatever its checkpoint says (docs/models.md).")
 ]
 Pll = Annotated[str, Option(help="Masked models' pseudo-log-likelihood: original or within_word_l2r.")]
-Chat = Annotated[bool, Option("--chat", help="Put dialogues through the model's own chat template.")]
+Chat = Annotated[bool, Option("--chat", help="Put dialogues and prompts through the model's own chat template.")]
 System = Annotated[str | None, Option(help="The system prompt, with --chat.")]
 StartToken = Annotated[
     str | None, Option(metavar="auto|none|TEXT", help="What a causal model reads before each text (docs/scoring.md).")

@@ -70,6 +70,9 @@ def notes(result: Result, selection: Selection) -> Iterator[str]:
         )
     if any(task.metrics[task.headline].blind is not None for task in result.tasks.values()):
         yield "Blind is the same model's figure when it cannot see the context."
+    outside = [f"{name} {task.answers.outside:.1%}" for name, task in result.tasks.items() if task.answers]
+    if outside:
+        yield f"Of the answers, this much went to no option: {', '.join(outside)}."
     if result.partial:
         yield f"PARTIAL: a sample of up to {result.limit} items a task (--limit), which cannot be submitted."
     yield from (f"Not applicable: {reason}." for reason in dict.fromkeys(result.not_applicable.values()))

@@ -5,7 +5,7 @@ from itertools import compress, islice
 from pathlib import Path
 from statistics import fmean
 
-from rejoinder.tasks import CAUSAL, Stimulus, Task, by_item, find_task, is_suite, lint, load_suite
+from rejoinder.tasks import CAUSAL, Stimulus, Task, by_item, by_question, find_task, is_suite, lint, load_suite
 
 from ..engine.cached_model import CachedModel
 from .token_check import check_tokens
@@ -23,7 +23,8 @@ def report(task: Task, shown_items: int, model: CachedModel | None = None) -> st
     lines = [f"{task.name}: {_counts(task, items)}", *(f"  {line}" for line in _scoring(task, model))]
     correct = _correct_texts(task)
     for item, members in islice(items.items(), shown_items):
-        lines += ["", f"  Item {item}", *(f"    {line}" for line in _item(task, members, correct))]
+        shown = _question(task, members, correct) if task.spec.prompt else _item(task, members, correct)
+        lines += ["", f"  Item {item}", *(f"    {line}" for line in shown)]
     doubts = lint(task)
     if model:
         token_lines, token_doubts = check_tokens(task, model, shown_items)
@@ -46,6 +47,10 @@ def _counts(task: Task, items: dict[str, list[int]]) -> str:
     rated = task.whole_texts
     if task.spec.rates_whole_items:
         rated = [task.whole_texts[members[0]] for members in items.values()]
+    if task.spec.prompt:
+        rated = [task.stimuli[options[0]] for options in by_question(task.stimuli)]
+        prompts = sum(len(stimulus.question.showings) for stimulus in rated if stimulus.question)
+        counts += f", {prompts:,} prompts"
     ratings = sum(len(stimulus.ratings) for stimulus in rated)
     if ratings:
         counts += f", {ratings:,} ratings"
@@ -90,6 +95,20 @@ def _item(task: Task, members: Sequence[int], correct: Collection[object]) -> It
         yield f"{line}  ({', '.join(notes)})" if notes else line
     if len(members) > len(shown):
         yield f"and {len(members) - len(shown):,} more"
+
+
+def _question(task: Task, members: Sequence[int], correct: Collection[object]) -> Iterator[str]:
+    """An item's first question, in its first order."""
+    first, *others = by_question(task.stimuli, members)
+    options = [task.stimuli[index] for index in first]
+    assert options[0].question
+    prompt, labels = options[0].question.showings[0]
+    yield from (f"> {line}".rstrip() for line in prompt.split("\n"))
+    for option, label in zip(options, labels, strict=True):
+        note = "  (correct)" if (option.item, option.condition) in correct else ""
+        yield f"{'.'.join(option.condition)}  [{label}]{note}"
+    if others:
+        yield f"and {len(others):,} more of the item's questions"
 
 
 def _correct_texts(task: Task) -> set[tuple[str, tuple[str, ...]]]:

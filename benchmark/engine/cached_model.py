@@ -12,7 +12,9 @@ from typing import Any
 
 from rejoinder.model_adapters import (
     Adapter,
+    AskingOptions,
     Description,
+    HasAnswers,
     HasStartToken,
     HasWindows,
     ModelError,
@@ -33,8 +35,8 @@ SCORING_REVISION = 2
 
 _NOT_OF_SCORES = (DeprecationWarning, PendingDeprecationWarning, FutureWarning, ImportWarning, ResourceWarning)
 
-Setting = str | ReadingOptions | None
-"""The start token that a task sets, or None for the model's own. For running text, all of how it is read."""
+Setting = str | ReadingOptions | AskingOptions | None
+"""The start token that a task sets, or None for the model's own. For running text or a prompt, all of how it is read."""
 
 Scores = dict[Setting, dict[Request, Score]]
 
@@ -113,6 +115,10 @@ class CachedModel:
     def starting_with(self, start: Setting) -> Adapter:
         if isinstance(start, ReadingOptions):
             return self._reading(start)
+        if isinstance(start, AskingOptions):
+            adapter = self.starting_with(start.start_token)
+            # An adapter of the user's own scores an answer as it does any response.
+            return adapter.asking() if isinstance(adapter, HasAnswers) else adapter
         if start is None or not isinstance(self.adapter, HasStartToken):
             return self.adapter
         return self.adapter.starting_with(start)

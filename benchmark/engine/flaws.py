@@ -31,6 +31,12 @@ def warn_of_flaws(result: Result, items: bytes) -> None:
                 meaning = WHAT_IT_MEANS[flaw].format(count=count)
                 first = _first_with(flaw, name, items)
                 warnings.warn(f"{name}: {meaning} The first is {first}; items.jsonl marks them all.", stacklevel=4)
+        doubts = task.answer_doubts
+        if doubts:
+            advice = "" if result.model.options.get("format") == "chat" else " A chat model needs --chat."
+            warnings.warn(
+                f"{name}: {'; '.join(doubts)}. items.jsonl has each question's figures.{advice}", stacklevel=4
+            )
 
 
 def _first_with(flaw: str, task: str, items: bytes) -> str:

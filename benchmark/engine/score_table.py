@@ -58,10 +58,10 @@ def tabulate_scores(
         all_answers = [[share] for share in scores_of_words(stimuli, scores)]
     else:
         all_answers = [[scores[Request(*query)] for query in kind.queries(stimulus, model)] for stimulus in stimuli]
-    for answers in all_answers:
+    for stimulus, answers in zip(stimuli, all_answers, strict=True):
         own = answers[0] if answers else Score((), ())
         flaws = {name: getattr(own, name) for name in FLAWS if getattr(own, name)}
-        table.records.append(kind.record(answers, model) | flaws)
+        table.records.append(kind.record_of(stimulus, answers, model) | flaws)
         table.tokens.append({"logprobs": [round(value, 5) for value in own.logprobs], "offsets": own.offsets})
     return table
 

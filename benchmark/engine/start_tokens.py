@@ -1,7 +1,7 @@
 """Which start token a task's texts get from a model. The user's own choice goes before the task's."""
 
-from rejoinder.model_adapters import AUTO_START, NO_START, ModelError, ReadingOptions
-from rejoinder.tasks import CAUSAL, Task, WordTask
+from rejoinder.model_adapters import AUTO_START, NO_START, AskingOptions, ModelError, ReadingOptions
+from rejoinder.tasks import CAUSAL, PromptTask, Task, WordTask
 
 from .cached_model import CachedModel, Setting
 
@@ -10,6 +10,8 @@ def start_of(task: Task, model: CachedModel) -> Setting:
     choice = _choice_of(task, model)
     if isinstance(task.kind, WordTask):
         return ReadingOptions(choice, word_boundary=task.kind.settings.word_boundary)
+    if isinstance(task.kind, PromptTask):
+        return AskingOptions(choice)
     return choice
 
 
@@ -31,7 +33,10 @@ def _choice_of(task: Task, model: CachedModel) -> str | None:
 def start_text(task: Task, model: CachedModel) -> str | None:
     """What is put in front, with "" for nothing. None if the model has no start token, or a dialogue format decides."""
     known = model.description.start_tokens
-    if not known or (task.kind.scores_responses and "format" in model.description.options):
+    dialogue_format = model.description.options.get("format")
+    if not known or (task.kind.scores_responses and dialogue_format):
+        return None
+    if isinstance(task.kind, PromptTask) and dialogue_format == "chat":
         return None
     choice = model.options.start_token or task.spec.start_token
     if choice is None:

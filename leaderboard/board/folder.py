@@ -1,7 +1,7 @@
 """A board is a folder of entries."""
 
 import gc
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -42,11 +42,15 @@ def edition_of(board: Path, name: str | None = None) -> Edition:
     """By default the board's own edition, or else the standard one."""
     editions = editions_of(board)
     if name is None:
-        return editions[-1]
+        return default_edition(editions)
     for edition in editions:
         if edition.name == name:
             return edition
     raise ResultError(f"This board has no edition '{name}'. {suggest(name, [each.name for each in editions])}")
+
+
+def default_edition(editions: Sequence[Edition]) -> Edition:
+    return next((edition for edition in editions if edition.name == "standard"), editions[0])
 
 
 def entry_folders(board: Path) -> list[Path]:

@@ -62,7 +62,7 @@ def all_standings(board: Path) -> list[Standings]:
     """By each of the board's editions."""
     editions = editions_of(board)
     # A board with several editions has only built-in tasks, which each of them knows.
-    checked = list(check_board(board, editions[-1], every_metric=False))
+    checked = list(check_board(board, editions[0], every_metric=False))
     return [_ranked(edition, checked) for edition in editions]
 
 

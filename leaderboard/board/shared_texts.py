@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rejoinder.tasks import Columns, ModelKind, ScoredTask, Stimulus, Task, WordTask
+from rejoinder.tasks import Columns, ModelKind, Stimulus, Task, TextTask, WordTask
 
 from ..runs.result import Result, ResultError
 from .noise import noise_of
@@ -39,7 +39,7 @@ def check_one_score_for_each_text(result: Result, tasks: Mapping[str, Task], col
 
 
 def _check(tasks: Mapping[str, Task], columns: Mapping[str, Columns], model: ModelKind, noise: float) -> None:
-    scored = [(task, task.kind) for task in tasks.values() if isinstance(task.kind, ScoredTask)]
+    scored = [(task, task.kind) for task in tasks.values() if isinstance(task.kind, TextTask)]
     # The words of a text share one query, and each has its own part of the answer.
     scored = [(task, kind) for task, kind in scored if not isinstance(kind, WordTask)]
     if not scored:
@@ -59,7 +59,7 @@ def _check(tasks: Mapping[str, Task], columns: Mapping[str, Columns], model: Mod
         )
 
 
-def _askers(scored: list[tuple[Task, ScoredTask]], model: ModelKind) -> _Askers:
+def _askers(scored: list[tuple[Task, TextTask]], model: ModelKind) -> _Askers:
     # The data's hashes tell a sorted sheet, whose stimuli are in another order.
     key = (model, *((task.name, task.scoring_hash, *task.data_hashes.values()) for task, _ in scored))
     if key not in _known:

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
-from rejoinder.tasks import ItemMean, Record, Scale, ScoredTask, Stimulus, Task
+from rejoinder.tasks import FLAWS, ItemMean, Record, Scale, ScoredTask, Stimulus, Task, TextTask
 
 from ..runs.result import ResultError
 from .noise import noise_of
@@ -57,7 +57,7 @@ class _TaskCheck:
         self._claimed = entry.records[task.name]
         self._rescore = rescore
         self._headline = task.headline_for(model.abilities)
-        self._measure = kind.method(model.abilities).measure
+        self._measure = kind.method(model.abilities).measure if isinstance(kind, TextTask) else None
         self._noise = noise_of(model.dtype)
 
     def rescored(self, indices: Sequence[int]) -> dict[int, Record]:
@@ -99,7 +99,7 @@ class _TaskCheck:
         return [claimed[item] - own[item] for item in items]
 
     def _tolerance(self, record: Record, field: str) -> float:
-        if field.endswith("tokens"):
+        if field in FLAWS or field in self._task.kind.counts:
             return 0
         defined_as = self._measure if field == "score" and self._measure in record else field
         size = 1 + max(abs(record.get(name, 0)) for name in (field, _SIZED_BY.get(str(defined_as), field)))

@@ -26,7 +26,7 @@ from rejoinder.tasks import (
 from ..runs.result import ResultError
 
 EDITION_FILE = "edition.yaml"
-BUILTIN_EDITIONS = ("human", "standard")
+BUILTIN_EDITIONS = ("human", "standard", "prompted")
 """In the order in which the site shows them."""
 
 

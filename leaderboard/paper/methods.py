@@ -37,6 +37,7 @@ _INTERVALS = {
     "jackknife": "from a jackknife that leaves out one cluster at a time",
     "percentile": "from a percentile bootstrap with 2,000 resamples of whole clusters",
 }
+_ORDERS = {"rotated": "in every rotation", "reversed": "forwards and backwards", "fixed": "in one order"}
 _STATED_OPTIONS = ("quantization", "format", "system", "pll", "start_token")
 
 
@@ -134,8 +135,10 @@ def _scoring(run: Run, parts: Sequence[TaskSection]) -> Iterator[Statement]:
             yield Statement(text, [references.WITHIN_WORD_MASKING])
     if model.options.get("format") in _FORMATS and any(spec.response for spec in specs):
         yield Statement(_FORMATS[model.options["format"]])
-        if "system" in model.options:
-            yield Statement(f'The system prompt was "{model.options["system"]}"')
+    if model.options.get("format") == "chat" and any(spec.prompt for spec in specs):
+        yield Statement("Each prompt was the user's message in a chat")
+    if "system" in model.options and any(spec.response or spec.prompt for spec in specs):
+        yield Statement(f'The system prompt was "{model.options["system"]}"')
     ways = ((_way_of_scoring(section.spec, model) if section.spec else "", section) for section in parts)
     yield from _for_tasks(ways, parts)
     yield from _for_tasks(((_start(section), section) for section in parts), parts)
@@ -165,6 +168,11 @@ def _way_of_scoring(spec: TaskSpec, model: ModelRecord) -> str:
         return (
             f"a word's surprisal was the sum of its tokens', {corrected} a correction for the word boundary, and a "
             "text longer than the model's context was read in windows that overlap by half"
+        )
+    if spec.prompt:
+        return (
+            f"the model was asked to answer with the options' {spec.option_labels}, with the options "
+            f"{_ORDERS[spec.option_orders]}; its answer was the distribution over them, averaged over the orders"
         )
     if spec.score is None:
         return ""
@@ -219,6 +227,8 @@ def _tasks(parts: Sequence[TaskSection]) -> Iterator[Statement]:
         yield Statement(
             f"Its metric was {section.headline}: {meaning}" if meaning else f"Its metric was {section.headline}"
         )
+        if result.answers:
+            yield Statement(f"On average, {result.answers.outside:.1%} of an answer went to no option")
         flaws = flaws_in_words(result)
         if flaws:
             yield Statement(f"In this task, {listed(flaws)}")

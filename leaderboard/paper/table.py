@@ -131,6 +131,7 @@ def _caveats(section: TaskSection, entry: ScoredRun, found: Estimate) -> tuple[s
         "Some texts were cut to fit the model.": result.truncated_stimuli,
         "The tokenizer did not know some of the task's text.": result.unknown_tokens,
         "Some scored tokens reach beyond their slot or response.": result.straddling_tokens,
+        "Some answers fitted no option, or had no probability from the server.": result.answer_doubts,
         "Ties decided some items, which got partial credit.": found.ties,
         _FEW_CLUSTERS: found.few_clusters,
         "Trained on the task's corpus.": trained_on and section.spec and section.spec.corpus.casefold() == trained_on,

@@ -5,7 +5,7 @@ import gzip
 import json
 from typing import Any
 
-from rejoinder.tasks import ScoredTask, Task, by_item
+from rejoinder.tasks import OfAnswers, ScoredTask, Task, by_item
 
 from ..runs.files import Line
 from .sections import ScoredRun, TaskSection, correct_candidates, ratings, worst_first
@@ -25,7 +25,8 @@ def packed_items(section: TaskSection, task: Task) -> str:
         "condition": [".".join(stimulus.condition) for stimulus in task.stimuli],
         "correct": correct_candidates(task),
         "counted": [index in counted for index in range(len(task.stimuli))],
-        "rating": ratings(task) if task.spec.ratings else None,
+        "rating": ratings(task) if task.spec.ratings and not task.spec.prompt else None,
+        "chosen": _chosen(task),
         "sortByScore": metric.ranks_stimuli,
         "runs": [_run(task, entry, numbers) for entry in section.entries],
     }
@@ -38,6 +39,14 @@ def score_name(task: Task, entry: ScoredRun) -> str:
     if not isinstance(task.kind, ScoredTask):
         return ""
     return task.kind.score_name(entry.model, task.spec.metrics[task.headline].measure)
+
+
+def _chosen(task: Task) -> list[float] | None:
+    """For each option of a prompt, the share of people who chose it."""
+    for metric in task.metrics.values():
+        if isinstance(metric, OfAnswers) and metric.reads_ratings:
+            return metric.peoples_shares()
+    return None
 
 
 def _run(task: Task, entry: ScoredRun, numbers: dict[str, int]) -> dict[str, Any]:

@@ -25,6 +25,8 @@ def condition_figures(section: TaskSection, task: Task) -> Iterator[Figure]:
     """The last factor runs along the x axis, and the others make the series."""
     if not isinstance(task.kind, ScoredTask) or not task.factors:
         return
+    if isinstance(task.spec.options, str):
+        return  # The options of a cell are only numbered, and mean something else in every item.
     by_region = task.factors[-1] == REGION
     conditions = _conditions(task)
     series = list(dict.fromkeys(_series_name(condition) for condition in conditions))

@@ -13,6 +13,7 @@ from ..pages import environment, interval, printable
 from ..runs.files import Run
 from ..runs.outputs import check_output, inputs_of, write_outputs
 from ..runs.result import ResultError
+from .asking import asked_and_read
 from .browser_data import packed_items
 from .estimates import overall_rows
 from .sections import TaskSection, sections
@@ -56,6 +57,7 @@ def write_report(runs: Sequence[Run], out: Path, figures: Path | None = None) ->
         runs=dict(zip(run_labels(runs), runs, strict=True)),
         sections=parts,
         overall=overall_rows(parts),
+        asking=list(asked_and_read(parts)),
         notes=list(dict.fromkeys(note for run in runs for note in run.result.notes)),
         problems=problems,
         pictures=drawn.pictures,

@@ -27,7 +27,8 @@ def score_figures(section: TaskSection, task: Task) -> Iterator[Figure]:
     correct = correct_candidates(task)
     if task.spec.ratings:
         for entry in section.entries:
-            yield _against_ratings(task, entry, on_one_scale(task, entry, section.entries), correct)
+            if _rated_rows(task, entry, correct):
+                yield _against_ratings(task, entry, on_one_scale(task, entry, section.entries), correct)
     contexts = {item: members for item, members in headline.items(headline.indices).items() if len(members) > 2}
     if not (contexts and task.spec.response and (task.spec.ratings or any(correct))):
         return
@@ -71,12 +72,16 @@ def _against_ratings(task: Task, entry: ScoredRun, peers: Sequence[ScoredRun], c
     title = score_name(task, entry)
     if metric.spec.contrast:
         title = f"{metric.spec.contrast}, in {title}"
+    if task.spec.prompt:
+        title = "the mean rating of the model's answer"
     scale = alt.Scale(domain=domain, nice=False, zero=False)
     x = alt.X("score:Q", title=lines_of(title, length=46), scale=scale, axis=alt.Axis(tickCount=6))
     y = alt.Y("rating:Q", title=_rating_name(task), scale=alt.Scale(zero=False, padding=12, nice=False))
     caption = "People's ratings against the model's scores, where higher is more expected."
     if metric.spec.contrast:
         caption = "People's ratings of each item against the contrast between its conditions' scores."
+    if task.spec.prompt:
+        caption = "People's ratings against those that the model gives when it is asked."
     if len(rows) <= _MOST_POINTS:
         if any(correct):
             caption += " Black diamonds are the correct candidates."

@@ -62,4 +62,4 @@ def flaws_in_words(result: TaskResult) -> list[str]:
         flaws.append(f"the tokenizer did not know {unknown}")
     if result.straddling_tokens:
         flaws.append(f"{counted(result.straddling_tokens, 'scored token')} reached beyond the slot or response")
-    return flaws
+    return flaws + result.answer_doubts

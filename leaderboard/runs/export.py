@@ -16,6 +16,7 @@ _OWN_COLUMNS = {
     *("model", "checkpoint", "setting", "task", "item", "cluster", "condition", "text", "context", "mean_rating"),
     *("score", "tokens", "total", "mean", "max", "var", "relative", "relative_total"),
     *FLAWS,
+    *("outside", "unanswered", "unlisted"),
     *("tested_tokens", "probe_correct", "position_correct"),
     *("position", "token", "start", "end", "surprisal"),
 }

@@ -11,6 +11,7 @@ from rejoinder.tasks import (
     CAUSAL,
     INTERVAL_METHOD,
     ModelKind,
+    PromptTask,
     Record,
     Task,
     TaskSpec,
@@ -18,7 +19,7 @@ from rejoinder.tasks import (
     overall_terms,
 )
 
-from .result import MetricResult, Overall, ResultError, TaskResult
+from .result import AnswerTally, MetricResult, Overall, ResultError, TaskResult
 
 
 def task_result(
@@ -47,6 +48,8 @@ def task_result(
         start_token=start_token,
         metrics={name: MetricResult(**summary) for name, summary in summaries.items()},
     )
+    if isinstance(task.kind, PromptTask):
+        figures.answers = AnswerTally(**task.kind.tally(task.stimuli, records))
     figures.figures_sha256 = checksum(figures)
     return figures
 

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from rejoinder.tasks import FLAWS, RaterAnswer, Stimulus, Task, TaskError, answers_to, by_item, name_key
+from rejoinder.tasks import FLAWS, RaterAnswer, Stimulus, Task, TaskError, answers_to, by_item, by_question, name_key
 
 from .export import ExportRow, described, id_columns
 from .files import Run
@@ -37,7 +37,9 @@ def _rows_of_task(run: Run, task: Task) -> Iterator[ExportRow]:
     spec = task.spec.ratings
     if spec is None:
         return
-    units = list(_rated_items(run, task) if task.spec.rates_whole_items else _rated_texts(run, task))
+    units = list(
+        _rated_items(run, task) if task.spec.rates_whole_items or task.spec.prompt else _rated_texts(run, task)
+    )
     answers = [list(answers_to(unit.stimuli[0], spec)) for unit in units]
     has_lists = any(answer.is_listed for given in answers for answer in given)
     columns_are_raters = not spec.rater and len(spec.columns) > 1 and not has_lists
@@ -67,22 +69,31 @@ def _rated_items(run: Run, task: Task) -> Iterator[_Rated]:
     metrics = task.metrics_for(run.result.model.abilities)
     contrasts = {name: metric.rated_values(records) for name, metric in metrics.items() if metric.spec.contrast}
     for item, members in by_item(task.stimuli).items():
-        rated_alike: dict[tuple[float, ...], list[int]] = {}
-        for index in members:
-            rated_alike.setdefault(tuple(sorted(task.stimuli[index].ratings)), []).append(index)
-        for ratings, indices in rated_alike.items():
+        for indices in _rated_together(task, members):
             stimuli = [task.stimuli[index] for index in indices]
+            ratings = stimuli[0].ratings
             columns = id_columns(run, task.name, item, _shared_levels(task, stimuli))
             columns |= {"cluster": stimuli[0].cluster, "mean_rating": sum(ratings) / len(ratings)}
             for name, values in contrasts.items():
                 columns |= {f"contrast_{name}": values[index] for index in indices if index in values}
             for index, stimulus in zip(indices, stimuli, strict=True):
-                columns[f"score_{'.'.join(stimulus.condition)}"] = records[index]["score"]
+                condition = stimulus.condition[-1] if task.spec.prompt else ".".join(stimulus.condition)
+                columns[f"score_{condition}"] = records[index]["score"]
             for flaw in FLAWS:
                 count = sum(records[index].get(flaw, 0) for index in indices)
                 if count:
                     columns[flaw] = count
             yield _Rated(stimuli, columns)
+
+
+def _rated_together(task: Task, members: Sequence[int]) -> list[list[int]]:
+    """Out of one item's stimuli: the options of each question, or else the texts that have the same ratings."""
+    if task.spec.prompt:
+        return by_question(task.stimuli, members)
+    rated_alike: dict[tuple[float, ...], list[int]] = {}
+    for index in members:
+        rated_alike.setdefault(tuple(sorted(task.stimuli[index].ratings)), []).append(index)
+    return list(rated_alike.values())
 
 
 def _shared_levels(task: Task, stimuli: Sequence[Stimulus]) -> dict[str, str]:

@@ -8,6 +8,8 @@ from rejoinder.tasks import MODEL_KINDS, Ability, ModelKind
 
 FORMAT_VERSION: Literal[2] = 2
 
+_MOST_OUTSIDE = 0.5
+
 Count = Annotated[int, Field(ge=0)]
 
 
@@ -56,6 +58,19 @@ class EarlierRun(_Part):
     libraries: dict[str, str]
 
 
+class AnswerTally(_Part):
+    """How well a model's answers to a task's prompts fitted the options."""
+
+    prompts: Count
+    """One for each question in each order."""
+    outside: float
+    """The mean probability, or share of the sampled answers, that went to no option."""
+    unanswered: Count
+    """Prompts on which no option got any."""
+    unlisted: Count
+    """Times that an option's label was not among the tokens that a server listed, and so counted as 0."""
+
+
 class TaskResult(_Part):
     version: int
     hash: str
@@ -81,6 +96,8 @@ class TaskResult(_Part):
     """Scored tokens that reach beyond their slot or response."""
     start_token: str | None = None
     """What a causal model read before each text, with "" for nothing."""
+    answers: AnswerTally | None = None
+    """Of a task with a prompt."""
     metrics: dict[str, MetricResult]
     carried_from: EarlierRun | None = None
     """In an entry that a later run was added to: the run that these scores are from."""
@@ -88,6 +105,21 @@ class TaskResult(_Part):
     @property
     def headline_value(self) -> float | None:
         return self.metrics[self.headline].value
+
+    @property
+    def answer_doubts(self) -> list[str]:
+        """A clause for each way in which the answers to the task's prompts are in doubt."""
+        tally = self.answers
+        doubts = []
+        if tally and tally.outside > _MOST_OUTSIDE:
+            doubts.append(f"most of an answer ({tally.outside:.0%}) went to no option")
+        if tally and tally.unanswered:
+            doubts.append(f"{tally.unanswered:,} of {tally.prompts:,} prompts got no answer that fitted an option")
+        if tally and tally.unlisted:
+            doubts.append(
+                f"{tally.unlisted:,} labels were not among the tokens that the server listed, and counted as 0"
+            )
+        return doubts
 
 
 class ModelRecord(_Part):

@@ -2,7 +2,7 @@
 
 import math
 
-from rejoinder.tasks import ScoredTask, Task
+from rejoinder.tasks import Task, TextTask
 
 from .files import TOKENS, Line, Run
 from .result import ResultError
@@ -13,7 +13,7 @@ _ROUNDING_PER_TOKEN = 1e-5
 def checked_tokens(run: Run, task: Task) -> list[Line] | None:
     """A line for each stimulus, or None if the model scored this task as whole items."""
     model = run.result.model.abilities
-    if not isinstance(task.kind, ScoredTask) or "tokens" not in task.kind.fields(model):
+    if not isinstance(task.kind, TextTask) or "tokens" not in task.kind.fields(model):
         return None
     lines = run.tokens(task)
     for line, record in zip(lines, run.records(task), strict=True):

@@ -9,7 +9,7 @@ from ruamel.yaml import YAML
 from rejoinder.tasks import Task
 
 from ..board import cells
-from ..board.folder import accepted_board
+from ..board.folder import accepted_board, default_edition
 from ..board.ranking import Place, Standings, all_standings
 from ..metric_wording import describe_metric, describe_scoring
 from ..pages import BASE_CSS, environment
@@ -36,14 +36,15 @@ def build(folder: Path, out: Path, repository: str | None = None) -> list[Standi
 def _files(boards: Sequence[Standings], repository: str | None, *, is_accepted: bool) -> Iterator[tuple[str, str]]:
     entries = {entry.slug: entry for entry in sorted(boards[0].entries, key=lambda entry: entry.name.casefold())}
     tasks = {name: board.edition.task(name) for board in boards for name in board.edition.frozen}
-    further = {name: task for name, task in boards[-1].tasks.items() if name not in tasks}
+    further = {name: task for name, task in boards[0].tasks.items() if name not in tasks}
     tasks |= further
     people = {name: cells.people_on(task) for name, task in tasks.items()}
     views = [rankings.ranking_view(board, people) for board in boards]
     figures = {slug: entry.figures() for slug, entry in entries.items()}
     scores = {slug: profile.scores_of(entry, figures[slug]) for slug, entry in entries.items()}
     size_plots = {view.path: size_plot(view, entries) for view in views}
-    selection = selection_plot(boards[-1])
+    edition = default_edition([board.edition for board in boards])
+    selection = selection_plot(next(board for board in boards if board.edition is edition))
     plots = [plot for plot in (*size_plots.values(), selection) if plot]
     pictures = draw_plots(plots)
 
@@ -62,7 +63,7 @@ def _files(boards: Sequence[Standings], repository: str | None, *, is_accepted: 
         "scores": scores,
         "ticks": profile.profile_ticks(tasks, scores.values()),
         "pictures": pictures,
-        "edition": boards[-1].edition,
+        "edition": edition,
         "published": YAML(typ="safe").load(_HERE / "published.yaml"),
     }
 

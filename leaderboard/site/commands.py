@@ -55,7 +55,7 @@ def task_arguments(edition: Edition, names: Iterable[str]) -> list[str]:
 
 
 def ranked_tasks_arguments(edition: Edition) -> list[str]:
-    """What a newcomer runs, for a rank in each of the board's rankings."""
+    """What a newcomer runs, for a rank in the board's main rankings."""
     return task_arguments(edition, edition.frozen) if is_own(edition) else ["--suite", "boards"]
 
 

@@ -26,6 +26,8 @@ KEYED_METRICS = ("holds", "mean", "top", "contrast", "predictions", "regression"
 """The kinds of metric that have a key of their own. The others are named by `compute`."""
 REGION = "region"
 """The last factor of a task that scores a list of slots."""
+OPTION = "option"
+"""The last factor of a task with a prompt."""
 
 
 class Dialogues(Section):
@@ -232,6 +234,15 @@ def _levels(value: Any) -> Any:
     return value
 
 
+def _options(value: Any) -> Any:
+    if isinstance(value, list) and any(isinstance(text, str) and "{{" in text for text in value):
+        value = {str(number): text for number, text in enumerate(value, 1)}
+    if not value or not isinstance(value, str | list | dict):
+        raise problem("give the options, as in [Yes, No], or the column that lists them: '{{choices}}'.")
+    return _levels(value)
+
+
+OptionTexts = Annotated[str | dict[str, str], shorthand(_options, str | list[Text] | dict[str, Text])]
 Factor = Annotated[str | dict[str, str], shorthand(_levels, str | list[Text] | dict[str, Text])]
 
 
@@ -284,13 +295,22 @@ class TaskSpec(Section):
     join: Join | None = None
     recode: dict[str, dict[str, Text]] = {}
     """For a column, the value to read in place of each of these."""
+    words: Annotated[Words, shorthand(text_as("word"), str | Words)] | None = None
+    prompt: str | None = None
+    """What the model is asked, with {{options}} where they are listed. It keeps its blank lines and braces."""
+    options: OptionTexts | None = None
+    """The possible answers: a list, a text for each name, or a cell that lists them. They add the factor `option`."""
+    option_labels: Literal["numbers", "letters", "texts"] = "numbers"
+    """What the model answers with."""
+    option_orders: Literal["rotated", "reversed", "fixed"] = "rotated"
+    """Ask once with each option in first place, once forwards and once backwards, or only as written."""
+    same_items_as: str | None = None
+    """The name of a task that reads the probabilities of these items. A report sets the two side by side."""
 
     @property
     def scored_regions(self) -> list[str]:
         """The levels of the factor `region`, which a list of slots adds."""
         return self.score.causal.regions if self.score else []
-
-    words: Annotated[Words, shorthand(text_as("word"), str | Words)] | None = None
 
     @property
     def rates_whole_items(self) -> bool:

@@ -2,8 +2,9 @@
 
 from ..definition.document import Mistake
 from ..definition.spec import TaskSpec
-from .base import FLAWS, Answer, Columns, Query, ScoredTask, TaskKind
+from .base import FLAWS, Answer, Columns, Query, ScoredTask, TaskKind, TextTask
 from .probe import ProbeTask
+from .prompt import KEYS_OF_A_PROMPT, PromptTask
 from .response import ResponseTask
 from .sentence import SentenceTask
 from .words import WordTask
@@ -13,10 +14,12 @@ __all__ = [
     "Answer",
     "Columns",
     "ProbeTask",
+    "PromptTask",
     "Query",
     "ScoredTask",
     "SentenceTask",
     "TaskKind",
+    "TextTask",
     "WordTask",
     "kind_of_task",
 ]
@@ -24,10 +27,18 @@ __all__ = [
 
 def kind_of_task(spec: TaskSpec) -> TaskKind:
     """The kind that a definition's keys ask for. Keys that do not fit it are a `Mistake`."""
+    if not spec.prompt:
+        for key in spec.model_fields_set.intersection(KEYS_OF_A_PROMPT):
+            raise Mistake((key,), f"`{key}` goes with `prompt`.")
     if spec.words:
         return WordTask(spec, spec.words)
+    if spec.prompt:
+        return PromptTask(spec)
     if bool(spec.text) == bool(spec.response):
-        raise Mistake(("response",), "give either `text`, for a sentence, or `context` and `response`, for a dialogue.")
+        raise Mistake(
+            ("response",),
+            "give either `text`, for a sentence, or `context` and `response`, for a dialogue, or a `prompt`.",
+        )
     together = "`context` and `response` go together, in place of `text`."
     if spec.response:
         if not spec.context:

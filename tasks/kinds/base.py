@@ -70,6 +70,10 @@ class TaskKind(ABC):
     def rules(self, model: ModelKind, columns: Columns) -> Iterator[Rule]:
         """What holds of the records whatever the model. A submission that breaks one is refused."""
 
+    def joint_rules(self, stimuli: Sequence[Stimulus], columns: Columns) -> Iterator[Rule]:
+        """As `rules`, for what holds between the records of several stimuli."""
+        return iter(())
+
     @abstractmethod
     def explanation(self) -> Iterator[str]:
         """What `tasks check` says about the scoring."""
@@ -77,6 +81,22 @@ class TaskKind(ABC):
 
 class ScoredTask(TaskKind):
     """A task whose stimuli each get a score of their own."""
+
+    @abstractmethod
+    def queries(self, stimulus: Stimulus, model: ModelKind) -> tuple[Query, ...]:
+        """What to ask about a stimulus, itself first. There is nothing to ask of an optional slot that is absent."""
+
+    @abstractmethod
+    def record_of(self, stimulus: Stimulus, answers: Sequence[Answer], model: ModelKind) -> dict[str, float]:
+        """A stimulus's record, from the answer to each of its queries."""
+
+    @abstractmethod
+    def score_name(self, model: ModelKind, measure: str | None) -> str:
+        """In words, the score that a metric with this `measure` reads."""
+
+
+class TextTask(ScoredTask):
+    """A task whose score is that of the stimulus's own text."""
 
     choices: ClassVar[str]
     """What `score` may be, for messages."""
@@ -90,13 +110,12 @@ class ScoredTask(TaskKind):
     def method(self, model: ModelKind) -> Method:
         return self._scoring.method(model)
 
-    @abstractmethod
-    def queries(self, stimulus: Stimulus, model: ModelKind) -> tuple[Query, ...]:
-        """What to ask about a stimulus, itself first. There is nothing to ask of an optional slot that is absent."""
+    def record_of(self, stimulus: Stimulus, answers: Sequence[Answer], model: ModelKind) -> dict[str, float]:
+        return self.record(answers, model)
 
     @abstractmethod
     def record(self, answers: Sequence[Answer], model: ModelKind) -> dict[str, float]:
-        """A stimulus's record, from the answer to each of its queries."""
+        """Here the answers alone decide it."""
 
     @abstractmethod
     def total_logprob(self, record: Record, model: ModelKind) -> float:
@@ -105,7 +124,3 @@ class ScoredTask(TaskKind):
     @abstractmethod
     def answers_in(self, columns: Columns, model: ModelKind) -> tuple[NDArray[np.float64], ...]:
         """For each of the `queries`, the total or value that every stimulus's record says the model gave it."""
-
-    @abstractmethod
-    def score_name(self, model: ModelKind, measure: str | None) -> str:
-        """In words, the score that a metric with this `measure` reads."""

@@ -10,10 +10,10 @@ from ..definition.spec import SURPRISAL_MEASURES, TaskSpec
 from ..metrics.formula import Floats
 from ..metrics.measures import Record, rounded, surprisal_measures
 from ..stimuli.building import Stimulus
-from .base import ROUNDING_SLACK, Answer, Columns, Query, Rule, ScoredTask
+from .base import ROUNDING_SLACK, Answer, Columns, Query, Rule, TextTask
 
 
-class ResponseTask(ScoredTask):
+class ResponseTask(TextTask):
     needs = (Ability.RESPONSE_SCORE,)
     scores_responses = True
     choices = ", ".join(SURPRISAL_MEASURES)

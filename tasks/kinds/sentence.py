@@ -9,10 +9,10 @@ from ..definition.spec import SENTENCE_SCORES, SURPRISAL_MEASURES, TaskSpec
 from ..metrics.formula import Floats
 from ..metrics.measures import Record, rounded
 from ..stimuli.building import Stimulus
-from .base import ROUNDING_SLACK, Answer, Columns, Query, Rule, ScoredTask
+from .base import ROUNDING_SLACK, Answer, Columns, Query, Rule, TextTask
 
 
-class SentenceTask(ScoredTask):
+class SentenceTask(TextTask):
     needs = (Ability.SENTENCE_TOKENS,)
     choices = ", ".join((*SENTENCE_SCORES, "{slot: NAME}"))
 

@@ -11,17 +11,17 @@ from ..metrics.measures import Record, rounded
 from ..sources import name_key
 from ..stimuli.stimulus import Stimulus
 from ..stimuli.words import WordStimulus
-from .base import Answer, Columns, Query, Rule, ScoredTask
+from .base import Answer, Columns, Query, Rule, TextTask
 
 _KEYS_OF_OTHER_KINDS = (
     *("text", "context", "context_turns", "response", "dialogues", "regions", "conditions"),
-    *("negatives", "correct", "ratings", "score", "probe"),
+    *("negatives", "correct", "ratings", "score", "probe", "prompt"),
 )
 # The word-boundary correction subtracts one float32 from another.
 _SLACK = 1e-4
 
 
-class WordTask(ScoredTask):
+class WordTask(TextTask):
     needs = (Ability.NEXT_TOKENS,)
 
     def __init__(self, spec: TaskSpec, settings: Words) -> None:

@@ -118,6 +118,9 @@ class Metric(ABC):
             required.append(("text",))
         for keys in required:
             if not any(getattr(task, key) for key in keys):
+                if task.prompt and keys == ("score",):
+                    advice = "compute accuracy, expected_rating or distance, or use `holds` or `mean`"
+                    raise Mistake(place, f"the metric '{name}' is not for a task with a prompt. There, {advice}.")
                 listed = " or ".join(f"`{key}`" for key in keys)
                 raise Mistake(place, f"the metric '{name}' needs the task to have {listed}.")
 

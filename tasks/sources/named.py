@@ -9,7 +9,7 @@ from pathlib import Path
 from ..errors import TaskError, suggest
 from .bundled.generator import generate_final_appositives, generate_items
 from .hashing import hashed_table
-from .published import judgments, parsers, reading
+from .published import judgments, parsers, pragmatics, reading
 from .published.manifest import PublishedFile, listed
 from .published.store import copy_published, read_published
 from .readers.user_file import read_file
@@ -91,6 +91,17 @@ NAMED: Mapping[str, NamedSource] = {
     },
     "toennis2022": _published(
         "160 German questions rated for expectedness (Tönnis & Tonhauser 2022)", judgments.toennis2022, "toennis2022"
+    ),
+    "hu2023": _published(
+        "169 multiple-choice items on pragmatics, with people's answers (Hu et al. 2023)",
+        pragmatics.hu2023,
+        "hu2023/human",
+        *(f"hu2023/prompts/{name}_prompts_seed0_examples0.csv" for name in pragmatics.FILES),
+    ),
+    "hu2023/orders": _published(
+        "Those items in the five published orders of their options (Hu et al. 2023)",
+        pragmatics.hu2023_orders,
+        "hu2023/prompts",
     ),
     "naturalstories": _published(
         "10,256 words of ten stories, with mean self-paced reading times (Futrell et al. 2021)",

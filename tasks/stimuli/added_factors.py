@@ -1,4 +1,4 @@
-"""The factors that a task file does not list: `candidate`, from negatives, and `region`, from a list of slots."""
+"""The factors that `conditions` does not list: `candidate` (negatives), `region` (slots) and `option` (a prompt)."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -22,6 +22,14 @@ def with_negatives(stimuli: Sequence[Stimulus], count: int, seed: int) -> Iterat
     texts = [stimulus.text for stimulus in stimuli]
     for stimulus, negatives in zip(stimuli, sample_negatives(items, clusters, texts, count, seed), strict=True):
         yield from as_candidates(replace(stimulus, condition=stimulus.condition[:-1]), negatives)
+
+
+def by_option(stimuli: Sequence[Stimulus]) -> Iterator[Stimulus]:
+    """A stimulus for each option of each question. Its context is the prompt in the first order."""
+    for stimulus in stimuli:
+        assert stimulus.question
+        for name, text in stimulus.question.options.items():
+            yield replace(stimulus, condition=(*stimulus.condition, name), text=text, context=(stimulus.text,))
 
 
 def by_region(stimuli: Sequence[Stimulus], regions: Sequence[str]) -> Iterator[Stimulus]:

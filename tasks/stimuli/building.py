@@ -8,12 +8,13 @@ from ..definition.spec import TaskSpec
 from ..errors import TaskError
 from ..seeded import shuffled
 from ..sources import Row, Table, name_key, plain_label
-from .added_factors import as_candidates, by_region, with_negatives
+from .added_factors import as_candidates, by_option, by_region, with_negatives
 from .design import Design, RowInCondition, cell_text, spreadsheet_error
+from .questions import question_of
 from .ratings import ratings_in
 from .rows import without_repeats
 from .stimulus import Stimulus, by_item, key_by_content
-from .template import Span, Unrenderable
+from .template import Rendered, Span, Unrenderable
 
 __all__ = ["Stimulus", "build_stimuli", "by_item", "check_count", "sampled_items"]
 
@@ -28,6 +29,9 @@ def build_stimuli(spec: TaskSpec, design: Design, table: Table, marked: Mapping[
         key_by_content(stimuli, has_clusters=bool(spec.cluster))
     if spec.scored_regions:
         return list(by_region(stimuli, spec.scored_regions))
+    if spec.prompt:
+        check_count(sum(len(stimulus.question.options) for stimulus in stimuli if stimulus.question), ("options",))
+        return list(by_option(stimuli))
     return stimuli
 
 
@@ -124,6 +128,8 @@ class _StimulusBuilder:
         stimuli = len(rows) * self._design.conditions_per_row
         check_count(stimuli, ("conditions",))
         check_count(stimuli * len(self._spec.scored_regions), ("score", "slot"))
+        check_count(stimuli * len(self._design.options), ("options",))
+        stimuli *= max(1, len(self._design.options))
         negatives = self._spec.negatives
         if negatives:
             stimuli *= 1 + (negatives.sample or len(negatives.given))
@@ -166,7 +172,12 @@ class _StimulusBuilder:
     def _candidates(self, index: int, item: str, version: RowInCondition) -> Iterator[Stimulus]:
         spec = self._spec
         design = self._design
-        text, places = version.render(design.main)
+        question = None
+        if spec.prompt:
+            question = question_of(spec, version.options(), version.prompt_with)
+            text, places = Rendered(question.showings[0].prompt, {})
+        else:
+            text, places = version.render(design.main)
         if not text.strip():
             raise Unrenderable(f"the {design.main_key} of item {item} is empty.")
         spans = self._spans(item, text, places)
@@ -186,6 +197,7 @@ class _StimulusBuilder:
         row = self._table.rows[index]
         ratings = ratings_in(self._table, index, spec.ratings) if spec.ratings else ()
         stimulus = Stimulus(item, version.condition, cluster, text, context, spans, ratings, row, item, cluster)
+        stimulus.question = question
         if not spec.negatives:
             yield stimulus
             return

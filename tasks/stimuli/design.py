@@ -11,10 +11,11 @@ from typing import TypeVar
 
 from .. import limits
 from ..definition.document import Key, Mistake
-from ..definition.spec import REGION, TaskSpec
+from ..definition.spec import OPTION, REGION, TaskSpec
 from ..errors import suggest
 from ..sources import Row, name_key, parse_list, plain_label
-from .template import BORROWED, Field, Rendered, Template, Unrenderable
+from .questions import LISTING, as_turns
+from .template import BORROWED, TURNS, Field, Rendered, Template, Unrenderable
 
 CANDIDATE = "candidate"
 TRUE_CANDIDATE = "true"
@@ -35,12 +36,21 @@ def cell_text(row: Row, column: str) -> str:
 
 class Design:
     def __init__(self, spec: TaskSpec) -> None:
-        self.main_key = "text" if spec.text else "response"
-        self.main = Template((spec.text or spec.response or "").strip(), (self.main_key,))
+        self.is_prompt = bool(spec.prompt)
+        self.context_turns = spec.context_turns
+        if spec.prompt:
+            self.main_key = "prompt"
+            # YAML's `|` leaves a line break after the last line.
+            self.main = Template(spec.prompt.removesuffix("\n"), ("prompt",), is_prompt=True)
+        else:
+            self.main_key = "text" if spec.text else "response"
+            self.main = Template((spec.text or spec.response or "").strip(), (self.main_key,))
+        self.options = self._option_templates(spec.options)
+        """By name. A cell that lists the options has the name ""."""
         self.context = [Template(turn, ("context", index)) for index, turn in enumerate(spec.context or ())]
         given = spec.negatives.given if spec.negatives else ()
         self.negatives = [Template(text, ("negatives", "given", index)) for index, text in enumerate(given)]
-        self.regions = {name: Template(text, key) for name, key, text in _named(spec.regions, ("regions",))}
+        self.regions = {name: self._template(text, key) for name, key, text in _named(spec.regions, ("regions",))}
         self.crossed: dict[str, dict[str, Template]] = {}
         self.from_sheet: dict[str, Template] = {}
         self.factors: tuple[str, ...] = ()
@@ -57,17 +67,29 @@ class Design:
                 if any(field.name == REGION for field in template.fields):
                     raise Mistake(template.key, f"a list of slots adds a factor '{REGION}'. Rename the column.")
             self.factors += (REGION,)
+        if spec.prompt:
+            for name in {OPTION, LISTING}.intersection(self.names()):
+                raise Mistake(("options",), f"in a task with a prompt, the name '{name}' is taken. Rename yours.")
+            self.factors += (OPTION,)
         self.conditions_per_row = prod(map(len, self.crossed.values()))
         self._check_definitions()
         self.borrows = self._check_borrowing()
         """True if a template takes a cell from another item."""
+
+    def _template(self, text: str, key: Key) -> Template:
+        return Template(text, key, is_prompt=self.is_prompt)
+
+    def _option_templates(self, options: str | dict[str, str] | None) -> dict[str, Template]:
+        if isinstance(options, str):
+            return {"": self._template(options, ("options",))}
+        return {name: self._template(text, key) for name, key, text in _named(options or {}, ("options",))}
 
     def _add_factor(self, name: str, key: Key, levels: str | dict[str, str]) -> None:
         if name in self.regions:
             raise Mistake(key, f"'{name}' is both a factor and a region. Rename one.")
         self.factors += (name,)
         if isinstance(levels, dict):
-            self.crossed[name] = {level: Template(text, inner) for level, inner, text in _named(levels, key)}
+            self.crossed[name] = {level: self._template(text, inner) for level, inner, text in _named(levels, key)}
             return
         self.from_sheet[name] = Template(levels, key)
         if not self.from_sheet[name].fields:
@@ -110,29 +132,39 @@ class Design:
 
     def _text_templates(self) -> list[Template]:
         inner = [template for templates in self._definitions().values() for template in templates]
-        return [self.main, *self.context, *self.negatives, *inner]
+        return [self.main, *self.context, *self.negatives, *self.options.values(), *inner]
 
     def columns(self) -> Iterator[tuple[str, Key]]:
         """Each column that the templates read, and where."""
         defined = self._definitions()
         for template in self._text_templates():
             for field in template.fields:
-                if field.name not in defined and field.name not in self.from_sheet:
+                is_listing = self.is_prompt and field.name == LISTING and template not in self.options.values()
+                if field.name not in defined and field.name not in self.from_sheet and not is_listing:
                     yield field.name, template.key
         for template in self.from_sheet.values():
             for field in template.fields:
                 yield field.name, template.key
 
-    def check_use(self) -> None:
-        """A factor that never reaches the text would make its conditions tie."""
+    def _reached_from(self, templates: Sequence[Template]) -> set[str]:
+        """The names that these templates use, themselves or through a factor or region."""
         definitions = self._definitions()
         reached: set[str] = set()
-        pending = [self.main, *self.context, *self.negatives]
+        pending = list(templates)
         while pending:
             named = {field.name for field in pending.pop().fields}
             for name in named - reached:
                 reached.add(name)
                 pending += definitions.get(name, ())
+        return reached
+
+    @property
+    def lists_options(self) -> bool:
+        return LISTING in self._reached_from([self.main])
+
+    def check_use(self) -> None:
+        """A factor that never reaches the text would make its conditions tie."""
+        reached = self._reached_from([self.main, *self.context, *self.negatives, *self.options.values()])
         for name, levels in self.crossed.items():
             if name not in reached:
                 key = next(iter(levels.values())).key[:-1]
@@ -149,7 +181,11 @@ class Design:
             _refuse_bare_names([template], names)
         for templates in self._definitions().values():
             _refuse_bare_names(templates, columns)
-        if not any(template.fields for template in (self.main, *self.context)):
+        _refuse_bare_names(list(self.options.values()), columns)
+        used = self._reached_from([self.main, *self.context, *self.options.values()])
+        if self.is_prompt and not any(template.fields for template in self.options.values()):
+            used.discard(LISTING)
+        if not used:
             raise Mistake(self.main.key, "every item would have the same text. Read a column with '{{name}}'.")
 
     def mean_characters(self, rows: Sequence[Row]) -> float:
@@ -165,11 +201,16 @@ class Design:
 
         @cache
         def of_name(name: str) -> float:
+            if self.is_prompt and name == LISTING:
+                return sum(length(template, of_option) for template in self.options.values())
             if name in definitions:
                 return fmean(length(template, of_name) for template in definitions[name])
             if name in self.from_sheet:
                 return length(self.from_sheet[name], of_column)
             return of_column(name)
+
+        def of_option(name: str) -> float:
+            return of_column(name) if name in rows[0] else 0
 
         return sum(length(template, of_name) for template in (self.main, *self.context))
 
@@ -195,12 +236,27 @@ class RowInCondition:
         self._row = row
         self._lender = lender
         self._levels = levels
+        self._read = read
         self._known = {name: Rendered(text, {}) for name, text in read.items()}
         chosen = levels | {name: name_key(plain_label(text)) for name, text in read.items()}
         self.condition = tuple(chosen[name] for name in design.factors if name in chosen)
 
     def render(self, template: Template) -> Rendered:
         return template.render(self._look_up)
+
+    def options(self) -> dict[str, str]:
+        """Their texts, by name. Those of a cell are numbered from 1, and an empty one is left out."""
+        templates = self._design.options
+        if "" in templates:
+            return {str(number): text for number, text in enumerate(self.lines([templates[""]]), 1)}
+        texts = {name: self.render(template).text.strip("\n") for name, template in templates.items()}
+        return {name: text for name, text in texts.items() if text.strip()}
+
+    def prompt_with(self, listing: str) -> str:
+        # A region may hold the listing, so nothing that is rendered already can be used again.
+        fresh = RowInCondition(self._design, self._row, self._lender, self._read, self._levels)
+        fresh._known[LISTING] = Rendered(listing, {})
+        return fresh.render(self._design.main).text
 
     def lines(self, templates: Sequence[Template]) -> list[str]:
         lines: list[str] = []
@@ -217,6 +273,12 @@ class RowInCondition:
         return [line for line in lines if line]
 
     def _look_up(self, field: Field) -> Rendered:
+        found = self._value(field)
+        if TURNS in field.filters:
+            return Rendered(as_turns(found.text, self._design.context_turns), {})
+        return found
+
+    def _value(self, field: Field) -> Rendered:
         name = field.name
         if name not in self._known:
             if name in self._levels:

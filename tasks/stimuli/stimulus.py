@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from hashlib import sha256
 
 from ..sources import Row, Table
+from .questions import Question
 from .template import Span
 
 
@@ -27,6 +28,8 @@ class Stimulus:
     """Likewise for the cluster."""
     rated_on: tuple[tuple[Table, int], ...] = field(default=(), repr=False, compare=False, kw_only=True)
     """The table and the index of each row that `ratings` came from."""
+    question: Question | None = field(default=None, repr=False, kw_only=True)
+    """In a task with a prompt, the question of which this is one option."""
 
     @property
     def label(self) -> str:
@@ -42,6 +45,16 @@ def by_item(stimuli: Sequence[Stimulus], indices: Iterable[int] | None = None) -
     for index in indices:
         items.setdefault(stimuli[index].item, []).append(index)
     return items
+
+
+def by_question(stimuli: Sequence[Stimulus], indices: Iterable[int] | None = None) -> list[list[int]]:
+    """In a task with a prompt, the options of each question. An item has a question in each of its conditions."""
+    questions: dict[tuple[str, ...], list[int]] = {}
+    if indices is None:
+        indices = range(len(stimuli))
+    for index in indices:
+        questions.setdefault((stimuli[index].item, *stimuli[index].condition[:-1]), []).append(index)
+    return list(questions.values())
 
 
 def key_by_content(stimuli: Sequence[Stimulus], *, has_clusters: bool) -> None:

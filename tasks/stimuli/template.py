@@ -10,7 +10,9 @@ from ..errors import suggest
 from ..sources import name_key, parse_list
 
 _FIELD = re.compile(r"\{\{([^{}]*)\}\}")
-_SINGLE_BRACES = re.compile(r"\{ *(\w[\w -]*)\}")
+# In a prompt, braces around anything with a quotation mark or a colon in it are text, as in an example of JSON.
+_FIELD_OF_A_PROMPT = re.compile(r"""\{\{([^{}"':\n]+)\}\}""")
+SINGLE_BRACES = re.compile(r"\{ *(\w[\w -]*)\}")
 # Text before and after an empty field that leaves no use for the space on its other side.
 _OPEN = re.compile(r"""(^|[\s(\[\u201c]|(^|\s)["'])\Z""")
 _CLOSE = re.compile(r"""[,.;:!?)\]\u201d\n]|["'](\W|$)""")
@@ -21,6 +23,7 @@ _CASE: dict[str, Callable[[str], str]] = {
     "uncapitalize": lambda text: text if re.match(r"I\b", text) else text[:1].lower() + text[1:],
 }
 BORROWED = "from_another_item"
+TURNS = "turns"
 _FILTERS = (*_CASE, "optional", "list", BORROWED)
 
 Span = tuple[int, int]
@@ -42,27 +45,34 @@ class Unrenderable(Exception):
 
 
 class Template:
-    def __init__(self, source: str, key: Key) -> None:
+    def __init__(self, source: str, key: Key, *, is_prompt: bool = False) -> None:
+        """In a prompt, braces that make no field are kept as text."""
         self.key = key
+        self._filters = (*_FILTERS, TURNS) if is_prompt else _FILTERS
         if len(source) > limits.STIMULUS_CHARACTERS:
             raise Mistake(key, f"the template is over {limits.STIMULUS_CHARACTERS:,} characters long.")
-        pieces = _FIELD.split(source)
+        pieces = (_FIELD_OF_A_PROMPT if is_prompt else _FIELD).split(source)
         self.literals = pieces[::2]
+        if not is_prompt:
+            self._refuse_other_braces()
+        self.fields = [self._field(piece) for piece in pieces[1::2]]
+
+    def _refuse_other_braces(self) -> None:
+        key = self.key
         for literal in self.literals:
             if "{%" in literal:
                 raise Mistake(key, "templates have no {% ... %} statements. Use `conditions` to vary the text.")
             if "{{" in literal or "}}" in literal:
                 raise Mistake(key, "unbalanced braces. Write a field as {{name}}.")
-            single = _SINGLE_BRACES.search(literal)
+            single = SINGLE_BRACES.search(literal)
             if single:
                 raise Mistake(key, f"a field needs double braces: {{{{{single[1].strip()}}}}}.")
-        self.fields = [self._field(piece) for piece in pieces[1::2]]
 
     def _field(self, written: str) -> Field:
         name, *filters = map(name_key, written.split("|"))
         for used in filters:
-            if used not in _FILTERS:
-                raise Mistake(self.key, f"unknown filter '{used}'. {suggest(used, _FILTERS)}")
+            if used not in self._filters:
+                raise Mistake(self.key, f"unknown filter '{used}'. {suggest(used, self._filters)}")
         return Field(name, tuple(filters))
 
     def render(self, look_up: Callable[[Field], Rendered]) -> Rendered:

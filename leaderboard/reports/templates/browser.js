@@ -55,6 +55,7 @@ function stimulus(run, index, isFocus, differs) {
     run.score && element("span", "score", "score " + run.score[index].toFixed(4)),
     run.terms && terms(run.terms, index),
     data.rating && element("span", "", "rating " + Number(data.rating[index].toFixed(2))),
+    data.chosen && element("span", "", "people " + data.chosen[index].toFixed(2)),
     data.condition[index] && element("span", "", data.condition[index]),
     !data.counted[index] && element("span", "", "not in the headline"),
   ];

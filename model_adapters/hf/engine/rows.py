@@ -29,11 +29,13 @@ class InputRow:
 
 
 def padded_rows(targets: Sequence[Target]) -> list[InputRow]:
-    """A row for each causal target, whole: some rotary scalings depend on the length."""
-    return [
-        InputRow(list(target.ids), [Reading(target, target.start, range(target.start - 1, target.stop - 1))])
-        for target in sorted(targets, key=lambda target: -len(target.ids))
-    ]
+    """Whole causal targets, since some rotary scalings depend on the length. Nothing sees a last token, so targets
+    that differ in no other share a row."""
+    rows: dict[tuple[int, ...], InputRow] = {}
+    for target in sorted(targets, key=lambda target: -len(target.ids)):
+        row = rows.setdefault(target.ids[:-1], InputRow(list(target.ids)))
+        row.readings.append(Reading(target, target.start, range(target.start - 1, target.stop - 1)))
+    return list(rows.values())
 
 
 def packed_rows(targets: Sequence[Target], widest: int) -> list[InputRow]:

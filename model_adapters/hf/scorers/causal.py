@@ -1,20 +1,21 @@
 """Left-to-right scoring, with shared prefixes packed into one row where that is known to be safe."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from ...interface import Description, check_start_token
+from ...interface import Description, Request, check_start_token
 from ..engine.architectures import attention_window, length_limit, packs, stable_rotary_length
 from ..engine.batching import padded_inputs, right_padded, same_length, similar_length
 from ..engine.lookahead import refuse_lookahead
 from ..engine.network import describe
 from ..engine.rows import InputRow, packed_rows, padded_rows
-from ..text.encoding import Encoder, Target
+from ..text.answers import encode_answers
+from ..text.encoding import Encoded, Encoder, Target
 from ..text.formats import ChatEncoder, TurnEncoder, speaker_ids
 from ..text.start_tokens import start_candidates, tokenizer_prefix
 from .language_model import LanguageModel
@@ -37,6 +38,7 @@ class CausalLM(LanguageModel):
         super().__init__(model, tokenizer, self._new_encoder(tokenizer))
         self._stable_length = stable_rotary_length(model.config)
         self.packed = False
+        self._is_asked = False
         refuse_lookahead(model)
         # We train TurnGPT ourselves, so there is nothing to find out about it.
         if dialogue_format != "turngpt" and not tokenizer_prefix(self.encoder.backend):
@@ -68,6 +70,14 @@ class CausalLM(LanguageModel):
         twin.encoder = copy.copy(self.encoder)
         twin.encoder.start = self._unset_start.chosen(choice, self.encoder.vocabulary)
         return twin
+
+    def asking(self) -> "CausalLM":
+        twin = copy.copy(self)
+        twin._is_asked = True
+        return twin
+
+    def _encode(self, requests: Sequence[Request]) -> Iterator[Encoded]:
+        return encode_answers(self.encoder, requests) if self._is_asked else self.encoder.encode(requests)
 
     def unpacked(self) -> "CausalLM":
         twin = copy.copy(self)

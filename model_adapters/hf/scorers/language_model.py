@@ -82,9 +82,12 @@ class LanguageModel(ABC):
         return [encoded.flaws for encoded in self._encoded(requests)]
 
     def _encoded(self, requests: Sequence[Request]) -> Iterator[Encoded]:
-        for request, encoded in zip(requests, self.encoder.encode(requests), strict=True):
+        for request, encoded in zip(requests, self._encode(requests), strict=True):
             self.check_known(request, encoded)
             yield encoded
+
+    def _encode(self, requests: Sequence[Request]) -> Iterator[Encoded]:
+        return self.encoder.encode(requests)
 
     def check_known(self, request: Request, encoded: Encoded) -> None:
         if max(encoded.target.ids) >= self.network.vocabulary:

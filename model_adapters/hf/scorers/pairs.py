@@ -16,8 +16,8 @@ from ..engine.batching import Batcher, padded_inputs, right_padded
 from ..engine.kernels import cpu_kernels, replaced
 from ..engine.network import describe, input_device, on_device, scoring_mode
 from ..text.pair_inputs import Input, PairEncoder
-from .pooling import EmbeddingSettings, pooled
 from .embedding_prompt import PromptedEncoder
+from .pooling import EmbeddingSettings, pooled
 
 
 def model_inputs(inputs: Sequence[Input], config: Any) -> dict[str, Tensor]:

@@ -1,7 +1,7 @@
 """Encoder-decoder scoring: the encoder reads the context, and the decoder predicts the response."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -12,7 +12,8 @@ from ..engine.architectures import length_limit
 from ..engine.batching import Batcher, padded_inputs, right_padded
 from ..engine.kernels import cpu_kernels, replaced
 from ..engine.network import describe, input_device, on_device, scoring_mode
-from ..text.pair_inputs import PairEncoder
+from ..text.answers import too_long
+from ..text.pair_inputs import Input, PairEncoder
 
 _LOGITS_AT_ONCE = 16_000_000
 _IGNORED = -100
@@ -34,36 +35,56 @@ def _target_frame(tokenizer: Any) -> tuple[tuple[int, ...], tuple[int, ...]]:
     return ids[: is_added.index(0)], ids[len(ids) - is_added[::-1].index(0) :]
 
 
+def _rows(responses: Iterable[_Labels]) -> dict[_Labels, list[_Labels]]:
+    """Responses that differ only in their last scored token get the same predictions, so the first is run for all."""
+    alike: dict[object, list[_Labels]] = {}
+    for labels in responses:
+        alike.setdefault((labels.ids[: labels.stop - 1], labels.ids[labels.stop :]), []).append(labels)
+    return {members[0]: members for members in alike.values()}
+
+
 class Seq2SeqLM:
     def __init__(self, model: Any, tokenizer: Any) -> None:
         self.model, self.description = model, describe(model, "seq2seq", "padded")
-        self._encoder = PairEncoder(tokenizer, length_limit(model, tokenizer))
+        self._limit = length_limit(model, tokenizer)
+        self._encoder = PairEncoder(tokenizer, self._limit)
+        self._is_asked = False
         self._opening, self._closing = _target_frame(tokenizer)
         self._device, self._kernels = input_device(model), cpu_kernels(model)
         self.batcher = Batcher(self._device)
 
+    def asking(self) -> "Seq2SeqLM":
+        twin = copy.copy(self)
+        twin._is_asked = True
+        return twin
+
     def plan(self, requests: Sequence[Request]) -> Plan:
         contexts: dict[tuple[int, ...], dict[_Labels, list[Request]]] = {}
         for request in requests:
-            responses = contexts.setdefault(self._encoder.context_alone(request).ids, {})
-            responses.setdefault(self._labels(request), []).append(request)
-        tokens = sum(len(ids) + sum(len(labels.ids) for labels in responses) for ids, responses in contexts.items())
+            context = self._context(request)
+            if self._is_asked and context.truncated_tokens:
+                raise too_long(request, self._limit + context.truncated_tokens, self._limit)
+            contexts.setdefault(context.ids, {}).setdefault(self._labels(request), []).append(request)
+        tokens = sum(len(ids) + sum(len(row.ids) for row in _rows(responses)) for ids, responses in contexts.items())
         return Plan(tokens, (step for ids, responses in contexts.items() for step in self._steps(ids, responses)))
 
     def tokens(self, requests: Sequence[Request]) -> list[list[ShownToken]]:
         """The encoder's input, and then the decoder's labels."""
         shown = self._encoder.vocabulary.shown
-        return [
-            shown(self._encoder.context_alone(request).ids, 0, 0) + shown(*self._labels(request))
-            for request in requests
-        ]
+        return [shown(self._context(request).ids, 0, 0) + shown(*self._labels(request)) for request in requests]
 
     def flaws(self, requests: Sequence[Request]) -> list[Flaws]:
         """No token can straddle, since the response is tokenized by itself."""
         return [
-            Flaws(self._encoder.unknown_tokens(request), self._encoder.context_alone(request).truncated_tokens, 0)
+            Flaws(self._encoder.unknown_tokens(request), self._context(request).truncated_tokens, 0)
             for request in requests
         ]
+
+    def _context(self, request: Request) -> Input:
+        if self._is_asked:
+            # No answer continues the prompt here, and a final space would be a token that T5 never saw in training.
+            request = request._replace(context=tuple(prompt.rstrip() for prompt in request.context or ()))
+        return self._encoder.context_alone(request)
 
     def _labels(self, request: Request) -> _Labels:
         scored, start = self._encoder.response(request, 1), len(self._opening)
@@ -74,28 +95,30 @@ class Seq2SeqLM:
             states = self.model.get_encoder()(**on_device(padded_inputs([context]), self._device)).last_hidden_state
         yield Step(len(context), {})
 
-        def read(batch: list[_Labels]) -> list[list[float]]:
-            labels = right_padded([labels.ids for labels in batch], _IGNORED).to(self._device)
+        rows = _rows(responses)
+
+        def read(batch: list[_Labels]) -> dict[_Labels, list[float]]:
+            padded = right_padded([row.ids for row in batch], _IGNORED).to(self._device)
             with scoring_mode(self.model), replaced(self._kernels):
                 logits = self.model(
-                    encoder_outputs=BaseModelOutput(states.expand(len(batch), -1, -1)), labels=labels, use_cache=False
+                    encoder_outputs=BaseModelOutput(states.expand(len(batch), -1, -1)), labels=padded, use_cache=False
                 ).logits
-            values: list[list[float]] = (
-                torch.log_softmax(logits.float(), -1).gather(-1, labels.clamp(0)[..., None])[..., 0].tolist()
-            )
-            return values
+            logprobs = torch.log_softmax(logits.float(), -1)
+            return {
+                labels: own[range(labels.start, labels.stop), list(labels.ids[labels.start : labels.stop])].tolist()
+                for row, own in zip(batch, logprobs, strict=True)
+                for labels in rows[row]
+            }
 
-        longest_first = sorted(responses, key=lambda labels: -len(labels.ids))
+        longest_first = sorted(rows, key=lambda row: -len(row.ids))
         most = _LOGITS_AT_ONCE // len(self.model.get_output_embeddings().weight)
         for batch, values in self.batcher.run(
             longest_first, read, lambda first, other: 2 * len(other.ids) >= len(first.ids), most
         ):
             scores = {
-                request: self._score(request, row[labels.start : labels.stop])
-                for labels, row in zip(batch, values, strict=True)
-                for request in responses[labels]
+                request: self._score(request, own) for labels, own in values.items() for request in responses[labels]
             }
-            yield Step(sum(len(labels.ids) for labels in batch), scores)
+            yield Step(sum(len(row.ids) for row in batch), scores)
 
     def _score(self, request: Request, logprobs: list[float]) -> Score:
         require_finite(request, logprobs)

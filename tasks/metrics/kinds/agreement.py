@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ...definition.document import Mistake
+from ...stimuli.stimulus import by_question
 from .. import statistics
 from ..formula import Floats
 from ..measures import Record
@@ -18,7 +19,7 @@ WIDEST_GAP_FIRST = "First come the items with the widest gap between people's an
 
 class _OfRatings(Metric):
     scale = Scale.CORRELATION
-    requires = (("ratings",), ("score",))
+    requires: ClassVar[tuple[tuple[str, ...], ...]] = (("ratings",), ("score",))
 
     def order_of_findings(self) -> str:
         return WIDEST_GAP_FIRST
@@ -96,6 +97,7 @@ class Ceiling(_OfRatings):
     key = "ceiling"
     revision = 2
     options = ()
+    requires = (("ratings",), ("score", "prompt"))
     ignores_scores = True
 
     def prepare(self) -> None:
@@ -106,9 +108,13 @@ class Ceiling(_OfRatings):
         if self.task.rates_whole_items:
             items = self.items(indices).values()
             indices = [min(members, key=lambda index: self.stimuli[index].condition) for members in items]
+        levels = len(self.factors)
+        if self.task.prompt:
+            indices = [options[0] for options in by_question(self.stimuli, indices)]
+            levels -= 1
         indices = [index for index in indices if len(self.stimuli[index].ratings) > 1]
         stimuli = [self.stimuli[index] for index in indices]
-        seeds = [f"{stimulus.item_key} {stimulus.condition}" for stimulus in stimuli]
+        seeds = [f"{stimulus.item_key} {stimulus.condition[:levels]}" for stimulus in stimuli]
         by_median = self.task.ratings is not None and self.task.ratings.aggregate == "median"
         halves = statistics.split_half([stimulus.ratings for stimulus in stimuli], seeds, median=by_median)
         statistic = self.over_stimuli(indices, halves)

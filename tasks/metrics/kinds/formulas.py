@@ -34,6 +34,7 @@ def summed(scores: Floats, groups: Sequence[Sequence[int]]) -> Floats:
 class OfConditions(ItemMean):
     is_claim: ClassVar[bool]
     options = ("measure", "average_over")
+    requires: ClassVar[tuple[tuple[str, ...], ...]] = (("score", "prompt"),)
     ranks_stimuli = False
     combines_regions = True
 

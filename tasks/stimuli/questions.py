@@ -1,0 +1,85 @@
+"""A prompt and its options, in each of the orders in which they are shown."""
+
+import re
+from collections.abc import Callable, Mapping
+from itertools import permutations
+from string import ascii_uppercase
+from typing import NamedTuple
+
+from ..definition.spec import TaskSpec
+from ..sources import parse_list
+from .template import Unrenderable
+
+LISTING = "options"
+"""The field of a prompt that lists the options."""
+
+# A tenth number would begin with the first, and so take some of its probability.
+_LABELS = {"numbers": "123456789", "letters": ascii_uppercase}
+_MOST_TEXTS = 26
+
+
+class Showing(NamedTuple):
+    """The question with its options in one order."""
+
+    prompt: str
+    labels: tuple[str, ...]
+    """What the model answers to choose each option, in the order of the question's `options`."""
+
+
+class Question(NamedTuple):
+    options: dict[str, str]
+    """The text of each, by name."""
+    showings: tuple[Showing, ...]
+
+
+def question_of(spec: TaskSpec, options: Mapping[str, str], prompt_with: Callable[[str], str]) -> Question:
+    """`prompt_with` writes the prompt around a listing of the options."""
+    texts = list(options.values())
+    _check_options(texts, spec.option_labels)
+    showings: dict[str, Showing] = {}
+    for order in _orders(len(texts), spec.option_orders):
+        if spec.option_labels == "texts":
+            labels = texts
+            lines = [texts[option] for option in order]
+        else:
+            labels = [_LABELS[spec.option_labels][order.index(option)] for option in range(len(texts))]
+            lines = [f"{labels[option]}) {texts[option]}" for option in order]
+        prompt = prompt_with("\n".join(lines))
+        # A prompt that does not list the options is the same in every order.
+        showings.setdefault(prompt, Showing(prompt, tuple(labels)))
+    return Question(dict(options), tuple(showings.values()))
+
+
+def _orders(count: int, how: str) -> list[list[int]]:
+    written = list(range(count))
+    if how == "rotated":
+        return [written[first:] + written[:first] for first in written]
+    if how == "reversed":
+        return [written, written[::-1]]
+    return [written]
+
+
+def _check_options(texts: list[str], labels: str) -> None:
+    most = _MOST_TEXTS if labels == "texts" else len(_LABELS[labels])
+    if len(texts) < 2:
+        raise Unrenderable("a question needs two options or more. A cell lists them a line each, or with `| list`.")
+    if len(texts) > most:
+        hint = " With `option_labels: letters`, it is 26." if labels == "numbers" else ""
+        raise Unrenderable(f"there are {len(texts)} options, and the limit is {most}.{hint}")
+    for one, other in permutations(texts, 2):
+        if one == other:
+            raise Unrenderable(f"two options are both '{one}'.")
+        if labels == "texts" and re.match(rf"{re.escape(one)}(?![^\W\d])", other, re.IGNORECASE):
+            raise Unrenderable(
+                f"the option '{other}' begins with the option '{one}', so an answer could be either. "
+                "Reword one, or use `option_labels: numbers`."
+            )
+
+
+def as_turns(cell: str, most: int | None) -> str:
+    """The last turns of a dialogue, a line each, with speakers that alternate so that B is to speak next."""
+    lines = parse_list(cell) or cell.split("\n")
+    turns = [turn.strip() for turn in lines if turn.strip()]
+    if most:
+        turns = turns[-most:]
+    return "\n".join(f"{'BA'[(len(turns) - index) % 2]}: {turn}" for index, turn in enumerate(turns))
