@@ -87,7 +87,8 @@ def evaluate(
         cache: Whether to read and write cached scores.
         progress: Whether to show progress on standard error.
         **options: How the model is loaded and scored, as on the command line: `device`, `dtype`, `kind`, `pll`,
-            `chat`, `system`, `start_token`, `device_map` and `trust_remote_code`.
+            `chat`, `system`, `start_token`, `device_map` and `trust_remote_code`; and for `openai:NAME`, `base_url`,
+            `concurrency`, `timeout`, `retries` and `samples`.
 
     Returns:
         What `result.json` holds.

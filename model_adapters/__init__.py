@@ -25,6 +25,7 @@ from .interface import (
     ShownToken,
     Step,
 )
+from .provider import Signature
 from .providers import find_model
 from .words import Word, is_unspaced, share_out, words_of
 
@@ -51,6 +52,7 @@ __all__ = [
     "RequestError",
     "Score",
     "ShownToken",
+    "Signature",
     "Step",
     "Word",
     "adopt_model",

@@ -1,7 +1,6 @@
 """Users' own adapters: passed as an object, or registered and named as `prefix:argument`."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import fields
 from functools import partial
 from hashlib import sha256
 from importlib.metadata import entry_points
@@ -76,14 +75,13 @@ def find_custom_model(model: Any, tokenizer: Any, options: Options) -> FoundMode
 def _refuse_ignored(options: Options, name: str, kind: str) -> None:
     """No option reaches a custom adapter, so one that asks for other scores would be ignored."""
     already_so = {"kind": kind, "start_token": "auto"}
-    for option in fields(options):
-        value = getattr(options, option.name)
-        if option.name in _HARMLESS_OPTIONS or value in (option.default, already_so.get(option.name, option.default)):
-            continue
-        raise ModelError(
-            f"The adapter {name} scores in its own way, and would ignore {option.name}={value!r} "
-            f"(--{option.name.replace('_', '-')}). Leave that out, or build it into the adapter."
-        )
+    for option in options.changed():
+        value = getattr(options, option)
+        if option not in _HARMLESS_OPTIONS and value != already_so.get(option):
+            raise ModelError(
+                f"The adapter {name} scores in its own way, and would ignore {option}={value!r} "
+                f"(--{option.replace('_', '-')}). Leave that out, or build it into the adapter."
+            )
 
 
 def _registered_adapter(name: str) -> CustomAdapter | None:

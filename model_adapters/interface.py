@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 DTYPES = ("float32", "bfloat16", "float16")
@@ -10,6 +10,7 @@ TOKEN_KINDS = ("causal", "masked", "seq2seq")
 KINDS = (*TOKEN_KINDS, "cross_encoder", "next_sentence", "embedding")
 PLL_VARIANTS = ("original", "within_word_l2r")
 AUTO_START, NO_START = "auto", "none"
+SERVER_OPTIONS = ("base_url", "concurrency", "timeout", "retries", "samples")
 _NOT_MEANT_AS_TEXT = ("auto", "none", "true", "false", "yes", "no", "on", "off", "null", "bos", "eos")
 
 
@@ -106,6 +107,8 @@ class Plan(NamedTuple):
 
     tokens: int
     steps: Iterable[Step]
+    calls: int | None = None
+    """For a served model, how many requests the server will get. Its `tokens` are an estimate."""
 
 
 def check_start_token(choice: object) -> None:
@@ -131,6 +134,13 @@ class Options:
     """What a causal model reads before each text: `auto`, `none` or a text. None leaves it unset."""
     system: str | None = None
     """The system prompt of a chat."""
+    base_url: str | None = None
+    """Where a model named `openai:NAME` is served. The other four options are for such a model alone."""
+    concurrency: int = 8
+    timeout: float = 120.0
+    retries: int = 6
+    samples: int = 10
+    """How many answers to draw for each prompt, if the server gives no probabilities."""
 
     def __post_init__(self) -> None:
         if self.device_map and self.device != "auto":
@@ -142,6 +152,21 @@ class Options:
         check_start_token(self.start_token)
         if self.system is not None and not self.chat:
             raise ModelError("A system prompt is part of a chat. Add --chat, or leave out --system.")
+        self._check_serving()
+
+    def _check_serving(self) -> None:
+        for name in ("concurrency", "timeout", "samples"):
+            if not getattr(self, name) > 0:
+                raise ModelError(f"--{name} must be above 0.")
+        if self.retries < 0:
+            raise ModelError("--retries cannot be negative.")
+        for name in self.changed():
+            if name in SERVER_OPTIONS and self.base_url is None:
+                raise ModelError(f"--{name} is for a served model. Add --base-url, or leave it out.")
+
+    def changed(self) -> list[str]:
+        """The names of the options that are not at their defaults."""
+        return [option.name for option in fields(self) if getattr(self, option.name) != option.default]
 
 
 @dataclass(frozen=True)
@@ -161,6 +186,8 @@ class Description:
     """Of a causal model: what `auto` comes to, and what a `sentence` gets when the choice is unset. "" is none."""
     warnings: list[str] = field(default_factory=list)
     """What loading warned of. It is kept, since a cached run loads nothing."""
+    why_lacking: str = ""
+    """A clause that explains `lacks`, if there is more to say."""
 
 
 class Adapter(Protocol):

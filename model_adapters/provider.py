@@ -1,11 +1,24 @@
 """What a provider of models has to offer. `providers.py` lists the providers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from .checkpoint import Checkpoint
 from .interface import Adapter, Options
+
+
+@dataclass(frozen=True)
+class Signature:
+    """What a model that cannot be hashed made of a few fixed texts, by which it is known again."""
+
+    setting: str
+    values: dict[str, float]
+    tolerance: float = 0.0
+
+    def distance(self, values: Mapping[str, float]) -> float:
+        keys = self.values.keys() | values.keys()
+        return sum(abs(self.values.get(key, 0) - values.get(key, 0)) for key in keys) / max(1, len(keys))
 
 
 @dataclass(frozen=True)
@@ -17,8 +30,10 @@ class FoundModel:
     libraries: tuple[str, ...]
     """The packages whose version can change a score."""
     is_cacheable: bool
-    """True if the checkpoint's fingerprint changes whenever the scores do."""
+    """True if the checkpoint's fingerprint or the signature changes whenever the scores do."""
     is_slow_to_load: bool
+    signature: Signature | None = None
+    """Makes up for a fingerprint that is only a name."""
 
 
 Provider = Callable[[Any, Any, Options], FoundModel | None]

@@ -30,10 +30,11 @@ class ModelKind:
     gives: frozenset[Ability]
     is_masked: bool = False
     """True if it follows a task's `masked` way of scoring. Every other kind follows the `causal` one."""
+    why_lacking: str = ""
 
-    def without(self, lacks: Iterable[str]) -> "ModelKind":
+    def without(self, lacks: Iterable[str], why: str = "") -> "ModelKind":
         """A model of this kind whose adapter does not give the abilities that are named in `lacks`."""
-        return replace(self, gives=self.gives.difference(lacks))
+        return replace(self, gives=self.gives.difference(lacks), why_lacking=why)
 
 
 _EVERYTHING = frozenset(Ability)
@@ -60,6 +61,8 @@ def why_not_applicable(needs: Iterable[Ability], model: ModelKind) -> str | None
     for ability in needs:
         if ability in model.gives:
             continue
+        if model.why_lacking and ability is not Ability.TOKEN_STATES:
+            return f"it needs {_IN_WORDS[ability]}, and {model.why_lacking}"
         if ability in MODEL_KINDS[model.name].gives:
             return f"it needs {_IN_WORDS[ability]}, which this model's adapter does not give"
         return f"it needs {_IN_WORDS[ability]}, which a model of the kind {model.name} does not give"

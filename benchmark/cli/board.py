@@ -184,6 +184,8 @@ def _ask(corpus: str) -> "Answer":
 def _rescored(entry: "Verified", count: int | None, folder: Path | None) -> str:
     if not count:
         return ""
+    if entry.result.model.is_served:
+        return " (NOT rescored: it is a served model, which is not pinned.)"
     if not entry.result.model.commit and not folder:
         return " (NOT rescored: its weights are local. Give their folder with --model.)"
     from rejoinder.leaderboard.board import spot_check

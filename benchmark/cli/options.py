@@ -9,7 +9,8 @@ Model = Annotated[str, Argument(help="A Hub id, id@revision or a folder.", show_
 Suite = Annotated[
     str | None,
     Option(
-        help="standard (the default), human, boards (both), prompted, multilingual, reading, bundled, extended, or a suite file."
+        help="standard (the default), human, boards (both), prompted, multilingual, reading, bundled, extended, or a "
+        "suite file."
     ),
 ]
 Tasks = Annotated[list[str] | None, Option(help="Task names and task files, joined by commas.")]

@@ -1,6 +1,7 @@
 """`rejoinder run` and `rejoinder sweep`."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,7 +23,7 @@ NoCache = Annotated[bool, Option("--no-cache", help="Score everything afresh, an
 
 @app.command()
 def run(
-    models: Annotated[list[str], Argument(metavar="MODEL...", help="Hub ids, id@revision, or folders.")],
+    models: Annotated[list[str], Argument(metavar="MODEL...", help="Hub ids, id@revision, folders, or openai:NAME.")],
     suite: options.Suite = None,
     tasks: options.Tasks = None,
     limit: Limit = None,
@@ -43,6 +44,13 @@ def run(
     submit: Annotated[bool, Option("--submit", help="Then submit each run, as `rejoinder submit --add` does.")] = False,
     board: options.Board = None,
     trained_on: options.TrainedOn = None,
+    base_url: Annotated[
+        str | None, Option(metavar="URL", help="Where openai:NAME is served. The key is read from OPENAI_API_KEY.")
+    ] = None,
+    concurrency: Annotated[int, Option(min=1, help="Requests to the server at once.")] = 8,
+    timeout: Annotated[float, Option(help="Seconds to wait for one reply of the server.")] = 120.0,
+    retries: Annotated[int, Option(min=0, help="How often a request that fails is made again.")] = 6,
+    samples: Annotated[int, Option(min=1, help="Answers to draw for a prompt, if a server has no probabilities.")] = 10,
 ) -> None:
     """Evaluate models on a suite or on chosen tasks."""
     from contextlib import redirect_stdout
@@ -61,6 +69,9 @@ def run(
     if submit and (limit or dry_run):
         raise typer.BadParameter("Only a whole run can be submitted. Leave out --limit and --dry-run, or --submit.")
     chosen = Options(device, dtype, kind, pll, chat, device_map, trust_remote_code, start_token, system)
+    chosen = replace(
+        chosen, base_url=base_url, concurrency=concurrency, timeout=timeout, retries=retries, samples=samples
+    )
     sweep = Sweep(select(options.joined(tasks), suite, limit), chosen, out or Path("runs"), not no_cache)
     if dry_run:
         estimates = {model: estimate(sweep.cached_model(model), sweep.selection) for model in models}

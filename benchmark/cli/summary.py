@@ -35,6 +35,8 @@ def summary(result: Result, selection: Selection, *, every_metric: bool) -> str:
     cells = [(row + ("",) * len(headers))[: len(headers)] for row in rows]
     table = tabulate(cells, headers, disable_numparse=True)
     setting = filter(None, (model.kind, model.dtype, model.options.get("quantization"), model.device))
+    if model.is_served:
+        setting = filter(None, ("served", model.options.get("format"), f"by {model.options.get('scored_by')}"))
     return "\n".join([f"{model.id} ({', '.join(setting)})", table, *notes(result, selection)])
 
 

@@ -29,6 +29,7 @@ from rejoinder.model_adapters import (
 from rejoinder.tasks import MODEL_KINDS, Ability, ModelKind
 
 from .cache import Cache
+from .signatures import known_as
 
 # Raise this with any change that alters a score, so that cached scores from before it are not used.
 SCORING_REVISION = 2
@@ -36,7 +37,7 @@ SCORING_REVISION = 2
 _NOT_OF_SCORES = (DeprecationWarning, PendingDeprecationWarning, FutureWarning, ImportWarning, ResourceWarning)
 
 Setting = str | ReadingOptions | AskingOptions | None
-"""The start token that a task sets, or None for the model's own. For running text or a prompt, all of how it is read."""
+"""The start token that a task sets, or None for the model's own. For running text or a prompt, all of its options."""
 
 Scores = dict[Setting, dict[Request, Score]]
 
@@ -44,7 +45,7 @@ Watcher = Callable[[Plan], Iterable[Step]]
 
 
 def abilities_of(description: Description) -> ModelKind:
-    return MODEL_KINDS[description.kind].without(description.lacks)
+    return MODEL_KINDS[description.kind].without(description.lacks, description.why_lacking)
 
 
 class CachedModel:
@@ -53,8 +54,10 @@ class CachedModel:
         self.checkpoint = self._found.checkpoint
         self.options = options
         self.versions = {library: version(library) for library in self._found.libraries}
-        self.identity = (SCORING_REVISION, self.checkpoint.fingerprint, self.versions)
+        self.identity: tuple[object, ...] = (SCORING_REVISION, self.checkpoint.fingerprint, self.versions)
         self.uses_cache = cache and self._found.is_cacheable
+        if self._found.signature:
+            self.identity += (known_as(self.checkpoint.id, self._found.signature, cache=self.uses_cache),)
         self._accepted: Scores = {}
         self._warned: set[str] = set()
         self._descriptions = Cache(self.identity, enabled=self.uses_cache and self._found.is_slow_to_load)
@@ -75,6 +78,7 @@ class CachedModel:
         with warnings.catch_warnings(record=True, action="always") as caught:
             adapter = self._found.load()
         said = [str(warning.message) for warning in caught if not issubclass(warning.category, _NOT_OF_SCORES)]
+        said += adapter.description.warnings
         self.description = replace(adapter.description, warnings=list(dict.fromkeys(said)))
         self._descriptions.write({self._setting: asdict(self.description)})
         self._warn(self.description)
@@ -174,5 +178,7 @@ def model_for(model: Any, tokenizer: Any, options: Mapping[str, Any], *, cache: 
 def model_for_surprisal(model: Any, tokenizer: Any, options: Mapping[str, Any]) -> CachedModel:
     cached = model_for(model, tokenizer, options, cache=False)
     if Ability.RESPONSE_TOKENS not in cached.abilities.gives:
+        if cached.description.why_lacking:
+            raise ModelError(f"There are no surprisals: {cached.description.why_lacking}.")
         raise ModelError(f"A {cached.description.kind} model gives one score for a pair, and no surprisals.")
     return cached

@@ -1,13 +1,13 @@
 """Say how much work a run would be, by planning all of it and timing a little."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import Any
 
 from tabulate import tabulate
 
-from rejoinder.model_adapters import Adapter, Request
+from rejoinder.model_adapters import Adapter, Plan, Request
 from rejoinder.tasks import ScoredTask, Task
 
 from .cached_model import CachedModel
@@ -23,31 +23,36 @@ def estimate(model: CachedModel, selection: Selection) -> list[dict[str, Any]]:
     """A row for each task by itself, then one for all together. Cached scores are not counted."""
     tasks, _ = selection.applicable(model.abilities)
 
-    def tokens(some: Sequence[Task]) -> int:
-        count = 0
+    def plans(some: Sequence[Task]) -> Iterator[Plan]:
         for start, group in by_start(some, model).items():
             adapter = model.starting_with(start)
             wanted = list(dict.fromkeys(all_requests(group, model.abilities)))
             cached = model.cache(start).read(wanted)
-            count += adapter.plan([request for request in wanted if request not in cached]).tokens
-        return count
+            yield adapter.plan([request for request in wanted if request not in cached])
 
+    def work(some: Sequence[Task]) -> dict[str, int]:
+        made = list(plans(some))
+        counts = {"tokens": sum(plan.tokens for plan in made)}
+        if is_served:
+            counts["requests"] = sum(plan.calls or 0 for plan in made)
+        return counts
+
+    # A server is not timed, since its requests may cost money.
+    is_served = model.description.engine == "served"
     rows: list[dict[str, Any]] = []
     with naming_the_item(tasks, model):
         for task in tasks:
-            work = tokens([task])
-            items = task.item_count
-            seconds = None
-            if isinstance(task.kind, ScoredTask):
-                sample = all_requests([task.limited(min(_ITEMS_TO_TIME, items))], model.abilities)
-                seconds = work * _seconds_per_token(model.starting_with(start_of(task, model)), sample) if work else 0
-            rows.append(
-                {"task": task.name, "items": items, "stimuli": len(task.stimuli), "tokens": work, "seconds": seconds}
-            )
-        pooled = tokens(tasks)
+            row: dict[str, Any] = {"task": task.name, "items": task.item_count, "stimuli": len(task.stimuli)}
+            row |= work([task]) | {"seconds": None}
+            if isinstance(task.kind, ScoredTask) and not is_served:
+                sample = all_requests([task.limited(min(_ITEMS_TO_TIME, task.item_count))], model.abilities)
+                adapter = model.starting_with(start_of(task, model))
+                row["seconds"] = row["tokens"] * _seconds_per_token(adapter, sample) if row["tokens"] else 0
+            rows.append(row)
+        pooled = work(tasks)
     total = {key: sum(row[key] or 0 for row in rows) for key in ("items", "stimuli", "tokens", "seconds")}
-    seconds = total["seconds"] * pooled / max(1, total["tokens"])
-    return [*rows, {"task": "all, sharing work", **total, "tokens": pooled, "seconds": seconds}]
+    seconds = None if is_served else total["seconds"] * pooled["tokens"] / max(1, total["tokens"])
+    return [*rows, {"task": "all, sharing work", **total, **pooled, "seconds": seconds}]
 
 
 def _seconds_per_token(adapter: Adapter, requests: Sequence[Request]) -> float:
@@ -61,6 +66,11 @@ def _seconds_per_token(adapter: Adapter, requests: Sequence[Request]) -> float:
 
 
 def estimate_table(rows: Sequence[dict[str, Any]]) -> str:
+    if "requests" in rows[0]:
+        counts = [
+            (row["task"], *(f"{row[key]:,}" for key in ("items", "stimuli", "requests", "tokens"))) for row in rows
+        ]
+        return _table(counts, ("Task", "Items", "Stimuli", "Requests", "Tokens, about"))
     cells = [
         (
             row["task"],
@@ -69,5 +79,8 @@ def estimate_table(rows: Sequence[dict[str, Any]]) -> str:
         )
         for row in rows
     ]
-    headers = ("Task", "Items", "Stimuli", "Tokens to run", "Time")
+    return _table(cells, ("Task", "Items", "Stimuli", "Tokens to run", "Time"))
+
+
+def _table(cells: Sequence[Sequence[str]], headers: Sequence[str]) -> str:
     return tabulate(cells, headers, disable_numparse=True, colalign=("left", *["right"] * 4))

@@ -25,7 +25,7 @@ def _choice_of(task: Task, model: CachedModel) -> str | None:
     if choice == AUTO_START:
         return None
     raise ModelError(
-        f"{task.name} sets `start_token: {choice}`, and an adapter of your own decides how its texts start. "
+        f"{task.name} sets `start_token: {choice}`, and this model's adapter or server decides how its texts start. "
         "Set it to auto, or remove it."
     )
 

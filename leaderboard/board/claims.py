@@ -21,6 +21,11 @@ def _matches(pattern: str, text: str | None) -> bool:
 
 
 def check_pinned(model: ModelRecord) -> None:
+    """A served model cannot be, and is marked so wherever it is shown."""
+    if model.is_served:
+        if model.commit or model.weights_hash or model.base or not _matches(r"openai:[ -~]{1,200}", model.id):
+            raise ResultError(f"A served model has a name, and nothing that pins it. {AS_WRITTEN}")
+        return
     if model.commit is None:
         is_pinned = _matches(_SHA256, model.weights_hash)
     else:

@@ -90,6 +90,8 @@ def without_paths(result: Result) -> Result:
     """Of each path on the submitter's machine, only the last part is kept."""
     model = result.model
     changes: dict[str, Any] = {"id": model.id if model.commit else _last_part(model.id)}
+    if model.is_served:
+        changes["id"] = f"openai:{_scrubbed(model.id.removeprefix('openai:'))}"
     if model.warnings:
         own_name_only = [text.replace(model.id, changes["id"]) for text in model.warnings]
         changes["warnings"] = [

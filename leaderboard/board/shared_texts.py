@@ -35,7 +35,12 @@ def check_one_score_for_each_text(result: Result, tasks: Mapping[str, Task], col
     for own_tasks in runs.values():
         _check(own_tasks, columns, result.model.abilities, noise=0)
     if len(runs) > 1:
-        _check(tasks, columns, result.model.abilities, noise=noise_of(result.model.dtype))
+        _check(
+            tasks,
+            columns,
+            result.model.abilities,
+            noise=noise_of("bfloat16" if result.model.is_served else result.model.dtype),
+        )
 
 
 def _check(tasks: Mapping[str, Task], columns: Mapping[str, Columns], model: ModelKind, noise: float) -> None:

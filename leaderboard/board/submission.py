@@ -57,7 +57,7 @@ class Draft:
         # Enough to tell it from the checkpoint's other entries.
         for extra in ([], [model.kind], [self.folder.name[-8:]]):
             label = f" ({', '.join(labels + extra)})" if labels or extra else ""
-            name = model.id.rpartition("/")[2][: LONGEST_NAME - len(label)] + label
+            name = model.id.removeprefix("openai:").rpartition("/")[2][: LONGEST_NAME - len(label)] + label
             if name.casefold() not in taken:
                 break
         return name
@@ -168,6 +168,8 @@ def _check_not_older(run: Result, entry: Result) -> None:
 def _chosen_settings(model: ModelRecord) -> list[str]:
     settings = (model.options.get("format"), model.options.get("pll"), model.dtype)
     labels = [str(setting) for setting in settings if setting in ("chat", "within_word_l2r", "float16", "bfloat16")]
+    if model.is_served:
+        labels = ["served"]
     return labels + [option.replace("_", " ") for option in ("start_token", "system") if option in model.options]
 
 

@@ -66,6 +66,7 @@ def as_rows(board: Standings) -> list[dict[str, Any]]:
         row |= {"model": printable(model.id), "dtype": printable(model.dtype)}
         row["quantization"] = printable(model.options.get("quantization", ""))
         row |= model.model_dump(include={"commit", "weights_hash", "kind", "parameters"})
+        row["pinned"] = not model.is_served
         row |= _columns("overall", estimate_cell(board.overall.get(entry.slug)))
         # Entries rather than ranks, since a spreadsheet reads 3-5 as a date.
         row |= {
@@ -83,6 +84,8 @@ def as_rows(board: Standings) -> list[dict[str, Any]]:
 
 
 def _kind(model: ModelRecord) -> str:
+    if model.is_served:
+        return "served, not pinned"
     return f"{model.kind}, quantized" if "quantization" in model.options else model.kind
 
 

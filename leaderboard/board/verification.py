@@ -106,7 +106,8 @@ def _score_hash(records: list[Record]) -> str:
 
 def identity(model: ModelRecord) -> str:
     """Equal for one checkpoint scored in one way, under whichever of its names."""
-    key = [model.commit or model.weights_hash, model.base, model.kind, model.dtype, model.options]
+    served_name = model.id.replace("\\", "/").rpartition("/")[2].removeprefix("openai:")
+    key = [model.commit or model.weights_hash or served_name, model.base, model.kind, model.dtype, model.options]
     return hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()
 
 

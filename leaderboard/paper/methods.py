@@ -100,7 +100,9 @@ def _model(result: Result) -> Iterator[Statement]:
         yield Statement(f"It was trained from {_checkpoint(str(model.training['base']))} on {model.training['corpus']}")
     if "quantization" in model.options:
         yield Statement(f"Its weights were quantized ({model.options['quantization']})")
-    if model.engine != "custom":
+    if model.is_served:
+        yield Statement(f"It was reached through a server on {result.created[:10]}, so its weights are not pinned")
+    elif model.engine != "custom":
         yield Statement(f"It was run in {model.dtype} on the device {model.device}")
     others = [f"{option}={value}" for option, value in model.options.items() if option not in _STATED_OPTIONS]
     if others:

@@ -138,6 +138,8 @@ class ModelRecord(_Part):
     options: dict[str, str]
     lacks: list[str] = []
     """What a model of this kind usually gives, and this one's adapter does not."""
+    why_lacking: str = ""
+    """A clause that explains `lacks`, such as what a server did not give."""
     start_tokens: dict[str, str] = {}
     """Of a causal model: what `auto` comes to, and what a `sentence` gets if no start token is set."""
     warnings: list[str] = []
@@ -146,13 +148,18 @@ class ModelRecord(_Part):
     """The recipe, data hashes and `corpus` of a checkpoint from `rejoinder train`."""
 
     @property
+    def is_served(self) -> bool:
+        """Such a model is known only by its name, and nothing pins its weights."""
+        return self.engine == "served"
+
+    @property
     def abilities(self) -> ModelKind:
         if self.kind not in MODEL_KINDS:
             raise ResultError(f"Rejoinder knows no model kind '{self.kind}'. It takes: {', '.join(MODEL_KINDS)}.")
         if self.engine == "custom" and "lacks" not in self.model_fields_set:
             # Format 1 left this unsaid.
             return MODEL_KINDS[self.kind].without([Ability.TOKEN_STATES])
-        return MODEL_KINDS[self.kind].without(self.lacks)
+        return MODEL_KINDS[self.kind].without(self.lacks, self.why_lacking)
 
 
 class Result(_Part):

@@ -69,10 +69,12 @@ def run_command(entry: Verified, edition: Edition) -> str:
         arguments += task_arguments(edition, result.tasks)
     if model.engine == "custom":
         return shell(*arguments)
+    if model.is_served:
+        arguments += ["--base-url", "URL"]
     # A pair scorer from `rejoinder train` records its head, and takes no --kind.
-    if "head" not in model.options:
+    elif "head" not in model.options:
         arguments += ["--kind", model.kind]
-    if model.dtype != "float32":
+    if model.dtype != "float32" and not model.is_served:
         arguments.append(f"--dtype={model.dtype}")
     if model.options.get("format") == "chat":
         arguments.append("--chat")
@@ -83,6 +85,8 @@ def run_command(entry: Verified, edition: Edition) -> str:
 def _model_argument(model: ModelRecord) -> str:
     if model.engine == "custom":
         return "ADAPTER"
+    if model.is_served:
+        return model.id
     return f"{model.id}@{model.commit}" if model.commit else "MODEL_FOLDER"
 
 

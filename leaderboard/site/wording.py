@@ -68,6 +68,8 @@ def precision(model: ModelRecord) -> str:
 
 def model_summary(model: ModelRecord) -> str:
     """The line under a model's name: its kind, its size and whatever is unusual."""
+    if model.is_served:
+        return "served, not pinned"
     parts = [words(model.kind)]
     if model.parameters:
         parts.append(size(model.parameters))

@@ -7,7 +7,7 @@ from trained_tokenizers import trained_tokenizer
 from transformers import AutoModelForMaskedLM, PreTrainedTokenizerFast
 
 from rejoinder.model_adapters import HasStartToken, ModelError, Options, Request, RequestError, adopt_model
-from rejoinder.model_adapters.hf.scorers.measured_start import _SENTENCES
+from rejoinder.model_adapters.start_choice import SENTENCES
 
 TEXT = "she walked home"
 ALL_THREE = [Request(TEXT), Request(TEXT, (0, len(TEXT))), Request(TEXT, context=())]
@@ -96,7 +96,7 @@ def test_a_model_that_is_lost_without_its_start_token_gets_it_before_sentences(s
     tokenizer = trained_tokenizer()
     model = tiny("gpt2", tokenizer, initializer_range=0.02)
     first = tokenizer.convert_tokens_to_ids(start)
-    ids = torch.tensor([[first, *own[:20]] for own in tokenizer(list(_SENTENCES)).input_ids])
+    ids = torch.tensor([[first, *own[:20]] for own in tokenizer(list(SENTENCES)).input_ids])
     # After any other start, it learns to expect nothing but more of that.
     others = torch.tensor([[token] * 21 for token in tokenizer.all_special_ids if token != first])
     optimizer = torch.optim.Adam(model.parameters(), lr=0.01)

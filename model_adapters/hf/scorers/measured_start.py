@@ -4,20 +4,11 @@ import math
 from collections.abc import Callable, Sequence
 from statistics import fmean
 
+from ...start_choice import SENTENCES, best_start, is_needed
 from ..text.encoding import Encoder, Target
 from ..text.start_tokens import Start
 
-_SENTENCES = (
-    "The weather was cold, so we stayed at home and read until it got dark.",
-    "Scientists have found a new kind of frog in the forests of northern Peru.",
-    "I think that you should call her tomorrow and ask what she would like.",
-    "Many people who live in large cities do not own a car or a house.",
-)
 _MOST_TOKENS = 20
-
-# In nats a token. Both are far above rounding, even in half precision; docs/scoring.md has real models' figures.
-_CLEARLY_BETTER = 0.2
-_LOST_WITHOUT = 1.0
 
 Scorer = Callable[[Sequence[Target]], dict[Target, list[float]]]
 
@@ -26,7 +17,7 @@ def measured_start(encoder: Encoder, candidates: Sequence[int], vocabulary_size:
     """The encoder's own start, unless the model clearly wants another token, or wants it before sentences too."""
     labelled = encoder.start.elsewhere
     length = min(_MOST_TOKENS, encoder.limit - 1)
-    sentences = [tuple(entry.ids[:length]) for entry in encoder.vocabulary.encode(_SENTENCES, framed=False)]
+    sentences = [tuple(entry.ids[:length]) for entry in encoder.vocabulary.encode(SENTENCES, framed=False)]
     starts = list(dict.fromkeys([labelled, *((token,) for token in candidates if token < vocabulary_size)]))
     starts = [start for start in starts if start]
     is_readable = all(len(ids) > 1 and max(ids + labelled) < vocabulary_size for ids in sentences)
@@ -39,11 +30,9 @@ def measured_start(encoder: Encoder, candidates: Sequence[int], vocabulary_size:
     def surprisal(start: tuple[int, ...], skipped: int = 0) -> float:
         return -fmean(value for target in targets[start] for value in logprobs[target][skipped:])
 
-    best = min(starts, key=surprisal)
+    surprisals = {start: surprisal(start) for start in starts}
     # A model that does no better than guessing, such as an untrained one, says nothing about its start.
-    if not surprisal(best) < math.log(vocabulary_size):
+    if not min(surprisals.values()) < math.log(vocabulary_size):
         return encoder.start
-    # The first of those that are about as good as the best, so that no near tie is settled by rounding.
-    chosen = next(start for start in starts if surprisal(start) <= surprisal(best) + _CLEARLY_BETTER)
-    is_needed = surprisal(()) - surprisal(chosen, skipped=1) > _LOST_WITHOUT
-    return Start(chosen if is_needed else (), chosen)
+    chosen = best_start(surprisals)
+    return Start(chosen if is_needed(surprisal(chosen, skipped=1), surprisal(())) else (), chosen)

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from tokenizers import Regex, Tokenizer, models, pre_tokenizers
 
 from ...interface import Flaws, ModelError, Request, RequestError
+from ...spans import Located, history, is_sentence, locate, offsets_within
 from ...words import words_of
-from .spans import Located, locate
 from .start_tokens import labelled_start
 from .vocabulary import Vocabulary
 
@@ -79,7 +79,7 @@ class Encoder:
         start, stop, straddling = self._scored(request, text, offsets)
         before, following = ids[:start], ids[stop:] + closing
         if self.is_causal:
-            opening = list(self.start.sentence if _is_sentence(request) else self.start.elsewhere)
+            opening = list(self.start.sentence if is_sentence(request) else self.start.elsewhere)
             following = []
 
         excess = self._excess(request, len(opening) + stop + len(following), len(before))
@@ -92,10 +92,10 @@ class Encoder:
     def _scored(self, request: Request, text: str, offsets: Sequence[tuple[int, int]]) -> Located:
         shift = len(text) - len(request.text)
         low, high = request.span or (0, len(request.text))
-        located = locate(text, shift + low, shift + high, offsets, self.vocabulary)
+        located = locate(text, shift + low, shift + high, offsets, self.vocabulary.is_space)
         if located is None:
             raise RequestError(request, EMPTY)
-        if not (self.is_causal and _is_sentence(request)) or self.start.sentence:
+        if not (self.is_causal and is_sentence(request)) or self.start.sentence:
             return located
         if len(offsets) == 1:
             raise RequestError(
@@ -125,19 +125,6 @@ class Encoder:
         if self._within_word:
             return [word.tokens[-1] + 1 for word in words_of(request.text, offsets) for _ in word.tokens]
         return list(range(1, len(offsets) + 1))
-
-
-def _is_sentence(request: Request) -> bool:
-    return request.span is None and request.context is None
-
-
-def offsets_within(text: str, offsets: Sequence[tuple[int, int]], shift: int) -> list[tuple[int, int]]:
-    """Offsets in a longer text, as offsets in the `text` that begins at `shift` in it."""
-    return [(min(max(0, begin - shift), len(text)), min(max(0, end - shift), len(text))) for begin, end in offsets]
-
-
-def history(request: Request) -> str:
-    return "".join(f"{turn}\n" for turn in request.context or ())
 
 
 def literal_backend(tokenizer: Any) -> Any:

@@ -10,9 +10,9 @@ from tokenizers import AddedToken
 from torch import Tensor
 
 from ...interface import AUTO_START, Request, RequestError
+from ...spans import locate, offsets_within
 from .chat_template import ChatTemplate, Unwritable, Written
-from .encoding import EMPTY, Encoded, Encoder, Target, offsets_within
-from .spans import locate
+from .encoding import EMPTY, Encoded, Encoder, Target
 
 TURN_SHIFT = "<ts>"
 SPEAKERS = ("<speaker1>", "<speaker2>")
@@ -86,7 +86,7 @@ class FormattedEncoder(Encoder, ABC):
         before, reply = self._aliased(written.before), written.reply.replace(_BREAK, "")
         text, low, high = before + reply + self._aliased(written.after), len(before), len(before + reply)
         (encoding,) = self.vocabulary.encode([text], framed=False)
-        located = locate(text, low, high, encoding.offsets, self.vocabulary)
+        located = locate(text, low, high, encoding.offsets, self.vocabulary.is_space)
         if located is None:
             raise RequestError(request, EMPTY)
         start, stop, straddling = located

@@ -1,9 +1,9 @@
 """Find the tokens of a stretch of text, and notice those that hold more than it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from .vocabulary import Vocabulary
+from .interface import Request
 
 
 class Located(NamedTuple):
@@ -15,12 +15,12 @@ class Located(NamedTuple):
 
 
 def locate(
-    text: str, low: int, high: int, offsets: Sequence[tuple[int, int]], vocabulary: Vocabulary
+    text: str, low: int, high: int, offsets: Sequence[tuple[int, int]], is_space: Callable[[str], bool]
 ) -> Located | None:
     """The tokens of `text[low:high]`, or None if it has none."""
     # Spaces before a span go with it, as they do in the vocabularies that fold them into the word.
     lead = low
-    while lead > 0 and vocabulary.is_space(text[lead - 1]):
+    while lead > 0 and is_space(text[lead - 1]):
         lead -= 1
 
     def belongs(begin: int, end: int) -> bool:
@@ -39,3 +39,16 @@ def locate(
     if text[high:next_begin][:1].strip():
         straddling.add(stop - 1)
     return Located(start, stop, len(straddling))
+
+
+def is_sentence(request: Request) -> bool:
+    return request.span is None and request.context is None
+
+
+def offsets_within(text: str, offsets: Sequence[tuple[int, int]], shift: int) -> list[tuple[int, int]]:
+    """Offsets in a longer text, as offsets in the `text` that begins at `shift` in it."""
+    return [(min(max(0, begin - shift), len(text)), min(max(0, end - shift), len(text))) for begin, end in offsets]
+
+
+def history(request: Request) -> str:
+    return "".join(f"{turn}\n" for turn in request.context or ())

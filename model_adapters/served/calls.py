@@ -1,0 +1,61 @@
+"""Make a plan's requests to a server side by side, and lose none that succeeded."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from itertools import islice
+from typing import NamedTuple
+
+from ..interface import Plan, Request, RequestError, Score, Step
+from .client import Declined
+
+# In English. It only sizes the progress bar and the estimate.
+_CHARACTERS_A_TOKEN = 4
+
+
+class Job(NamedTuple):
+    """What one text needs of the server, and the requests that it answers."""
+
+    text: str
+    requests: list[Request]
+    run: Callable[[], dict[Request, Score]]
+    calls: int = 1
+
+    @property
+    def tokens(self) -> int:
+        return self.calls * (1 + len(self.text) // _CHARACTERS_A_TOKEN)
+
+
+def plan_of(jobs: Sequence[Job], concurrency: int) -> Plan:
+    return Plan(sum(job.tokens for job in jobs), _steps(jobs, concurrency), sum(job.calls for job in jobs))
+
+
+def _steps(jobs: Sequence[Job], concurrency: int) -> Iterator[Step]:
+    """After a failure nothing new is sent, and what is under way is still collected."""
+    waiting = iter(jobs)
+    running: dict[Future[dict[Request, Score]], Job] = {}
+    failure: BaseException | None = None
+    pool = ThreadPoolExecutor(concurrency)
+    try:
+        while True:
+            if failure is None:
+                running |= {pool.submit(job.run): job for job in islice(waiting, concurrency - len(running))}
+            if not running:
+                break
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                job = running.pop(future)
+                error = future.exception()
+                if error is None:
+                    yield Step(job.tokens, future.result())
+                elif failure is None:
+                    failure = _about(job, error)
+    finally:
+        pool.shutdown(wait=False)
+    if failure:
+        raise failure
+
+
+def _about(job: Job, error: BaseException) -> BaseException:
+    """The fault may lie with this very text, so it is named."""
+    if not isinstance(error, Declined):
+        return error
+    return RequestError(job.requests[0], f"the{str(error).removeprefix('The').removesuffix('.')}")

@@ -1,0 +1,44 @@
+"""Give each possible answer to a prompt its probability, from one visit to a chat service."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from ..interface import Description, Plan, Request, RequestError, Score
+from .calls import Job, plan_of
+from .chat import ChatService, label_in
+
+
+class ChatScorer:
+    """It is only ever asked, so every request is an answer to the prompt in its context."""
+
+    def __init__(self, service: ChatService, description: Description, concurrency: int, samples: int) -> None:
+        self.description = description
+        self._service, self._concurrency, self._samples = service, concurrency, samples
+
+    def plan(self, requests: Sequence[Request]) -> Plan:
+        answers: dict[str, list[Request]] = {}
+        for request in requests:
+            answers.setdefault("".join(request.context or ()), []).append(request)
+        dialect = self._service.dialect
+        score = self._listed if dialect.listed else self._sampled
+        calls = 1 if dialect.listed or dialect.draws_many else self._samples
+        jobs = [Job(prompt, own, partial(score, prompt, own), calls) for prompt, own in answers.items()]
+        return plan_of(jobs, self._concurrency)
+
+    def _listed(self, prompt: str, answers: Sequence[Request]) -> dict[Request, Score]:
+        listed = self._service.first_tokens(prompt)
+        for answer in answers:
+            is_split = answer.text not in listed and any(token and answer.text.startswith(token) for token in listed)
+            if is_split:
+                raise RequestError(
+                    answer,
+                    f"the server lists only an answer's first token, and '{answer.text}' seems to have several; "
+                    "use `option_labels: numbers`",
+                )
+        # A label that is not listed has no value, and is counted.
+        return {answer: Score((), (), value=listed.get(answer.text)) for answer in answers}
+
+    def _sampled(self, prompt: str, answers: Sequence[Request]) -> dict[Request, Score]:
+        labels = [answer.text for answer in answers]
+        chosen = [label_in(reply, labels) for reply in self._service.sample(prompt, self._samples)]
+        return {answer: Score((), (), value=chosen.count(answer.text) / len(chosen)) for answer in answers}
