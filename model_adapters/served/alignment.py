@@ -38,11 +38,16 @@ def offsets_in(text: str, tokens: Sequence[str], generated: int) -> list[Span]:
     return offsets
 
 
+def as_text(token: str) -> str:
+    """Some servers give a token as the vocabulary spells it."""
+    return token.translate(_RAW_SPELLING)
+
+
 def _end_of(token: str, text: str, place: int) -> int | None:
     """Where the token ends, if it stands at `place`."""
     if not token:
         return None
-    for spelling in (token, token.translate(_RAW_SPELLING)):
+    for spelling in (token, as_text(token)):
         forms = [spelling, f" {spelling}"]  # A token that is decoded alone may lose its space.
         if place == 0:
             forms.append(spelling.removeprefix(" "))  # Some tokenizers put a space in front of a text.

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from .alignment import as_text
 from .client import Declined, Server, Unusable
 from .replies import NOT_COMPUTED, Chat
 
@@ -104,7 +105,7 @@ def _listed_tokens(reply: Chat) -> dict[str, float]:
     probabilities: dict[str, float] = {}
     for listed in positions.content[0].top_logprobs:
         if listed.logprob > NOT_COMPUTED:
-            token = listed.token.lstrip("Ġ▁").strip()
+            token = as_text(listed.token).strip()
             probabilities[token] = probabilities.get(token, 0) + math.exp(listed.logprob)
     if not 0 < sum(probabilities.values()) <= 1.02:
         raise Unusable("its first token's probabilities are no distribution")
@@ -114,8 +115,17 @@ def _listed_tokens(reply: Chat) -> dict[str, float]:
 def label_in(reply: str, labels: Sequence[str]) -> str | None:
     """The label that a reply opens with and stops after. "2" and "**2)** A horse" fit; "1 or 2" and "A cat" do not."""
     opening = re.sub(r"\A\W*(answer\s*:\W*)?", "", reply, flags=re.IGNORECASE)
+    first, *later = opening.split("\n")
+    label = _label_opening(first, labels)
+    # A reply that lists the options again has not chosen the first.
+    if any(_label_opening(line, labels) not in (None, label) for line in later):
+        return None
+    return label
+
+
+def _label_opening(line: str, labels: Sequence[str]) -> str | None:
     for label in sorted(labels, key=len, reverse=True):
         bare = re.escape(re.sub(r"\A\W+|\W+\Z", "", label) or label)
-        if re.match(rf"{bare}[*\"']*(\s*\Z| *\n|\)|[.,:!](?! ?\d))", opening, re.IGNORECASE):
+        if re.match(rf"\W*{bare}[*\"']*(\s*\Z|\)|[.,:!](?! ?\d))", line, re.IGNORECASE):
             return label
     return None

@@ -4,6 +4,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from ..start_choice import SENTENCES, best_start, is_needed
+from .alignment import as_text
 from .client import Declined
 from .echo import Echo, Echoed, Start
 
@@ -41,14 +42,14 @@ def proven_start(echo: Echo, text: str) -> Proven:
     try:
         opening = echo.opening(text, SENTENCES[0])
         start = Start(text, len(opening))
-        prompt_tokens = _check_against_writing(echo, start)
+        tokens_before = _check_against_writing(echo, start)
         sentences = [echo.read(start, sentence) for sentence in SENTENCES]
     except Declined as error:
         raise Unproven(f"the server gives no log-probabilities for a prompt: it {error.cause}") from None
     if len({value for echoed in sentences for value in echoed.logprobs}) <= len(SENTENCES):
         raise Unproven("the server echoes the same few log-probabilities for every token")
     name = text
-    if not text and prompt_tokens:
+    if not text and tokens_before:
         name = "".join(opening) or _OWN_START
     if sentences[0].logprobs[0] is not None:
         return Proven(start, name, True, sentences)
@@ -61,10 +62,11 @@ def _check_against_writing(echo: Echo, start: Start) -> int:
     for sentence in SENTENCES:
         for words in (sentence.rpartition(" ")[0], " ".join(sentence.split()[:3])):
             written = echo.next_token(start.text + words)
-            if not written.token.strip() or not written.token.isascii():
+            word = as_text(written.token)
+            if not word.strip() or not word.isascii():
                 continue
             # A token that is decoded alone may have lost its space.
-            for continued in dict.fromkeys((words + written.token, f"{words} {written.token.lstrip()}")):
+            for continued in dict.fromkeys((words + word, f"{words} {word.lstrip()}")):
                 echoed = echo.read(start, continued)
                 last = echoed.logprobs[-1]
                 is_same_token = echoed.tokens[-1] == written.token and echoed.offsets[-1][0] == len(words)

@@ -37,7 +37,7 @@ def test_the_prompts_are_theirs_to_the_character(published_data):
 # They ran in float16.
 @pytest.mark.downloads
 @pytest.mark.slow
-@pytest.mark.parametrize(("model", "tolerance"), [("openai-community/gpt2", 0.02), ("google/flan-t5-base", 0.003)])
+@pytest.mark.parametrize(("model", "tolerance"), [("openai-community/gpt2", 0.01), ("google/flan-t5-base", 0.001)])
 def test_their_distributions(published_data, model, tolerance):
     theirs = published(published_data, model.partition("/")[2])
     task = load_task("pragmatics_as_published")

@@ -126,7 +126,7 @@ MODELS = {
     },
 }
 READING = [name for name in builtin_tasks() if read_task(name)[0].words]
-SCORED = [name for name in builtin_tasks() if name not in ("clause_probe", *READING)]
+SCORED = [name for name in builtin_tasks() if read_task(name)[0].score]
 
 
 @pytest.mark.parametrize("kind", ["causal", "masked"])

@@ -21,7 +21,9 @@ HASHES = {
     "clause_probe": ("2ac9405c8cf4d69d", "8c5bf9ea214f1654"),
     "conjunction_recency": ("ba0a46a013dc574f", "780d8367324578ef"),
     "dialogue_breakdown": ("65c9937920f27489", "f763af4278e728cc"),
+    "dialogue_breakdown_asked": ("7605a04b1926c8ee", "f4acc10100b58e7e"),
     "dialogue_breakdown_ja": ("093f6df882386811", "0b9e9dddb6d92690"),
+    "dialogue_breakdown_sample": ("b00915af84af2cd0", "d630f328f3b9fa2a"),
     "ellipsis": ("9ca3fd11bf2f665f", "b2802990653f15d0"),
     "final_appositive": ("c5d98bdc667eca33", "9d2b01ac77b89418"),
     "header_preference": ("e1037bfdd1813541", "ec651a49bd040c12"),
@@ -29,9 +31,12 @@ HASHES = {
     "implicit_causality_es": ("a41b5c0b0739b475", "2bdd3cc78132dc3f"),
     "implicit_causality_it": ("b8a0ca83becf786f", "acbe45d619f562bc"),
     "implicit_causality_zh": ("593580a645aa27c2", "b319ed470f317c9e"),
+    "indirect_answers_asked": ("0df8b030aa09d690", "897b82c8c2b60a2a"),
     "indirect_answers_circa": ("040b870a4d9de55d", "860c0c353a6f902e"),
     "indirect_answers_iqap": ("5afd5abbde584396", "c71423d20a134b91"),
     "indirect_answers_ruis": ("d5bc70fbdb1b3906", "6971b2e5a28821e9"),
+    "pragmatics": ("c24602bb3e4d3432", "83541fab45940385"),
+    "pragmatics_as_published": ("8bfea4d4f53c2c22", "0a318f3e684e7f28"),
     "question_expectedness_de": ("d4bfe93e47dad8c2", "b00f4eaf4f81c4f2"),
     "reading_devarda": ("26514b6823e6d83b", "dde5ef339e238c81"),
     "reading_natural_stories": ("7d5469b001feb636", "777c2b544271686f"),
@@ -43,9 +48,11 @@ HASHES = {
     "turn_coherence": ("2493d361b75b9476", "2f80d65d2ba3a1da"),
     "turn_coherence_sample": ("af83c6691b968bf7", "39aeb4ce609c3266"),
     "turn_plausibility": ("39682c5cb9469e39", "73792e48ba9c5830"),
+    "turn_plausibility_asked": ("92ed465a15a01125", "8b3050bc75ea3d0e"),
     "turn_plausibility_dailydialog": ("34ca02d4d5ca6a17", "2f8e4347a2b81b3d"),
+    "turn_plausibility_dailydialog_asked": ("680c4ae05c9a9308", "9d850426bc06128e"),
 }
-SCORED = [name for name in HASHES if name != "clause_probe" and not name.startswith("reading_")]
+SCORED = [name for name in HASHES if read_task(name)[0].score]
 
 loaded = cache(load_task)
 

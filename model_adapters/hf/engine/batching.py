@@ -83,7 +83,7 @@ class Batcher:
                 yield batch, values
 
 
-LESS_MEMORY = "Try --dtype bfloat16, --device-map auto or a larger device."
+LESS_MEMORY = "Try --device-map auto, a larger device or, at the price of exact scores, --dtype bfloat16."
 _WORDS_FOR_NO_MEMORY = (
     "out of memory",
     "allocate memory",

@@ -10,10 +10,14 @@ from torch import Tensor, nn
 from transformers.activations import NewGELUActivation
 from transformers.pytorch_utils import Conv1D
 
+from .widening import Widened, is_widened
+
 Forwards = dict[nn.Module, Callable[..., Any]]
 
 # oneDNN is quickest with its own layout of the weights, which is a second copy: worth it for small models only.
-_MOST_PARAMETERS_TO_COPY = 1_000_000_000
+SMALL_MODEL = 1_000_000_000
+# 16 MB in float32, which the allocator hands out again instead of paging it in afresh.
+_WIDENED_AT_ONCE = 4_000_000
 _TYPICAL_ROWS = 1024
 
 
@@ -36,13 +40,15 @@ def cpu_kernels(model: Any) -> Forwards:
     """oneDNN matrix products, which beat PyTorch's default on some processors, with GPT-2's GELU folded in."""
     if any(p.device.type != "cpu" or p.dtype != torch.float32 for p in model.parameters()):
         return {}
-    small = sum(parameter.numel() for parameter in model.parameters()) <= _MOST_PARAMETERS_TO_COPY
-    use_onednn = small and _onednn_works()
+    small = sum(parameter.numel() for parameter in model.parameters()) <= SMALL_MODEL
+    use_onednn = small and not is_widened(model) and _onednn_works()
     forwards: Forwards = {}
     for module in model.modules():
         if "forward" in vars(module) or module in forwards:
             continue
-        if use_onednn and _is_gpt2_mlp(module):
+        if type(module) is nn.Linear and isinstance(module.weight, Widened):
+            forwards[module] = _widening_linear(module.weight.stored, module.bias)
+        elif use_onednn and _is_gpt2_mlp(module):
             forwards[module.c_fc] = _onednn_linear(module.c_fc.weight.T, module.c_fc.bias, gelu=True)
             forwards[module.act] = nn.Identity()
         elif type(module) is NewGELUActivation:
@@ -78,3 +84,27 @@ def _onednn_linear(weight: Tensor, bias: Tensor | None, *, gelu: bool = False) -
     laid_out = torch.ops.mkldnn._reorder_linear_weight(weight.detach().contiguous(), _TYPICAL_ROWS)
     after, variant = ("gelu", "tanh") if gelu else ("none", "")
     return lambda states: torch.ops.mkldnn._linear_pointwise(states, laid_out, bias, after, [], variant)
+
+
+def _widening_linear(stored: Tensor, bias: Tensor | None) -> Callable[[Tensor], Tensor]:
+    """A block of rows at a time, so that no whole matrix is ever held in float32."""
+    rows = max(64, _WIDENED_AT_ONCE // stored.shape[1] // 64 * 64)
+    blocks = stored.split(rows)
+    biases = [None] * len(blocks) if bias is None else bias.split(rows)
+
+    def product(states: Tensor, block: Tensor, own_bias: Tensor | None) -> Tensor:
+        if not _onednn_works():
+            return nn.functional.linear(states, block.float(), own_bias)
+        result: Tensor = torch.ops.mkldnn._linear_pointwise(states, block.float(), own_bias, "none", [], "")
+        return result
+
+    def forward(states: Tensor) -> Tensor:
+        states = states.contiguous()
+        if len(blocks) == 1:
+            return product(states, blocks[0], biases[0])
+        output = states.new_empty(*states.shape[:-1], len(stored))
+        for part, block, own_bias in zip(output.split(rows, -1), blocks, biases, strict=True):
+            part.copy_(product(states, block, own_bias))
+        return output
+
+    return forward

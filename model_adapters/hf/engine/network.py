@@ -12,11 +12,14 @@ from .architectures import AFTER_LAST_ATTENTION
 from .arithmetic import full_precision, set_for_now, warm_up
 from .kernels import cpu_kernels, replaced
 from .quantization import parameter_count, quantization_name, working_dtype
+from .widening import is_widened
 
 # On a CPU, logits below 32 MB are reused by the allocator instead of being paged in afresh for every batch.
 _LOGITS_AT_ONCE = {"cpu": 8_000_000}
 _LOGITS_AT_ONCE_ON_GPU = 128_000_000
 _FEWEST_POSITIONS_AT_ONCE = 128
+# A head in 16 bits is widened again for each slice of positions.
+_FEWEST_POSITIONS_WHEN_WIDENING = 512
 # With the second, a 4-bit layer of bitsandbytes would repack its weights for good, and compute in bfloat16.
 _OFF_WHILE_SCORING = ("training", "support_avx512bf16_for_cpu")
 
@@ -70,7 +73,8 @@ class Network:
     def __init__(self, model: Any, *, shortcuts: bool) -> None:
         self.model, self.shortcuts = model, shortcuts
         self.device = input_device(model)
-        self._kernels = cpu_kernels(model) if shortcuts else {}
+        self.kernels = cpu_kernels(model) if shortcuts else {}
+        self._fewest_positions = _FEWEST_POSITIONS_WHEN_WIDENING if is_widened(model) else _FEWEST_POSITIONS_AT_ONCE
         self._settings = {"use_cache": False} if getattr(model.config.get_text_config(), "use_cache", False) else {}
         self.vocabulary: int = model.get_input_embeddings().weight.shape[0]
 
@@ -87,7 +91,7 @@ class Network:
         arguments = on_device(inputs, self.device) | self._settings
         values = torch.empty(len(tokens), 1 + len(summaries))
         first = 0
-        with scoring_mode(self.model), replaced(self._kernels):
+        with scoring_mode(self.model), replaced(self.kernels):
             for logits in self._logits(arguments, places // width, places % width):
                 logits = logits.float()
                 torch.log_softmax(logits, -1, out=logits)
@@ -102,7 +106,7 @@ class Network:
         return values
 
     def states(self, inputs: dict[str, Tensor]) -> Tensor:
-        with scoring_mode(self.model), replaced(self._kernels):
+        with scoring_mode(self.model), replaced(self.kernels):
             output = self.model.base_model(**on_device(inputs, self.device), **self._settings)
         states: Tensor = output.last_hidden_state.float().cpu()
         return states
@@ -112,7 +116,7 @@ class Network:
             yield self.model(**arguments).logits[rows, columns]
             return
         budget = _LOGITS_AT_ONCE.get(self.device.type, _LOGITS_AT_ONCE_ON_GPU)
-        at_once = max(_FEWEST_POSITIONS_AT_ONCE, budget // self.vocabulary)
+        at_once = max(self._fewest_positions, budget // self.vocabulary)
         body = self._body()
         run_body = body.forward
         output: Any = None

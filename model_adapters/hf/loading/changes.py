@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ...checkpoint import Checkpoint, Stamp, changed_error, folder_hash, folder_stamp
+from ..engine.widening import is_widened
 
 
 class FolderWatch:
@@ -40,7 +41,8 @@ class FolderWatch:
             return
         tensors = list(chain(model.parameters(), model.buffers()))
         # Offloaded weights are read again for each batch, and quantizers keep tensors in places of their own.
-        if getattr(model, "is_quantized", False) or any(tensor.is_meta for tensor in tensors):
+        # A large model's copy would double its memory.
+        if getattr(model, "is_quantized", False) or is_widened(model) or any(tensor.is_meta for tensor in tensors):
             after_each_pass = self._refuse_a_change
         else:
             after_each_pass = self._warn_of_a_change

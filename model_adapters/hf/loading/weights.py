@@ -9,10 +9,12 @@ import transformers
 from ...checkpoint import Checkpoint
 from ...interface import ModelError, Options
 from ..engine.quantization import quantization_settings
+from ..engine.widening import widen_for_good, widen_on_use
 from ..scorers.trained import marked_as
 from .fit import check_quantization, check_weights
 from .kinds import auto_class, kind_of_checkpoint
 from .sentence_folder import lists_modules, makes_embeddings
+from .stored_size import narrow_matrices, narrowing_of
 from .tokenizer import read_tokenizer
 
 
@@ -43,17 +45,21 @@ def _network(checkpoint: Checkpoint, config: Any, kind: str, options: Options) -
     quantization = quantization_settings(config)
     if quantization.get("load_in_4bit"):
         config.quantization_config = quantization | {"bnb_4bit_compute_dtype": options.dtype}
-    # Left to itself, transformers keeps the stored dtype, and half precision is too coarse for close scores.
-    model, report = auto_class(kind, config).from_pretrained(
-        checkpoint.id,
-        config=config,
-        dtype=getattr(torch, options.dtype),
-        device_map=options.device_map,
-        revision=checkpoint.commit,
-        trust_remote_code=options.trust_remote_code,
-        output_loading_info=True,
-        ignore_mismatched_sizes=True,  # They are refused by name below.
-    )
+    narrowing = narrowing_of(checkpoint) if options.dtype == "float32" and not quantization else None
+    with narrow_matrices(narrowing):
+        # Left to itself, transformers computes in the stored dtype, and half precision is too coarse for close scores.
+        model, report = auto_class(kind, config).from_pretrained(
+            checkpoint.id,
+            config=config,
+            dtype=getattr(torch, options.dtype),
+            device_map=options.device_map,
+            revision=checkpoint.commit,
+            trust_remote_code=options.trust_remote_code,
+            output_loading_info=True,
+            ignore_mismatched_sizes=True,  # They are refused by name below.
+        )
+    if narrowing:
+        widen_on_use(model)
     check_weights(checkpoint.id, model, kind, report)
     if quantization and not quantization_settings(model.config):
         # Where a device cannot run the format, transformers widens the weights and forgets that they were rounded.
@@ -76,7 +82,13 @@ def _with_peft(model: Any, vocabulary: int, checkpoint: Checkpoint) -> Any:
     size = len(model.get_input_embeddings().weight)
     if vocabulary > max([size, *sizes]):
         raise ModelError(f"'{checkpoint.id}' adds tokens without their embeddings. Save it with save_embedding_layers.")
+    replaced = {key.removeprefix("base_model.model.").replace(".base_layer", "") for key in saved}
+    widen_for_good(
+        model, [weight for name, weight in model.named_parameters(remove_duplicate=False) if name in replaced]
+    )
     if sizes and max(sizes) != size:
+        tables = filter(None, (model.get_input_embeddings(), model.get_output_embeddings()))
+        widen_for_good(model, [table.weight for table in tables])
         model.resize_token_embeddings(max(sizes), mean_resizing=False)
     wrapped = PeftModel.from_pretrained(model, checkpoint.id, revision=checkpoint.commit)
     adapted = without_peft_wrapper(wrapped)

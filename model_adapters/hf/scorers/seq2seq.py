@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import torch
 from transformers.modeling_outputs import BaseModelOutput
 
-from ...interface import Flaws, Plan, Request, Score, ShownToken, Step, require_finite
+from ...interface import Flaws, Plan, Request, RequestError, Score, ShownToken, Step, require_finite
 from ..engine.architectures import length_limit
 from ..engine.batching import Batcher, padded_inputs, right_padded
 from ..engine.kernels import cpu_kernels, replaced
@@ -62,6 +62,8 @@ class Seq2SeqLM:
         contexts: dict[tuple[int, ...], dict[_Labels, list[Request]]] = {}
         for request in requests:
             context = self._context(request)
+            if not context.ids:
+                raise RequestError(request, "the context is empty for this tokenizer, which adds no token of its own")
             if self._is_asked and context.truncated_tokens:
                 raise too_long(request, self._limit + context.truncated_tokens, self._limit)
             contexts.setdefault(context.ids, {}).setdefault(self._labels(request), []).append(request)

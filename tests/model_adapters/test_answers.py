@@ -1,0 +1,84 @@
+"""A local model's answers to a prompt, against plain passes."""
+
+import math
+
+import pytest
+import torch
+import transformers
+from homemade import byte_tokenizer, load, save
+from tiny_models import causal_logprobs, scores
+
+from rejoinder.model_adapters import ModelError, Request
+
+PROMPT = "The dog barked.\n\n1) yes\n2) no\nthe"
+CHAT = "{% for m in messages %}[{{ m.role }}]{{ m.content }}<|endoftext|>{% endfor %}"
+
+
+def asked(adapter, prompt, labels):
+    found = scores(adapter.asking(), [Request(label, context=(prompt,)) for label in labels])
+    return [math.fsum(score.logprobs) for score in found]
+
+
+def plain(model, tokenizer, before, answer):
+    known, own = tokenizer(before).input_ids, tokenizer(answer).input_ids
+    return sum(causal_logprobs(model, known + own)[-len(own) :])
+
+
+@pytest.mark.parametrize("model_type", ["llama", "bloom"])
+@pytest.mark.parametrize(("ending", "space"), [("", " "), ("\n", ""), (" ", "")])
+def test_the_answer_continues_the_prompts_own_tokens(tmp_path, model_type, ending, space):
+    """After a final space, " dog" would be one token that swallows it."""
+    model, tokenizer, labels = save(tmp_path, model_type), byte_tokenizer(), ["1", "2", "dog", "he said no"]
+    expected = [plain(model, tokenizer, f"<|endoftext|>{PROMPT}{ending}", space + label) for label in labels]
+    assert asked(load(tmp_path), PROMPT + ending, labels) == pytest.approx(expected, abs=1e-4)
+
+
+def test_labels_of_one_token_share_one_pass_even_without_packing(tmp_path):
+    save(tmp_path, "bloom")
+    adapter = load(tmp_path).asking()
+    requests = [Request(label, context=(PROMPT + "\n",)) for label in "1234"]
+    assert adapter.description.engine == "padded"
+    assert adapter.plan(requests).tokens == adapter.plan(requests[:1]).tokens
+
+
+def test_a_chat_model_gets_the_prompt_as_a_message(tmp_path):
+    tokenizer = byte_tokenizer()
+    tokenizer.chat_template = CHAT
+    model = save(tmp_path, tokenizer=tokenizer)
+    before = f"[system]Be brief.<|endoftext|>[user]{PROMPT}<|endoftext|>[assistant]"
+    found = asked(load(tmp_path, chat=True, system="Be brief."), PROMPT, "12")
+    assert found == pytest.approx([plain(model, tokenizer, before, label) for label in "12"], abs=1e-4)
+
+
+def save_t5(folder):
+    tokenizer = byte_tokenizer()
+    tokenizer.model_max_length = 128
+    return save(folder, "t5", tokenizer, auto_class=transformers.AutoModelForSeq2SeqLM, decoder_start_token_id=0)
+
+
+@torch.no_grad()
+def test_an_encoder_decoder_reads_the_prompt_and_writes_the_answer(tmp_path):
+    model, tokenizer, labels = save_t5(tmp_path), byte_tokenizer(), ["1", "2", "he said no", "he said yes"]
+    expected = []
+    for label in labels:
+        own = tokenizer(label, return_tensors="pt").input_ids
+        expected.append(-model(**tokenizer(PROMPT, return_tensors="pt"), labels=own).loss.item() * own.numel())
+    assert asked(load(tmp_path), PROMPT + " ", labels) == pytest.approx(expected, abs=1e-3)
+
+
+def test_an_encoder_with_nothing_to_read_is_refused(tmp_path):
+    save_t5(tmp_path)
+    with pytest.raises(ModelError, match="the context is empty"):
+        scores(load(tmp_path), [Request("yes", context=())])
+
+
+@pytest.mark.parametrize("how", ["plain", "chat", "seq2seq"])
+def test_a_long_prompt_is_refused_and_never_cut(tmp_path, how):
+    tokenizer = byte_tokenizer()
+    tokenizer.chat_template = CHAT
+    if how == "seq2seq":
+        save_t5(tmp_path)
+    else:
+        save(tmp_path, tokenizer=tokenizer)
+    with pytest.raises(ModelError, match=r"the prompt needs \d+ tokens and the model reads 128"):
+        asked(load(tmp_path, chat=how == "chat"), "dog " * 200, "12")

@@ -1,0 +1,88 @@
+"""SmolLM2 behind llama-cpp-python's server and behind llama-server, against its local scores."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+from llama_cpp_servers import SMOLLM, free_port, serving, write_gguf
+from questions import write_quiz
+from studies import write_study
+from tiny_models import real, scores
+
+import rejoinder
+from rejoinder.engine.cache import Cache
+from rejoinder.model_adapters import ModelError, Options, Request, find_model
+
+PROGRAMS = Path(os.environ.get("REJOINDER_LLAMA_CPP", ""), "bin")
+
+pytestmark = [
+    pytest.mark.downloads,
+    pytest.mark.slow,
+    pytest.mark.usefixtures("fresh_cache"),
+    pytest.mark.skipif(not (PROGRAMS / "llama-server").exists(), reason="needs REJOINDER_LLAMA_CPP (CONTRIBUTING.md)"),
+]
+
+
+@pytest.fixture(scope="module")
+def weights(tmp_path_factory):
+    path = write_gguf(tmp_path_factory.mktemp("gguf") / "smollm.gguf")
+    yield path
+    path.unlink()
+
+
+def test_llama_cpp_python_gives_the_local_scores(weights):
+    requests = [
+        Request("The nurse said “no” to Zoë."),
+        Request("She said that he did not.", (17, 20)),
+        Request("No, he did not.", context=("Did he adopt a dog?",)),
+        Request("No, he did not.", context=()),
+    ]
+    command = [
+        PROGRAMS / "python",
+        "-m",
+        "llama_cpp.server",
+        "--model",
+        weights,
+        "--n_threads",
+        1,
+        "--n_threads_batch",
+        1,
+    ]
+    with serving(command, free_port()) as (_, address):
+        served = find_model("openai:smollm", None, Options(base_url=address)).load()
+        found = scores(served, requests)
+    # It is off by a position after any other start.
+    assert served.description.start_tokens == {"auto": "<|im_start|>", "sentence": "<|im_start|>"}
+    for own, expected in zip(found, scores(real(SMOLLM, start_token="<|im_start|>"), requests), strict=True):
+        assert own.logprobs == pytest.approx(expected.logprobs, abs=0.03)
+
+
+@pytest.mark.filterwarnings("ignore:quiz")
+def test_llama_server_is_asked_is_refused_for_texts_and_may_be_killed(weights, tmp_path, monkeypatch):
+    tasks = [write_quiz(tmp_path, items=4), write_study(tmp_path) / "agreement.yaml"]
+    command, port = [PROGRAMS / "llama-server", "--model", weights, "--threads", 1, "--ctx-size", 2048], free_port()
+    write, answered = Cache.write, []
+
+    def write_and_kill(cache, answers):
+        write(cache, answers)
+        answered.extend({question.context for question in answers if isinstance(question, Request)})
+        if len(answered) == 5:
+            process.kill()
+
+    def evaluate(**options):
+        return rejoinder.evaluate("openai:smollm", base_url=address, tasks=tasks, progress=False, **options)
+
+    monkeypatch.setattr(Cache, "write", write_and_kill)
+    with serving(command, port) as (process, address), pytest.raises(ModelError, match="stopped answering"):
+        evaluate(retries=1, concurrency=2)
+    assert 5 <= len(answered) < 12
+    with serving(command, port):
+        result = evaluate(out=tmp_path / "served")
+    assert len(answered) == len(set(answered)) == 12
+    assert "gives no log-probabilities for a prompt" in result["not_applicable"]["agreement"]
+    rejoinder.evaluate(SMOLLM, chat=True, tasks=tasks[:1], out=tmp_path / "local", progress=False)
+    found, expected = (
+        [json.loads(line)["score"] for line in (tmp_path / run / "items.jsonl").open()] for run in ("served", "local")
+    )
+    assert found == pytest.approx(expected, abs=0.01)
