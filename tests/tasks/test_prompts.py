@@ -1,5 +1,8 @@
 """Tasks with a prompt: what the model is shown, and what its answers earn."""
 
+import re
+from pathlib import Path
+
 import pytest
 from questions import QUIZ, Answering, right_label, write_quiz
 
@@ -166,3 +169,17 @@ def test_a_built_in_task_gives_chance_to_the_blind_and_its_best_to_the_knowing(p
         everything = range(len(task.stimuli))
         merits = (1 - abs(metric.option_ratings(everything) - metric.ratings(everything))).clip(0)
     assert headline(task, lambda index, label: merits[index]).value > 0.999
+
+
+def test_the_manuals_examples_are_clean_and_run(cli, tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs" / "prompts.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    for name, content in re.findall(r"^`([\w.]+)`\n\n```\w+\n(.*?)^```", page, re.DOTALL | re.MULTILINE):
+        Path(name).write_text(content, encoding="utf-8")
+    assert cli("tasks", "check", "hints.yaml", "hints_rated.yaml").out.count("No problems found.") == 2
+
+    def knows(prompt, label):
+        meant = "No" if "cold" in prompt else "Yes" if "lunch" in prompt else "It is unclear"
+        return float(f"{label}) {meant}" in prompt)
+
+    assert figures("hints.yaml", knows)["accuracy"] == figures("hints_rated.yaml", knows)["alignment"] == 1
