@@ -24,10 +24,9 @@ def train(
     chosen = read_recipe(recipe, settings or ())
     corpus, folder = load_corpus(chosen), out or Path("models", Path(recipe).stem)
     if isinstance(chosen, Ablation):
-        from ..engine.selection import select
-        from ..training.ablation import TASKS, run_ablation
+        from ..training.ablation import grid_selection, run_ablation
 
-        typer.echo(run_ablation(chosen, corpus, select(TASKS, limit=limit), folder, device))
+        typer.echo(run_ablation(chosen, corpus, grid_selection(chosen, limit), folder, device))
     else:
         from ..training.run import train
 

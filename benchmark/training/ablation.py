@@ -1,6 +1,9 @@
 """The grid of Wallbridge et al.'s Tables 3 and 4: train each model, evaluate it, and tabulate."""
 
+import math
+import shutil
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,17 +11,22 @@ from typing import Any, NamedTuple
 from scipy.stats import spearmanr
 from tabulate import tabulate
 
+from rejoinder.leaderboard import read_run
 from rejoinder.model_adapters import Options
+from rejoinder.tasks import Statistic, load_suite
 
 from ..engine.cached_model import CachedModel
 from ..engine.progress import say
-from ..engine.selection import Selection
+from ..engine.selection import Selection, select
 from ..evaluation import run
+from .conclusions import conclusions_table
 from .corpus import Corpus
 from .recipe import Ablation, BertFP, PairRecipe
 from .run import train
 
 TASKS = ("response_selection", "turn_plausibility")
+_NEXT_TURN = "human.next_turn"
+_VECTORS = "unfinished-vectors"
 
 _ROWS: dict[str, dict[str, Any]] = {
     "bi": {"encoding": "bi", "turn_token": False},
@@ -31,7 +39,12 @@ _READINGS: dict[str, dict[str, Any]] = {
     "sbert": {"pooling": "mean", "separator": False},
 }
 _ROW_TITLES = {"bi": "Bi-encoder", "cross": "Cross-encoder", "cross-eos": "Cross-encoder + [eos]"}
-_COLUMN_TITLES = ("Linear", "+ unfreeze", "Non-linear", "+ unfreeze")
+_COLUMNS = {
+    ("linear", True): "Linear",
+    ("linear", False): "+ unfreeze",
+    ("mlp", True): "Non-linear",
+    ("mlp", False): "+ unfreeze",
+}
 _ENCODER_TITLES = {"sbert": "SBERT, mean pooling (Table 3)", "bert": "BERT [CLS] (Table 4)"}
 
 
@@ -50,51 +63,72 @@ def variants(grid: Ablation) -> Iterator[Variant]:
     for encoder, row, head, frozen in product(_ENCODER_TITLES, _ROWS, ("linear", "mlp"), (True, False)):
         if grid.encoders not in ("both", encoder) or (encoder, row) == ("bert", "cross"):
             continue
+        if grid.cells not in ("all", "frozen" if frozen else "unfrozen"):
+            continue
         own = {"recipe": "bert-fp", "base": getattr(grid, encoder), "head": head, "frozen": frozen}
         settings = shared | _ROWS[row] | _READINGS[encoder] | own
         yield Variant(encoder, row, BertFP.model_validate(settings))
 
 
-def run_ablation(grid: Ablation, corpus: Corpus, selection: Selection, folder: Path, device: str) -> str:
-    def evaluated(model: str, name: str, kind: str | None = None) -> tuple[float | None, float | None]:
-        outcome = run(CachedModel(model, None, Options(device=device, kind=kind), cache=True), selection, progress=True)
-        outcome.save(folder / "runs" / name)
-        return outcome.result.tasks[TASKS[0]].headline_value, outcome.result.tasks[TASKS[1]].headline_value
+class Figures(NamedTuple):
+    selection: Statistic
+    alignment: float
+    next_turn: float
+    """The score of the human suite's next-turn family. NaN if it was not run."""
 
-    figures: dict[tuple[str, str], list[tuple[float | None, float | None]]] = {}
+
+def grid_selection(grid: Ablation, limit: int | None) -> Selection:
+    family = load_suite("human").families["next_turn"] if grid.next_turn else {}
+    selection = select([*TASKS, *family], limit=limit)
+    return replace(selection, overall={_NEXT_TURN: family} if family else {})
+
+
+def run_ablation(grid: Ablation, corpus: Corpus, selection: Selection, folder: Path, device: str) -> str:
+    def evaluated(model: str, name: str, kind: str | None = None) -> Figures:
+        outcome = run(CachedModel(model, None, Options(device=device, kind=kind), cache=True), selection, progress=True)
+        result = outcome.save(folder / "runs" / name)
+        task = selection.tasks[0]
+        accuracy = task.headline_for(result.model.abilities).statistic(read_run(folder / "runs" / name).records(task))
+        next_turn = result.overall[_NEXT_TURN].value if grid.next_turn else None
+        return Figures(accuracy, _or_nan(result.tasks[TASKS[1]].headline_value), _or_nan(next_turn))
+
+    figures: dict[str, Figures] = {}
+    tables: dict[str, dict[str, list[str]]] = {}
     for variant in variants(grid):
         say(f"Training {variant.name}.")
-        train(variant.recipe, corpus, folder / variant.name, device)
-        pair = evaluated(str(folder / variant.name), variant.name)
-        figures.setdefault((variant.encoder, variant.row), []).append(pair)
+        train(variant.recipe, corpus, folder / variant.name, device, folder / _VECTORS)
+        figures[variant.name] = evaluated(str(folder / variant.name), variant.name)
+        row = tables.setdefault(variant.encoder, {}).setdefault(variant.row, ["not run"] * len(_COLUMNS))
+        row[list(_COLUMNS).index((variant.recipe.head, variant.recipe.frozen))] = _shown(figures[variant.name])
+    shutil.rmtree(folder / _VECTORS, ignore_errors=True)
     parts = []
-    for encoder in dict.fromkeys(encoder for encoder, _ in figures):
-        rows = []
-        for (own, row), pairs in figures.items():
-            if own == encoder:
-                rows.append([_ROW_TITLES[row], *map(_shown_pair, pairs)])
-        table = tabulate(rows, ["", *_COLUMN_TITLES], tablefmt="github", disable_numparse=True)
+    for encoder, rows in tables.items():
+        cells = [[_ROW_TITLES[row], *own] for row, own in rows.items()]
+        table = tabulate(cells, ["", *_COLUMNS.values()], tablefmt="github", disable_numparse=True)
         parts.append(f"{_ENCODER_TITLES[encoder]}: R10@1 (agreement with people)\n\n{table}")
     if grid.encoders != "bert":
         untrained = evaluated(grid.sbert, "sbert-untrained", "embedding")
-        parts.append(f"Untrained SBERT, by Euclidean distance: {_shown_pair(untrained)}")
-    defined = []
-    for pairs in figures.values():
-        defined += [pair for pair in pairs if None not in pair]
-    if len(defined) > 2:
-        accuracies = [accuracy for accuracy, _ in defined]
-        agreements = [agreement for _, agreement in defined]
-        rho, p = spearmanr(accuracies, agreements)
-        parts.append(f"Spearman between R10@1 and agreement over {len(defined)} models: {rho:.2f} (p = {p:.2g}).")
+        parts.append(f"Untrained SBERT, by Euclidean distance: {_shown(untrained)}")
+    parts.append(conclusions_table({name: own.selection for name, own in figures.items()}))
+    parts += _correlation("agreement", [(own.selection.value, own.alignment) for own in figures.values()])
+    parts += _correlation("the next-turn family", [(own.selection.value, own.next_turn) for own in figures.values()])
     if selection.limit:
         parts.append(f"PARTIAL: evaluated on up to {selection.limit} items a task.")
     return "\n\n".join(parts)
 
 
-def _shown_pair(figures: tuple[float | None, float | None]) -> str:
-    accuracy, agreement = figures
-    return f"{_shown(accuracy)} ({_shown(agreement)})"
+def _correlation(what: str, pairs: list[tuple[float, float]]) -> list[str]:
+    defined = [pair for pair in pairs if all(map(math.isfinite, pair))]
+    if len(defined) < 3:
+        return []
+    rho, p = spearmanr(*zip(*defined, strict=True))
+    return [f"Spearman between R10@1 and {what} over {len(defined)} models: {rho:.2f} (p = {p:.2g})."]
 
 
-def _shown(figure: float | None) -> str:
-    return "undefined" if figure is None else f"{figure:.3f}"
+def _or_nan(value: float | None) -> float:
+    return math.nan if value is None else value
+
+
+def _shown(figures: Figures) -> str:
+    alignment = f"{figures.alignment:.3f}" if math.isfinite(figures.alignment) else "undefined"
+    return f"{figures.selection.value:.3f} ({alignment})"

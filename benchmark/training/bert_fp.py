@@ -1,6 +1,5 @@
 """BERT-FP and its ablations: an encoder and a head, trained to tell true responses from others."""
 
-from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -8,26 +7,30 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoModel, AutoModelForMaskedLM, AutoTokenizer, DataCollatorForLanguageModeling
 
-from rejoinder.model_adapters import Checkpoint, RequestError
+from rejoinder.model_adapters import Checkpoint
 from rejoinder.model_adapters.hf.scorers.trained import (
     END_OF_TURN,
     PairFormat,
     PairModel,
     PairSettings,
+    TrainedPairScorer,
     model_inputs,
     reading,
 )
-from rejoinder.tasks import TaskError, shuffled
+from rejoinder.tasks import TaskError
 
 from .corpus import Corpus
-from .fitting import Example, fit
-from .pairs import labelled_pairs
+from .examples import examples_of
+from .fitting import Example, fit, training_device, without_dropout
+from .frozen import fit_head
+from .objective import Objective, labels_of
 from .recipe import BertFP
 
 
 def train_bert_fp(
-    recipe: BertFP, base: Checkpoint, corpus: Corpus, work: Path, device: str
+    recipe: BertFP, base: Checkpoint, corpus: Corpus, work: Path, device: str, vectors: Path | None
 ) -> tuple[Any, Any, dict[str, Any]]:
+    """`vectors` is a folder in which frozen models share their encoder's outputs."""
     if recipe.post_training_steps and recipe.encoding != "cross":
         raise TaskError("Post-training reads a context and a response together, so it needs `encoding: cross`.")
     with reading(base.id):
@@ -38,12 +41,6 @@ def train_bert_fp(
     settings = PairSettings(**recipe.model_dump(include=set(PairSettings.__dataclass_fields__)))
     layout = PairFormat(encoder, tokenizer, settings)
 
-    def collate(batch: list[Example]) -> Example:
-        # An example has one text for a cross-encoder and two for a bi-encoder. Each is batched with its like.
-        inputs_by_example = [example["inputs"] for example in batch]
-        texts = [model_inputs(inputs, encoder.config) for inputs in zip(*inputs_by_example, strict=True)]
-        return {"texts": texts, "labels": torch.tensor([example["label"] for example in batch])}
-
     outcome = {}
     if recipe.post_training_steps:
         post = _PostTraining(_load(AutoModelForMaskedLM, base, tokenizer))
@@ -51,21 +48,28 @@ def train_bert_fp(
         unmaskable = torch.tensor([i for i, token in tokenizer.added_tokens_decoder.items() if token.special])
 
         def collate_masked(batch: list[Example]) -> Example:
-            collated = collate(batch)
-            (text,) = collated.pop("texts")
+            text = model_inputs([example["inputs"][0] for example in batch], encoder.config)
             is_special = torch.isin(text["input_ids"], unmaskable)
             masked_ids, words = masker.torch_mask_tokens(text["input_ids"], is_special)
             text["input_ids"] = masked_ids
-            return collated | {"text": text, "words": words}
+            return {"text": text, "words": words, "labels": labels_of(batch)}
 
         short = recipe.model_copy(update={"steps": recipe.post_training_steps})
-        examples = _examples(short, corpus, layout, same_conversation=True)
+        examples = examples_of(short, corpus, layout, same_conversation=True)
         outcome["post_training"] = fit(post, short, examples, collate_masked, work / "post-training", device=device)
         encoder.load_state_dict(post.language_model.base_model.state_dict(), strict=False)
     model = PairModel(encoder.requires_grad_(not recipe.frozen), settings)
-    examples = _examples(recipe, corpus, layout, same_conversation=False)
-    rate = recipe.head_learning_rate
-    outcome |= fit(model, recipe, examples, collate, work / "pairs", device=device, head_learning_rate=rate)
+    examples = examples_of(recipe, corpus, layout)
+    if recipe.frozen:
+        if not recipe.dropout:
+            without_dropout(model)
+        scorer = TrainedPairScorer(model.to(training_device(device)), tokenizer)
+        outcome |= fit_head(model, scorer, recipe, examples, vectors or work / "vectors")
+    else:
+        objective, rate = Objective(model), recipe.head_learning_rate
+        outcome |= fit(
+            objective, recipe, examples, objective.collate, work / "pairs", device=device, head_learning_rate=rate
+        )
     return model, tokenizer, outcome
 
 
@@ -79,33 +83,6 @@ def _load(auto_class: Any, base: Checkpoint, tokenizer: Any) -> Any:
             table = model.get_input_embeddings().weight.data
             table[known:] = table[tokenizer.sep_token_id]
     return model
-
-
-def _examples(
-    recipe: BertFP, corpus: Corpus, layout: PairFormat, *, same_conversation: bool
-) -> tuple[list[Example], list[Example]]:
-    sorts = 3 if same_conversation else 2
-    most_to_train_on = recipe.steps * recipe.batch_size if recipe.steps else None
-    sides = []
-    for conversations, most in ((corpus.train, most_to_train_on), (corpus.validation, recipe.validation_size)):
-        pairs = list(
-            labelled_pairs(conversations, recipe.context_turns, recipe.seed, same_conversation=same_conversation)
-        )
-        # Whole contexts are sampled, which keeps the labels even.
-        starts = shuffled(range(0, len(pairs), sorts), recipe.seed)
-        if most:
-            starts = starts[: ceil(most / sorts)]
-        sampled = []
-        for start in starts:
-            sampled += pairs[start : start + sorts]
-        try:
-            chosen = [(layout.inputs(pair), label) for pair, label in sampled]
-        except RequestError as error:
-            raise TaskError(f"Cannot train on the turn {error.request.text[:60]!r}: {error}.") from None
-        if not chosen:
-            raise TaskError(f"{corpus.name} has too few turns to make pairs for both training and validation.")
-        sides.append([{"inputs": inputs, "input_ids": inputs[0].ids, "label": label} for inputs, label in chosen])
-    return sides[0], sides[1]
 
 
 class _PostTraining(nn.Module):

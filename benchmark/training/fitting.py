@@ -20,6 +20,20 @@ class _Report(TrainerCallback):
         say(f"Step {state.global_step} of {state.max_steps}: validation loss {kwargs['metrics']['eval_loss']:.4f}.")
 
 
+def training_device(choice: str) -> str:
+    if choice != "cpu" and torch.cuda.is_available():
+        return "cuda"
+    if choice != "cpu" and torch.backends.mps.is_available():
+        return "mps"
+    return "cpu"
+
+
+def without_dropout(model: torch.nn.Module) -> None:
+    for module in model.modules():
+        if isinstance(module, torch.nn.Dropout):
+            module.p = 0.0
+
+
 def fit(
     model: Any,
     recipe: Recipe,
@@ -32,11 +46,13 @@ def fit(
 ) -> dict[str, Any]:
     """Leave `model` at its best checkpoint, and say how training went. Each example has `input_ids`, for its length."""
     train, validation = examples
+    if not recipe.dropout:
+        without_dropout(model)
     steps = recipe.steps or recipe.epochs * ceil(len(train) / recipe.batch_size)
     every = min(recipe.validate_every, steps)
     arguments = TrainingArguments(
         output_dir=str(folder),
-        use_cpu=device == "cpu" or not (torch.cuda.is_available() or torch.backends.mps.is_available()),
+        use_cpu=training_device(device) == "cpu",
         bf16=recipe.precision == "bfloat16",
         seed=recipe.seed,
         max_steps=steps,

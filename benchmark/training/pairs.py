@@ -24,6 +24,13 @@ def _responses(turns: list[str]) -> dict[int, str]:
     return responses
 
 
+def true_pairs(conversations: Conversations, context_turns: int) -> Iterator[tuple[Request, str]]:
+    """Each turn after the first, with its context and its conversation's name."""
+    for name, turns in conversations.items():
+        for index, response in _responses(turns).items():
+            yield Request(response, None, tuple(turns[max(0, index - context_turns) : index])), name
+
+
 def labelled_pairs(
     conversations: Conversations, context_turns: int, seed: int, *, same_conversation: bool = False
 ) -> Iterator[tuple[Request, int]]:

@@ -29,6 +29,7 @@ class Recipe(Section):
     validate_every: Count = 1000
     validation_size: Count = 2000
     patience: Count = 5
+    dropout: bool = True
 
 
 class TurnGPT(Recipe):
@@ -43,6 +44,7 @@ class PairRecipe(Recipe):
     context_turns: Count = 3
     context_tokens: Count = 256
     head_learning_rate: Rate | None = None
+    head_epochs: Count = 50
 
 
 class BertFP(PairRecipe):
@@ -62,6 +64,8 @@ class Ablation(PairRecipe):
     encoders: Literal["both", "sbert", "bert"] = "both"
     sbert: str = SBERT
     bert: str = BERT
+    cells: Literal["all", "frozen", "unfrozen"] = "all"
+    next_turn: bool = False
 
 
 RECIPES: dict[str, type[TurnGPT | BertFP | Ablation]] = {"turngpt": TurnGPT, "bert-fp": BertFP, "ablation": Ablation}

@@ -14,13 +14,14 @@ from rejoinder.tasks import TaskError, atomic
 from ..engine.progress import say
 from .bert_fp import train_bert_fp
 from .corpus import Corpus
+from .model_card import MODEL_CARD, model_card
 from .recipe import BertFP, TurnGPT
 from .turngpt import train_turngpt
 
 _WORK = "unfinished-training"
 
 
-def train(recipe: TurnGPT | BertFP, corpus: Corpus, folder: Path, device: str) -> None:
+def train(recipe: TurnGPT | BertFP, corpus: Corpus, folder: Path, device: str, vectors: Path | None = None) -> None:
     """Resume if `folder` holds unfinished training with the same recipe and data, and do nothing if it is finished."""
     base = find_checkpoint(recipe.base)
     # Results carry this record into submissions, so it names no local path.
@@ -37,29 +38,42 @@ def train(recipe: TurnGPT | BertFP, corpus: Corpus, folder: Path, device: str) -
         },
     }
     work = folder / _WORK
-    _check_folder(folder, record)
+    _check_folder(folder, record, recipe)
     if (folder / TRAINING_RECORD).exists():
         say(f"{folder} is already trained.")
+        _write_card(folder)
         return
     _write(work / TRAINING_RECORD, record)
     set_seed(recipe.seed)
     if isinstance(recipe, TurnGPT):
         model, tokenizer, outcome = train_turngpt(recipe, base, corpus, work, device)
     else:
-        model, tokenizer, outcome = train_bert_fp(recipe, base, corpus, work, device)
+        model, tokenizer, outcome = train_bert_fp(recipe, base, corpus, work, device, vectors)
     tokenizer.save_pretrained(folder)
     model.save_pretrained(folder)
     libraries = {library: version(library) for library in ("rejoinder", "torch", "transformers")}
     _write(folder / TRAINING_RECORD, record | {"outcome": outcome, "libraries": libraries})
     shutil.rmtree(work)
+    _write_card(folder)
 
 
-def _check_folder(folder: Path, record: dict[str, Any]) -> None:
+def _write_card(folder: Path) -> None:
+    """One that is there already may be the owner's own work."""
+    if not (folder / MODEL_CARD).exists():
+        checkpoint = find_checkpoint(str(folder))
+        assert checkpoint.training and checkpoint.weights_hash
+        with atomic(folder / MODEL_CARD) as draft:
+            draft.write_text(model_card(checkpoint.training, checkpoint.weights_hash), encoding="utf-8")
+
+
+def _check_folder(folder: Path, record: dict[str, Any], recipe: TurnGPT | BertFP) -> None:
     """Training that failed before its first checkpoint leaves nothing to keep."""
     begun = any((folder / _WORK).glob("*/checkpoint-*"))
     record_folder = folder / _WORK if begun else folder
     try:
         found = json.loads((record_folder / TRAINING_RECORD).read_bytes())
+        # An earlier release recorded fewer settings.
+        found["recipe"] = {name: field.default for name, field in type(recipe).model_fields.items()} | found["recipe"]
         differences = [key for key, value in record.items() if found[key] != value]
     except (FileNotFoundError, ValueError, LookupError, TypeError):
         if begun or any(path.name != _WORK for path in folder.glob("*")):

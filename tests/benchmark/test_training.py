@@ -2,22 +2,37 @@
 
 import csv
 import json
+import math
 import re
+import shlex
 from collections import Counter
+from statistics import fmean
 
+import numpy as np
 import pytest
 import torch
+from huggingface_hub import ModelCard
 from safetensors.torch import load_file
 from tiny_models import BERT, GPT2, MINILM, causal_logprobs, scores, small_tokenizer, tiny
 from transformers import AutoModel, AutoModelForMaskedLM, AutoTokenizer
 
 import rejoinder
 from rejoinder.model_adapters import Options, Request, find_checkpoint, load_adapter
+from rejoinder.model_adapters.hf.scorers.trained import (
+    PairFormat,
+    PairModel,
+    PairSettings,
+    TrainedPairScorer,
+    model_inputs,
+)
+from rejoinder.tasks import Scale, Statistic, shuffled, statistics
 from rejoinder.tasks.sources import load_named
 from rejoinder.training import fitting
 from rejoinder.training.ablation import variants
+from rejoinder.training.conclusions import conclusions_table
 from rejoinder.training.corpus import load_corpus
-from rejoinder.training.pairs import ELSEWHERE, NEXT, SAME_CONVERSATION, labelled_pairs
+from rejoinder.training.objective import Objective, pair_loss
+from rejoinder.training.pairs import ELSEWHERE, NEXT, SAME_CONVERSATION, labelled_pairs, true_pairs
 from rejoinder.training.recipe import read_recipe
 
 pytestmark = pytest.mark.downloads
@@ -118,6 +133,88 @@ def test_post_training_changes_the_encoder_and_freezing_does_not(train, tmp_path
     assert torch.equal(plain, base) and not torch.equal(post, base)
 
 
+@pytest.mark.parametrize(("encoding", "head"), [("cross", "linear"), ("bi", "mlp")])
+def test_a_frozen_encoder_reads_each_input_once_and_the_saved_head_has_the_recorded_loss(
+    train, tmp_path, tiny_bert, dialogues, monkeypatch, encoding, head
+):
+    read, vectors = [], TrainedPairScorer.vectors
+    monkeypatch.setattr(TrainedPairScorer, "vectors", lambda self, inputs: read.extend(inputs) or vectors(self, inputs))
+    settings = {"base": tiny_bert, "frozen": True, "encoding": encoding, "head": head, "head_learning_rate": 0.01}
+    done = train("bert-fp", tmp_path, **settings, steps=8, head_epochs=6, patience=6)
+    assert done.code == 0 and "Epoch 6 of 6" in done.err and len(read) == len(set(read)) > 32
+
+    recipe = read_recipe("bert-fp", [f"data={dialogues}"])
+    conversations = load_corpus(recipe).validation
+    if encoding == "cross":
+        pairs = list(labelled_pairs(conversations, 3, 0))
+        chosen = [pair for start in shuffled(range(0, len(pairs), 2), 0)[:2] for pair in pairs[start : start + 2]]
+    else:
+        pairs = list(true_pairs(conversations, 3))
+        true = [pairs[index] for index in shuffled(range(len(pairs)), 0)[:4]]
+        chosen = [(pair, 1) for pair, _ in true]
+        chosen += [(one._replace(text=two.text), 0) for one, own in true for two, other in true if own != other]
+    found = scores(loaded(tmp_path), [pair for pair, _ in chosen])
+    losses = {label: [] for label in (0, 1)}
+    for score, (_, label) in zip(found, chosen, strict=True):
+        losses[label].append(math.log1p(math.exp(score.value * (1 - 2 * label))))
+    recorded = json.loads((tmp_path / "training.json").read_text())["outcome"]["validation_loss"]
+    assert recorded == pytest.approx(fmean(map(fmean, losses.values())), abs=1e-4)
+
+
+def test_grouping_texts_by_length_changes_no_loss(tiny_bert):
+    settings = PairSettings("bi", False, True, "mlp", "mean", 3, 64)
+    model = PairModel(AutoModel.from_pretrained(tiny_bert), settings).eval()
+    layout = PairFormat(model.encoder, AutoTokenizer.from_pretrained(tiny_bert), settings)
+    pairs = [Request("no " * words, context=("yes " * (40 // words),)) for words in (2, 20, 1, 7)]
+    batch = [{"inputs": layout.inputs(pair), "sources": (number, number)} for number, pair in enumerate(pairs)]
+    objective = Objective(model)
+    collated = objective.collate(batch)
+    assert all(len(side["groups"]) > 2 for side in collated["texts"])
+    one_by_one = [
+        torch.cat([model.vectors(model_inputs([example["inputs"][side]], model.config)) for example in batch])
+        for side in (0, 1)
+    ]
+    expected = pair_loss(model, one_by_one, collated["labels"])
+    assert objective(**collated)["loss"].item() == pytest.approx(expected.item(), abs=1e-5)
+
+
+def test_the_model_card_repeats_the_training_and_names_the_hash(
+    train, cli, tmp_path, tiny_bert, dialogues, monkeypatch
+):
+    assert train("bert-fp", tmp_path / "first", base=MINILM, frozen=True, dropout=False, head_epochs=1).code == 0
+    card = ModelCard.load(tmp_path / "first" / "README.md")
+    weights_hash = find_checkpoint(str(tmp_path / "first")).weights_hash
+    assert card.data.base_model == MINILM and weights_hash in card.text and str(dialogues.parent) not in card.text
+    command = shlex.split(re.search(r"rejoinder (train .*?)```", card.text, re.DOTALL)[1].replace("\\\n", ""))
+    monkeypatch.chdir(dialogues.parent)
+    assert cli(*(tmp_path / "again" if word == "FOLDER" else word for word in command), "--device", "cpu").code == 0
+    first, again = (load_file(tmp_path / name / "head.safetensors") for name in ("first", "again"))
+    assert all(torch.equal(first[name], again[name]) for name in first)
+
+
+def test_a_folder_from_an_earlier_release_is_finished_and_gets_a_card(train, tmp_path, tiny_bert):
+    assert train("bert-fp", tmp_path, base=tiny_bert).code == 0
+    (tmp_path / "README.md").unlink()
+    record = json.loads((tmp_path / "training.json").read_text())
+    del record["recipe"]["head_epochs"], record["recipe"]["dropout"]
+    (tmp_path / "training.json").write_text(json.dumps(record))
+    assert "already trained" in train("bert-fp", tmp_path, base=tiny_bert).err and (tmp_path / "README.md").exists()
+
+
+def test_a_conclusion_holds_only_if_the_paired_test_says_so():
+    def accuracy(hits):
+        return Statistic.over(list(map(str, range(40))), statistics.mean(np.array(hits, float)), scale=Scale.SHARE)
+
+    good, poor = accuracy([1] * 30 + [0] * 10), accuracy([1] * 10 + [0] * 30)
+    cells = {"bi-mlp-frozen": good, "bi-linear-frozen": poor, "cross-mlp-frozen": poor, "cross-eos-mlp-frozen": poor}
+    rows = [row.split("|") for row in conclusions_table({f"sbert-{k}": v for k, v in cells.items()}).splitlines()[2:]]
+    assert [(row[1].strip(), row[3].strip(), row[5].strip()) for row in rows] == [
+        ("Cross-encoding beats bi-encoding", "-0.500", "the reverse"),
+        ("[eos] helps", "+0.000", "no difference found"),
+        ("A bi-encoder needs a non-linear head", "+0.500", "holds"),
+    ]
+
+
 def test_interrupted_training_resumes_to_the_same_weights(train, tmp_path, tiny_bert, monkeypatch):
     settings = {"base": tiny_bert, "steps": 6, "validate_every": 2, "learning_rate": 1e-3}
     whole = train("bert-fp", tmp_path / "whole", **settings)
@@ -148,7 +245,9 @@ def test_training_stops_early_and_keeps_the_best_step(train, tmp_path, tiny_bert
 
 def test_the_ablation_prints_the_papers_tables(train, tmp_path, tiny_bert, published_data):
     assert Counter(variant.encoder for variant in variants(read_recipe("ablation"))) == {"sbert": 12, "bert": 8}
-    finished = train("ablation", tmp_path, "--limit", 4, sbert=tiny_bert, bert=tiny_bert, steps=1, context_tokens=16)
+    finished = train(
+        "ablation", tmp_path, "--limit", 4, sbert=tiny_bert, bert=tiny_bert, steps=1, context_tokens=16, head_epochs=2
+    )
     assert finished.code == 0
     rows = re.findall(r"^\| (\S+-encoder[^|]*?) *\|(.*)$", finished.out, flags=re.MULTILINE)
     assert [title for title, _ in rows] == [

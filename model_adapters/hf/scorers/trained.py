@@ -23,9 +23,11 @@ __all__ = [
     "END_OF_TURN",
     "SPEAKERS",
     "TURN_SHIFT",
+    "Input",
     "PairFormat",
     "PairModel",
     "PairSettings",
+    "TrainedPairScorer",
     "TurnEncoder",
     "mark",
     "model_inputs",
@@ -110,10 +112,6 @@ class PairModel(nn.Module):
         logits: Tensor = self.head(torch.cat(list(vectors), -1))
         return logits[..., 0].float()
 
-    def forward(self, texts: Sequence[dict[str, Tensor]], labels: Tensor) -> dict[str, Tensor]:
-        logits = self.logits([self.vectors(tensors) for tensors in texts])
-        return {"loss": nn.functional.binary_cross_entropy_with_logits(logits, labels.float()), "logits": logits}
-
     def save_pretrained(self, folder: Path) -> None:
         mark(self.config, "pair", **asdict(self.settings))
         self.encoder.save_pretrained(folder)
@@ -134,6 +132,10 @@ class TrainedPairScorer(PairScorer):
         super().__init__(
             model, self._format, describe(model, f"{options.pop('encoding')}_encoder", "padded", **options)
         )
+
+    def vectors(self, inputs: Sequence[Input]) -> Tensor:
+        """What the head gets of each input. They come longest first."""
+        return torch.cat([vectors for _, vectors in self.batcher.run(inputs, self._read)])
 
     def _inputs(self, request: Request) -> tuple[Input, ...]:
         return self._format.inputs(request)

@@ -1,0 +1,44 @@
+"""Test the conclusions of Wallbridge et al. on a grid of models, each by a paired difference in selection accuracy."""
+
+from collections.abc import Iterator, Mapping
+from itertools import product
+
+from tabulate import tabulate
+
+from rejoinder.leaderboard.comparison import compare_statistics
+from rejoinder.tasks import Statistic
+
+_ENCODERS, _ROWS = ("sbert", "bert"), ("bi", "cross", "cross-eos")
+_HEADS, _STATES = ("linear", "mlp"), ("frozen", "unfrozen")
+_VERDICTS = {"A higher": "holds", "B higher": "the reverse"}
+
+
+def _claims() -> Iterator[tuple[str, str, str]]:
+    """Each conclusion, with the model that it puts above another. The two differ in nothing else."""
+    for encoder, head, state in product(_ENCODERS, _HEADS, _STATES):
+        # Table 4 has no cross-encoder without [eos].
+        cross = "cross" if encoder == "sbert" else "cross-eos"
+        yield "Cross-encoding beats bi-encoding", f"{encoder}-{cross}-{head}-{state}", f"{encoder}-bi-{head}-{state}"
+    for encoder, row, head in product(_ENCODERS, _ROWS, _HEADS):
+        yield "Unfreezing helps", f"{encoder}-{row}-{head}-unfrozen", f"{encoder}-{row}-{head}-frozen"
+    for head, state in product(_HEADS, _STATES):
+        yield "[eos] helps", f"sbert-cross-eos-{head}-{state}", f"sbert-cross-{head}-{state}"
+    for encoder, state in product(_ENCODERS, _STATES):
+        yield "A bi-encoder needs a non-linear head", f"{encoder}-bi-mlp-{state}", f"{encoder}-bi-linear-{state}"
+
+
+def conclusions_table(accuracies: Mapping[str, Statistic]) -> str:
+    """`accuracies` is by model. A claim about a model that is not there is left out."""
+    claims = {f"{above} minus {below}": (claim, above, below) for claim, above, below in _claims()}
+    pairs = {
+        name: (accuracies[above], accuracies[below])
+        for name, (_, above, below) in claims.items()
+        if above in accuracies and below in accuracies
+    }
+    rows = []
+    for name, tested in compare_statistics(pairs).items():
+        gap = "undefined" if tested.difference is None else f"{tested.difference:+.3f}"
+        interval = "[{:+.3f}, {:+.3f}]".format(*tested.ci) if tested.ci else "-"
+        rows.append((claims[name][0], name, gap, interval, _VERDICTS.get(tested.verdict, tested.verdict)))
+    headers = ("Conclusion", "Models", "R10@1", "95% interval", "After Holm's correction")
+    return tabulate(rows, headers, tablefmt="github", disable_numparse=True)

@@ -1,0 +1,1 @@
+from model_adapters.hf.engine.arithmetic import *  # noqa: F403

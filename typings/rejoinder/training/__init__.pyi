@@ -1,0 +1,1 @@
+from benchmark.training import *  # noqa: F403

@@ -1,0 +1,1 @@
+from benchmark.training.corpus import *  # noqa: F403

@@ -1,0 +1,1 @@
+from benchmark.training.examples import *  # noqa: F403

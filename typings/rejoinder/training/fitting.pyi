@@ -1,0 +1,1 @@
+from benchmark.training.fitting import *  # noqa: F403

@@ -1,0 +1,1 @@
+from benchmark.training.objective import *  # noqa: F403

@@ -1,0 +1,1 @@
+from benchmark.training.recipe import *  # noqa: F403
