@@ -99,7 +99,7 @@ def loaded(folder: Path, *, widened: bool = False, **options: Any) -> CachedMode
 
 def values(model: CachedModel, requests: Sequence[Request], setting: Setting = None) -> torch.Tensor:
     scores = model.score(requests, start=setting)
-    own = [[*scores[r].logprobs, *scores[r].entropies] or [scores[r].value] for r in requests]
+    own = [[*scores[r].logprobs, *scores[r].entropies, scores[r].value or 0.0] for r in requests]
     return torch.tensor([value for each in own for value in each], dtype=torch.float64)
 
 

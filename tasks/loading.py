@@ -67,6 +67,12 @@ def _check_definition(spec: TaskSpec) -> tuple[Data, TaskKind]:
     if spec.ratings and spec.ratings.rater and not spec.item:
         raise Mistake(("ratings", "rater"), "with a row for each rater, `item` must name the column of the items.")
     is_crossed = any(isinstance(levels, dict) for levels in spec.conditions.values())
+    if spec.ratings and is_crossed and spec.prompt:
+        raise Mistake(
+            ("ratings",),
+            "a rating belongs to one question, so each condition needs a row of its own. To try another wording of the "
+            "prompt, write a second task file that `extends` this one.",
+        )
     if spec.ratings and is_crossed and not spec.rates_whole_items:
         raise Mistake(
             ("ratings",),

@@ -33,7 +33,8 @@ def warn_of_flaws(result: Result, items: bytes) -> None:
                 warnings.warn(f"{name}: {meaning} The first is {first}; items.jsonl marks them all.", stacklevel=4)
         doubts = task.answer_doubts
         if doubts:
-            advice = "" if result.model.options.get("format") == "chat" else " A chat model needs --chat."
+            could_chat = result.model.kind == "causal" and "format" not in result.model.options
+            advice = " A chat model needs --chat." if could_chat else ""
             warnings.warn(
                 f"{name}: {'; '.join(doubts)}. items.jsonl has each question's figures.{advice}", stacklevel=4
             )

@@ -24,6 +24,17 @@ _REPEATS = 2
 def connect(name: str, address: str, options: Options) -> tuple[Adapter, Signature]:
     server = Server(name, address, options)
     server.check_reachable()
+    adapter, signature = _scorer(server, options)
+    # Some servers answer so to whatever they do not offer, which cannot be told from a fault.
+    for cause in server.failures[:1]:
+        adapter.description.warnings.append(
+            f"During the check the server {cause}, which may have decided how it is scored (by "
+            f"{adapter.description.options['scored_by']}). If that was a passing fault, run again."
+        )
+    return adapter, signature
+
+
+def _scorer(server: Server, options: Options) -> tuple[Adapter, Signature]:
     why_not_echo = "with --chat a served model is only asked, since the server alone has its chat template"
     if not options.chat:
         try:
@@ -35,8 +46,8 @@ def connect(name: str, address: str, options: Options) -> tuple[Adapter, Signatu
     except Declined as error:
         also = "" if options.chat else f" Besides, {why_not_echo}."
         raise ModelError(
-            f"{address} holds no chat with '{name}': it {error.cause}.{also} Check the name, and the address, which "
-            "usually ends in /v1."
+            f"{server.address} holds no chat with '{server.name}': it {error.cause}.{also} Check the name, and the "
+            "address, which usually ends in /v1."
         ) from None
 
 
@@ -79,7 +90,7 @@ def _chat_scorer(server: Server, options: Options, why_not_echo: str) -> tuple[A
     description = replace(description, lacks=[*description.lacks, *_OF_TEXTS], why_lacking=why_not_echo)
 
     def values() -> dict[str, float]:
-        found = {}
+        found: dict[str, float] = {}
         for question in _OPEN_QUESTIONS if listed else ():
             likeliest = sorted(service.first_tokens(question).items(), key=lambda pair: -pair[1])[:5]
             found |= {f"{question} {token}": probability for token, probability in likeliest}

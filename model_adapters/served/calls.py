@@ -19,10 +19,12 @@ class Job(NamedTuple):
     requests: list[Request]
     run: Callable[[], dict[Request, Score]]
     calls: int = 1
+    written: int = 1
+    """The most tokens that the replies can have in all."""
 
     @property
     def tokens(self) -> int:
-        return self.calls * (1 + len(self.text) // _CHARACTERS_A_TOKEN)
+        return self.calls * (len(self.text) // _CHARACTERS_A_TOKEN) + self.written
 
 
 def plan_of(jobs: Sequence[Job], concurrency: int) -> Plan:

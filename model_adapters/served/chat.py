@@ -7,14 +7,16 @@ from typing import Any, NamedTuple
 
 from .alignment import as_text
 from .client import Declined, Server, Unusable
-from .replies import NOT_COMPUTED, Chat
+from .replies import NOT_COMPUTED, Chat, Message
 
 _LIST_LENGTHS = (20, 5)
 _SHORT_REPLY = 16
+_REPLY_THAT_SHOWS_REASONING = 1024
 _REPLY_WITH_REASONING = 4096
 _LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
 _PROBE = "Which is an animal? Answer with the number of one option.\n1) A chair\n2) A horse\nAnswer:"
-_REASONING = re.compile(r"\A\s*<think>.*?(</think>|\Z)", re.DOTALL)
+# A template may open the block itself, so that a reply holds only its end.
+_REASONING = re.compile(r"\A.*</think>|\A\s*<think>.*", re.DOTALL)
 _OPENS_A_BLOCK = re.compile(r"<[^<>\s]+>|\[THINK\]")
 
 
@@ -65,9 +67,8 @@ class ChatService:
         return self._server.chat(_listed_tokens, messages=self._messages(prompt), **settings)
 
     def _found_dialect(self) -> Dialect:
-        name, reply = self._limit_name()
-        if not reply.strip():
-            # It thinks before it answers, so its first token is no answer.
+        name = self._limit_name()
+        if self._reasons_first(name):
             return self._sampling({name: _REPLY_WITH_REASONING})
         for length in _LIST_LENGTHS:
             dialect = Dialect({name: _SHORT_REPLY}, length)
@@ -81,15 +82,34 @@ class ChatService:
                 return dialect
         return self._sampling({name: _SHORT_REPLY})
 
-    def _limit_name(self) -> tuple[str, str]:
+    def _limit_name(self) -> str:
         """Newer services refuse the older name, and older servers ignore the newer one."""
         older, newer = _LIMIT_NAMES
         try:
-            return older, self._replies(_PROBE, {older: _SHORT_REPLY})[0]
+            self._replies(_PROBE, {older: _SHORT_REPLY})
         except Declined as error:
             if error.may_pass:
                 raise
-        return newer, self._replies(_PROBE, {newer: _SHORT_REPLY})[0]
+            return newer
+        return older
+
+    def _reasons_first(self, limit_name: str) -> bool:
+        """If so, its first token is no answer."""
+
+        def probed(limit: int) -> Message:
+            settings = {"messages": self._messages(_PROBE), "temperature": 1, limit_name: limit}
+            return self._server.chat(lambda reply: reply.choices[0].message, **settings)
+
+        message = probed(_SHORT_REPLY)
+        text = message.content or ""
+        if message.reasoning or message.reasoning_content or not text.strip() or _REASONING.match(text):
+            return True
+        if label_in(text, ("1", "2")):
+            return False
+        try:
+            return "</think>" in (probed(_REPLY_THAT_SHOWS_REASONING).content or "")
+        except Declined:
+            return False
 
     def _sampling(self, limit: dict[str, int]) -> Dialect:
         try:
@@ -114,8 +134,8 @@ def _listed_tokens(reply: Chat) -> dict[str, float]:
 
 def label_in(reply: str, labels: Sequence[str]) -> str | None:
     """The label that a reply opens with and stops after. "2" and "**2)** A horse" fit; "1 or 2" and "A cat" do not."""
-    opening = re.sub(r"\A\W*(answer\s*:\W*)?", "", reply, flags=re.IGNORECASE)
-    first, *later = opening.split("\n")
+    opening = re.sub(r"\A\W*answer\s*:", "", reply.replace("\u2212", "-"), flags=re.IGNORECASE)
+    first, *later = opening.strip().split("\n")
     label = _label_opening(first, labels)
     # A reply that lists the options again has not chosen the first.
     if any(_label_opening(line, labels) not in (None, label) for line in later):
@@ -124,8 +144,22 @@ def label_in(reply: str, labels: Sequence[str]) -> str | None:
 
 
 def _label_opening(line: str, labels: Sequence[str]) -> str | None:
+    line = _without_markup(line)
     for label in sorted(labels, key=len, reverse=True):
-        bare = re.escape(re.sub(r"\A\W+|\W+\Z", "", label) or label)
-        if re.match(rf"\W*{bare}[*\"']*(\s*\Z|\)|[.,:!](?! ?\d))", line, re.IGNORECASE):
-            return label
+        found = re.match(rf"{_spelling(label)}[*\"']*(\s*\Z|\)|[.:!](?! ?\d)|,(?!\d)(?P<rest>.*))", line)
+        if found:
+            others = [_spelling(other) for other in labels if other != label]
+            names_another = any(re.search(rf"(?<!\w){other}(?!\w)", found["rest"] or "") for other in others)
+            return None if names_another else label
     return None
+
+
+def _without_markup(text: str) -> str:
+    """A minus sign before a digit is no bullet."""
+    return re.sub(r"\A(?:(?!-\d)\W)+", "", text)
+
+
+def _spelling(label: str) -> str:
+    """As a pattern. Case counts only in a single letter, since "a" is a word."""
+    bare = re.sub(r"\W+\Z", "", _without_markup(label.replace("\u2212", "-"))) or label
+    return f"(?i:{re.escape(bare)})" if len(bare) > 1 else re.escape(bare)

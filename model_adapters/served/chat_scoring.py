@@ -7,6 +7,9 @@ from ..interface import Description, Plan, Request, RequestError, Score
 from .calls import Job, plan_of
 from .chat import ChatService, label_in
 
+# A stray "N" is listed now and then, and says nothing of how "No" is split.
+_MOST_FOR_A_PART = 0.01
+
 
 class ChatScorer:
     """It is only ever asked, so every request is an answer to the prompt in its context."""
@@ -22,14 +25,17 @@ class ChatScorer:
         dialect = self._service.dialect
         score = self._listed if dialect.listed else self._sampled
         calls = 1 if dialect.listed or dialect.draws_many else self._samples
-        jobs = [Job(prompt, own, partial(score, prompt, own), calls) for prompt, own in answers.items()]
+        written = 1 if dialect.listed else self._samples * max(dialect.limit.values())
+        jobs = [Job(prompt, own, partial(score, prompt, own), calls, written) for prompt, own in answers.items()]
         return plan_of(jobs, self._concurrency)
 
     def _listed(self, prompt: str, answers: Sequence[Request]) -> dict[Request, Score]:
         listed = self._service.first_tokens(prompt)
         for answer in answers:
-            is_split = answer.text not in listed and any(token and answer.text.startswith(token) for token in listed)
-            if is_split:
+            in_part = sum(
+                probability for token, probability in listed.items() if token and answer.text.startswith(token)
+            )
+            if answer.text not in listed and in_part > _MOST_FOR_A_PART:
                 raise RequestError(
                     answer,
                     f"the server lists only an answer's first token, and '{answer.text}' seems to have several; "

@@ -39,6 +39,8 @@ class Server:
         self.name, self.address = name, address
         self.reported_name: str | None = None
         """What its replies call the model."""
+        self.failures: list[str] = []
+        """Its own errors, where every retry met them too."""
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise ModelError(f"{KEY_VARIABLE} holds a character that no key has. Set it again.")
@@ -109,6 +111,8 @@ class Server:
             return ModelError(f"{self.address} redirects to another address. If you trust that, give it as --base-url.")
         if status in (408, 409, 502, 503, 504):
             return ModelError(f"{self.address} {cause}, again and again. {_RESUME}")
+        if status >= 500:
+            self.failures.append(cause)
         return Declined(cause, may_pass=status >= 500)
 
     def _check_same_model(self, reply: Reply) -> None:

@@ -22,7 +22,7 @@ from .calls import Job, plan_of
 from .echo import Echo, Echoed
 from .echo_check import Proven, Starts, Unproven, proven_start
 
-_LIKE_A_SPECIAL_TOKEN = re.compile(r"<[^<>\s]+>|\[/?[A-Z]{3,}\]")
+_LIKE_A_SPECIAL_TOKEN = re.compile(r"<(?!0x[0-9A-F]{2}>)[^<>\s]+>|\[/?[A-Z]{3,}\]")
 
 
 class EchoScorer:

@@ -17,7 +17,7 @@ def find_served_model(model: Any, tokenizer: Any, options: Options) -> FoundMode
         return None
     name = model.removeprefix(PREFIX)
     if not name or options.base_url is None:
-        raise ModelError(f"A served model is given as {PREFIX}NAME --base-url URL, such as http://localhost:8000/v1.")
+        raise ModelError(f"A served model needs its address: `rejoinder run {PREFIX}NAME --base-url URL`.")
     _check_address(options.base_url)
     for option in options.changed():
         if option not in _OPTIONS:

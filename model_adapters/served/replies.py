@@ -58,15 +58,23 @@ class _Positions(_Part):
     content: list[_Position] | None = None
 
 
-class _Message(_Part):
+class Message(_Part):
     role: str
     content: str | None = None
+    reasoning: str | None = None
+    reasoning_content: str | None = None
 
 
 class ChatChoice(_Part):
-    message: _Message
+    message: Message
     logprobs: _Positions | None = None
     finish_reason: str | None = None
+
+    @model_validator(mode="after")
+    def _not_broken_off(self) -> Self:
+        if self.finish_reason in ("abort", "error", "insufficient_system_resource"):
+            raise ValueError("the server broke the reply off")
+        return self
 
 
 class Chat(Reply):

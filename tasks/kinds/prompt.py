@@ -10,6 +10,7 @@ import numpy as np
 from ..abilities import Ability, ModelKind
 from ..definition.document import Key, Mistake
 from ..definition.spec import TaskSpec
+from ..errors import TaskError
 from ..metrics.measures import DECIMALS, Record
 from ..stimuli.design import Design
 from ..stimuli.questions import Question
@@ -24,6 +25,8 @@ _ORDERS = {
     "fixed": "once, with the options as written",
 }
 _SUM_SLACK = 1e-6
+# Half precision can round a distribution to a little over 1.
+_MOST_IN_ALL = 1.05
 
 
 class PromptTask(ScoredTask):
@@ -65,6 +68,11 @@ class PromptTask(ScoredTask):
         count = len(_question(stimulus).options)
         by_order = [answers[first : first + count] for first in range(0, len(answers), count)]
         inside = [math.fsum(map(_probability, order)) for order in by_order]
+        if max(inside) > _MOST_IN_ALL:
+            raise TaskError(
+                f"{self._spec.name}, {stimulus.label}: the options' probabilities add up to {max(inside):.2f}, so for "
+                "this model one answer includes another. Use `option_labels: numbers`."
+            )
         shares = [_probability(order[0]) / total for order, total in zip(by_order, inside, strict=True) if total > 0]
         return {
             "score": round(fmean(shares), DECIMALS) if shares else 0.0,

@@ -36,6 +36,7 @@ def question_of(spec: TaskSpec, options: Mapping[str, str], prompt_with: Callabl
     """`prompt_with` writes the prompt around a listing of the options."""
     texts = list(options.values())
     _check_options(texts, spec.option_labels)
+    _check_names(options)
     showings: dict[str, Showing] = {}
     for order in _orders(len(texts), spec.option_orders):
         if spec.option_labels == "texts":
@@ -43,6 +44,7 @@ def question_of(spec: TaskSpec, options: Mapping[str, str], prompt_with: Callabl
             lines = [texts[option] for option in order]
         else:
             labels = [_LABELS[spec.option_labels][order.index(option)] for option in range(len(texts))]
+            _check_labels(texts, labels)
             lines = [f"{labels[option]}) {texts[option]}" for option in order]
         prompt = prompt_with("\n".join(lines))
         # A prompt that does not list the options is the same in every order.
@@ -69,10 +71,32 @@ def _check_options(texts: list[str], labels: str) -> None:
     for one, other in permutations(texts, 2):
         if one == other:
             raise Unrenderable(f"two options are both '{one}'.")
-        if labels == "texts" and re.match(rf"{re.escape(one)}(?![^\W\d])", other, re.IGNORECASE):
+        # "Not" is another word than "No". In a script without capitals, spaces may not show where a word ends.
+        following = other[len(one) : len(one) + 1]
+        if labels == "texts" and other.lower().startswith(one.lower()) and following.lower() == following.upper():
             raise Unrenderable(
                 f"the option '{other}' begins with the option '{one}', so an answer could be either. "
                 "Reword one, or use `option_labels: numbers`."
+            )
+
+
+def _check_names(options: Mapping[str, str]) -> None:
+    for name, text in options.items():
+        if text.isdigit() and text != name and text in options:
+            raise Unrenderable(
+                f"'{text}' is the text of one option and the number of another, so a right answer or a rating could "
+                "mean either. Give the options names of your own, as in {a: ..., b: ...}."
+            )
+
+
+def _check_labels(texts: list[str], labels: list[str]) -> None:
+    """A model that is shown "1) 2" and answers "2" could mean either."""
+    for text, own in zip(texts, labels, strict=True):
+        like_a_label = re.match(r"(\d)(?!\w)|([A-Z])(?=\Z|[.):])", text)
+        if like_a_label and like_a_label[0] in labels and like_a_label[0] != own:
+            raise Unrenderable(
+                f"the option '{text}' would be listed under the label {own}, so an answer could mean either. "
+                "Use `option_labels: texts`, or labels of the other sort."
             )
 
 

@@ -61,7 +61,7 @@ def site(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def ranking(board, site):
-    return build(board, site)[-1]
+    return next(found for found in build(board, site) if found.edition.name == "standard")
 
 
 @pytest.fixture(scope="module")

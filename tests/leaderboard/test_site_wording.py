@@ -118,7 +118,7 @@ def test_the_training_command_gives_the_recorded_recipe(entry):
     assert f"{training.base}@{training.base_commit}" == model.training["base"]
     arguments = shlex.split(training.command)
     recipe = read_recipe(arguments[2], [word.removeprefix("--set=") for word in arguments[5:]])
-    assert recipe.model_dump(exclude_none=True) == model.training["recipe"] | {"base": model.training["base"]}
+    assert recipe.model_dump(exclude_unset=True) == model.training["recipe"] | {"base": model.training["base"]}
 
 
 def test_every_builtin_task_and_metric_is_described():

@@ -71,8 +71,8 @@ def test_a_copy_over_loaded_weights_changes_no_score_or_state(latest):
 def test_weights_that_stay_on_disk_give_no_score_or_state_once_they_change(latest, tmp_path, monkeypatch):
     from accelerate import disk_offload
 
-    def offloaded(checkpoint, options):
-        model, tokenizer, kind = weights.read_model(checkpoint, options)
+    def offloaded(checkpoint, options, **how):
+        model, tokenizer, kind = weights.read_model(checkpoint, options, **how)
         return disk_offload(model, tmp_path / "offload", execution_device="cpu"), tokenizer, kind
 
     monkeypatch.setattr(adapters, "read_model", offloaded)

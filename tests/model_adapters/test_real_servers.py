@@ -61,7 +61,10 @@ def test_llama_cpp_python_gives_the_local_scores(weights):
 @pytest.mark.filterwarnings("ignore:quiz")
 def test_llama_server_is_asked_is_refused_for_texts_and_may_be_killed(weights, tmp_path, monkeypatch):
     tasks = [write_quiz(tmp_path, items=4), write_study(tmp_path) / "agreement.yaml"]
-    command, port = [PROGRAMS / "llama-server", "--model", weights, "--threads", 1, "--ctx-size", 2048], free_port()
+    command, port = (
+        [PROGRAMS / "llama-server", "--model", weights, "--jinja", "--threads", 1, "--ctx-size", 2048],
+        free_port(),
+    )
     write, answered = Cache.write, []
 
     def write_and_kill(cache, answers):

@@ -297,6 +297,32 @@ def test_answers_from_listed_tokens(serve, cli, tmp_path, most, refused):
     assert (quiz["metrics"]["distance"]["value"], quiz["answers"]["outside"]) == pytest.approx((0.125, 0.2))
 
 
+def test_a_reply_that_was_broken_off_is_no_answer(serve, tmp_path):
+    server = serve(chat=chat())
+    aborted = {"choices": [{"message": {"role": "assistant", "content": None}, "finish_reason": "abort"}]}
+    server.meddle = lambda body, reply: aborted if "true of" in body["messages"][-1]["content"] else reply
+    with pytest.raises(ModelError, match="broke the reply off"):
+        evaluated(server, write_quiz(tmp_path))
+
+
+def test_a_fault_that_may_have_changed_the_route_is_recorded(serve):
+    server = serve(chat=chat(knowing))
+    server.meddle = lambda body, reply: throw(refusal(500, "Oops")) if body.get("logprobs") else reply
+    (warning,) = connected(server, retries=0).description.warnings
+    assert "answered 500 (Oops)" in warning and "by 10 samples" in warning
+
+
+@pytest.mark.parametrize("part", [0.001, 0.4])
+def test_a_label_of_several_tokens_is_refused_but_not_for_a_stray_part(serve, part):
+    adapter = connected(serve(chat=chat(lambda prompt: {"Yes": 0.5, "Un": part})))
+    answers = [Request(label, context=("Well?",)) for label in ("Yes", "Unsure")]
+    if part > 0.01:
+        with pytest.raises(ModelError, match="seems to have several"):
+            scores(adapter, answers)
+    else:
+        assert [score.value for score in scores(adapter, answers)] == [pytest.approx(0.5), None]
+
+
 def test_a_label_that_is_not_listed_is_counted(serve, tmp_path):
     server = serve(chat=chat(lambda prompt: {"1": 0.6, "2": 0.3, "3": 0}))
     with pytest.warns(UserWarning, match="36 labels were not among the tokens"):
@@ -310,6 +336,7 @@ def test_a_label_that_is_not_listed_is_counted(serve, tmp_path):
         ({"refused": ("logprobs", "n", "max_tokens")}, ""),
         ({"first_tokens": lambda prompt: {"1": 1.0}}, ""),
         ({"first_tokens": lambda prompt: {"<think>": 0.9, "1": 0.1}}, "<think>1 or 2?</think>\n"),
+        ({"first_tokens": lambda prompt: {"Okay": 0.9, "1": 1e-6}}, "Okay, 1 or 2?\n</think>\n\n"),
     ],
 )
 def test_answers_are_sampled_where_there_is_nothing_else(serve, tmp_path, settings, thinking):
@@ -320,9 +347,11 @@ def test_answers_are_sampled_where_there_is_nothing_else(serve, tmp_path, settin
         is_vague = "true of" not in prompt or drawn[prompt] == 4
         return thinking + ("Either 1 or 2." if is_vague else f"**{right_label(prompt)})** It is.")
 
-    result = evaluated(serve(chat=chat(reply=reply, **settings)), write_quiz(tmp_path), samples=4)
+    server = serve(chat=chat(reply=reply, **settings))
+    result = evaluated(server, write_quiz(tmp_path), samples=4)
     quiz = result["tasks"]["quiz"]
     assert result["model"]["options"]["scored_by"] == "4 samples"
+    assert (4096 in server.requests[-1].values()) == bool(thinking)
     assert (quiz["metrics"]["accuracy"]["value"], quiz["answers"]["outside"]) == (1, 0.25)
 
 
@@ -332,10 +361,12 @@ def test_answers_are_sampled_where_there_is_nothing_else(serve, tmp_path, settin
         *(("2", "2"), (" 2.\n", "2"), ("(2) A horse", "2"), ("Answer: **1**", "1"), ("no, he is not", "No")),
         *(("1 or 2", None), ("1, 2", None), ("1.5", None), ("12", None), ("A cat", None), ("Not sure", None)),
         *(("", None), ("I cannot say.", None), ("1) Yes\n2) No", None), ("A. A cat", "A")),
+        *(("-1", "-1"), ("- 1", "1"), ("+1", "1"), ("\u22121.", "-1"), ("-2", None), ("1, or maybe 2", None)),
+        *(("A, I or 2", None), ("I, a cat", "I")),
     ],
 )
 def test_a_reply_is_never_guessed_at(reply, label):
-    assert label_in(reply, ["1", "2", "A", "I", "Yes", "No"]) == label
+    assert label_in(reply, ["1", "2", "-1", "A", "I", "Yes", "No"]) == label
 
 
 def test_a_served_entry_is_marked_as_not_pinned(serve, cli, tmp_path):

@@ -114,6 +114,22 @@ def test_a_lora_adapter_keeps_its_own_bits(tmp_path, as_large, saves_embeddings)
     assert values(narrow) == pytest.approx(values(load(tmp_path / "lora")), abs=2e-5)
 
 
+@pytest.mark.parametrize("how", ["pissa", "rwkv"])
+def test_a_model_that_changes_its_weights_gets_them_in_float32(tmp_path, as_large, how):
+    from peft import LoraConfig, get_peft_model
+
+    if how == "rwkv":
+        save(tmp_path / how, "rwkv", attention_hidden_size=32, rescale_every=1)
+    else:
+        base = LM.from_pretrained(save(tmp_path / "base"), dtype=torch.float32)
+        get_peft_model(base, LoraConfig(target_modules=["q_proj"], init_lora_weights=how)).save_pretrained(
+            tmp_path / how
+        )
+    with pytest.warns(UserWarning, match="changes its own weights"):
+        narrow = as_large(tmp_path / how)
+    assert values(narrow) == pytest.approx(values(load(tmp_path / how)), abs=2e-5)
+
+
 def test_moving_the_model_moves_what_is_stored(tmp_path, as_large):
     model = as_large(save(tmp_path)).model.to("meta")
     stored = [weight.stored for weight in model.parameters() if isinstance(weight, Widened)]

@@ -23,6 +23,7 @@ metrics:
   people: {compute: people_accuracy}
   ceiling: {compute: ceiling}
   prefers_odd: {holds: odd > even}
+  odd: {mean: odd}
 """
 
 

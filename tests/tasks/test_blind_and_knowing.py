@@ -113,7 +113,13 @@ MODELS = {
     "response_quality": ("alignment", context_at_random, rating(statistics.fmean)),
     "scalar_implicature": ("alignment", contrast_at_random, rating_in("not_all")),
     **dict.fromkeys(
-        ("turn_coherence_sample", "dialogue_breakdown", "dialogue_breakdown_ja", "question_expectedness_de"),
+        (
+            "turn_coherence_sample",
+            "dialogue_breakdown",
+            "dialogue_breakdown_sample",
+            "dialogue_breakdown_ja",
+            "question_expectedness_de",
+        ),
         ("alignment", context_at_random, rating(statistics.fmean)),
     ),
     **{

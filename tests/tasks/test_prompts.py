@@ -97,6 +97,12 @@ def test_a_model_that_never_answers_does_not_get_chance(tmp_path):
     with pytest.warns(UserWarning, match="36 of 36 prompts"):
         found = figures(write_quiz(tmp_path), lambda prompt, label: 0)
     assert (found["accuracy"], found["rating"], found["distance"], found["outside"]) == (0, None, 1, 1)
+    assert (found["prefers_odd"], found["odd"]) == (0, None)
+
+
+def test_answers_that_overlap_are_refused(tmp_path):
+    with pytest.raises(TaskError, match=r"add up to 1\.80"):
+        figures(write_quiz(tmp_path), lambda prompt, label: 0.6)
 
 
 def test_the_hash_sees_the_prompt_the_labels_and_the_orders(tmp_path):
@@ -122,6 +128,18 @@ def test_the_hash_sees_the_prompt_the_labels_and_the_orders(tmp_path):
         ("neither: It is neither.", "both: It is both.", "the rating that the option 'both' stands for"),
         (", neither: It is neither.", "", "the rating 0, which is none of its options"),
         ("It is neither.}", "It is odd. Really.}\noption_labels: texts", "begins with the option"),
+        ("It is odd., even: It is even.", "1 (odd), even: 2 (even)", "would be listed under the label"),
+        (
+            "{odd: It is odd., even: It is even.,",
+            "{1: '2', 2: '7',",
+            "the text of one option and the number of another",
+        ),
+        (
+            "It is even., neither: It is neither.}",
+            "可能, neither: 可能不}\noption_labels: texts",
+            "begins with the option",
+        ),
+        ("item: id", "item: id\nconditions: {frame: [a, b]}", "another wording of the prompt"),
         ("neither: It", "a: a, b: b, c: c, d: d, e: e, f: f, g: g, neither: It", "the limit is 9"),
     ],
 )

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.utils._pytree import tree_map_only
 
 NARROW_DTYPES = (torch.bfloat16, torch.float16)
+CHANGES_A_WEIGHT = "a weight that is kept in 16 bits cannot be changed"
 
 _aten = torch.ops.aten
 # These only pick or rearrange elements, so the result can stay narrow.
@@ -35,8 +36,16 @@ class Widened(Tensor):
     def __init__(self, stored: Tensor) -> None:
         self.stored = stored
 
-    def __repr__(self, **_: Any) -> str:
+    def __repr__(self, *, tensor_contents: Any = None) -> str:
         return f"Widened({self.stored.dtype}, {list(self.shape)})"
+
+    @property
+    def data(self) -> Tensor:
+        return self.detach()
+
+    @data.setter
+    def data(self, _: Tensor) -> None:
+        raise RuntimeError(CHANGES_A_WEIGHT)
 
     # With these two, `Module.to` moves what is stored.
     def __tensor_flatten__(self) -> tuple[list[str], None]:
@@ -58,7 +67,7 @@ class Widened(Tensor):
             if operation is _aten._to_copy.default and kwargs.get("dtype") in (None, torch.float32):
                 return Widened(operation(stored, **kwargs | {"dtype": stored.dtype}))
             if operation._schema.is_mutable and "out" not in kwargs:
-                raise RuntimeError(f"{operation} would change a weight that is kept in 16 bits")
+                raise RuntimeError(CHANGES_A_WEIGHT)
         args, kwargs = tree_map_only(Widened, lambda weight: weight.stored.float(), (args, kwargs))
         return operation(*args, **kwargs)
 

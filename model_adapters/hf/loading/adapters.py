@@ -1,7 +1,9 @@
 """Make an adapter from a checkpoint, or from a model that is already in memory."""
 
 import copy
+import gc
 import hashlib
+import warnings
 from typing import Any
 
 import torch
@@ -9,6 +11,7 @@ import transformers
 
 from ...checkpoint import Checkpoint, checkpoint_file, first_line
 from ...interface import Adapter, ModelError, Options
+from ..engine.widening import CHANGES_A_WEIGHT
 from ..failures import reading
 from ..scorers.choice import check_options, make_adapter
 from ..scorers.trained import HEAD_FILE, PairModel, TrainedPairScorer, marked_as
@@ -21,10 +24,22 @@ from .weights import read_model, without_peft_wrapper
 
 
 def load(checkpoint: Checkpoint, options: Options) -> Adapter:
+    try:
+        return _load(checkpoint, options, may_narrow=True)
+    except ModelError as error:
+        if CHANGES_A_WEIGHT not in str(error.__cause__):
+            raise
+    # RWKV rescales its weights, and a PiSSA adapter rewrites its base's.
+    gc.collect()
+    warnings.warn(f"'{checkpoint.id}' changes its own weights, so they take their full size in float32.", stacklevel=2)
+    return _load(checkpoint, options, may_narrow=False)
+
+
+def _load(checkpoint: Checkpoint, options: Options, *, may_narrow: bool) -> Adapter:
     device = _device(options.device)
     watch = FolderWatch(checkpoint)
     with watch.loading(), reading(checkpoint.id):
-        model, tokenizer, kind = read_model(checkpoint, options)
+        model, tokenizer, kind = read_model(checkpoint, options, may_narrow=may_narrow)
         if not options.device_map:
             model.to(device)
         watch.protect(model)

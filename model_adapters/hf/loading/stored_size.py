@@ -64,5 +64,5 @@ def narrow_matrices(narrowing: Narrowing | None) -> Iterator[None]:
             return nn.Parameter(weight.to(narrowing.dtype))
         return None
 
-    with register_module_parameter_registration_hook(narrowed):
+    with register_module_parameter_registration_hook(narrowed):  # type: ignore[arg-type]
         yield

@@ -18,12 +18,12 @@ from .stored_size import narrow_matrices, narrowing_of
 from .tokenizer import read_tokenizer
 
 
-def read_model(checkpoint: Checkpoint, options: Options) -> tuple[Any, Any, str]:
+def read_model(checkpoint: Checkpoint, options: Options, *, may_narrow: bool) -> tuple[Any, Any, str]:
     """The model, its tokenizer and its kind."""
     if checkpoint.base:
         if not options.kind and makes_embeddings(checkpoint):
             options = replace(options, kind="embedding")
-        model, tokenizer, kind = read_model(checkpoint.base, options)
+        model, tokenizer, kind = read_model(checkpoint.base, options, may_narrow=may_narrow)
         tokenizer = _tokenizer(checkpoint, options, kind) or tokenizer
         return _with_peft(model, len(tokenizer), checkpoint), tokenizer, kind
     config = transformers.AutoConfig.from_pretrained(
@@ -33,19 +33,19 @@ def read_model(checkpoint: Checkpoint, options: Options) -> tuple[Any, Any, str]
         kind = "embedding"
     else:
         kind = options.kind or kind_of_checkpoint(checkpoint, config)
-    model = _network(checkpoint, config, kind, options)
+    model = _network(checkpoint, config, kind, options, may_narrow=may_narrow)
     tokenizer = _tokenizer(checkpoint, options, kind)
     if tokenizer is None:
         raise ModelError(f"'{checkpoint.id}' has no tokenizer. Add it with tokenizer.save_pretrained(FOLDER).")
     return model, tokenizer, kind
 
 
-def _network(checkpoint: Checkpoint, config: Any, kind: str, options: Options) -> Any:
+def _network(checkpoint: Checkpoint, config: Any, kind: str, options: Options, *, may_narrow: bool) -> Any:
     check_quantization(checkpoint.id, config)
     quantization = quantization_settings(config)
     if quantization.get("load_in_4bit"):
         config.quantization_config = quantization | {"bnb_4bit_compute_dtype": options.dtype}
-    narrowing = narrowing_of(checkpoint) if options.dtype == "float32" and not quantization else None
+    narrowing = narrowing_of(checkpoint) if may_narrow and options.dtype == "float32" and not quantization else None
     with narrow_matrices(narrowing):
         # Left to itself, transformers computes in the stored dtype, and half precision is too coarse for close scores.
         model, report = auto_class(kind, config).from_pretrained(

@@ -143,7 +143,13 @@ class OfConditions(ItemMean):
             longest = max(records[index]["tokens"] for index in indices)
             tie = len(self.formula.conditions) * longest * 10**-DECIMALS
         values, ties = self.formula.evaluate(self._table(records, items), tie)
-        return dict(zip(items, values.tolist(), strict=True)), ties
+        by_item = dict(zip(items, values.tolist(), strict=True))
+        for index in indices:
+            question = self.stimuli[index].question
+            if question and records[index].get("unanswered") == len(question.showings):
+                # Its options' scores of 0 are no answer, and must not pass for one.
+                by_item[self.stimuli[index].item] = 0.0 if self.is_claim else math.nan
+        return by_item, ties
 
 
 class Mean(OfConditions):
