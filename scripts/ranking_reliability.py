@@ -1,4 +1,4 @@
-"""How well a board's ranking holds up: between halves of the items, between neighbours, and against blind baselines."""
+"""How well a board's ranking holds up: between halves of the items and neighbours, by size, and against baselines."""
 
 import argparse
 import math
@@ -54,6 +54,18 @@ def against_blind(board: Standings, entry: Verified) -> dict[str, str]:
     return cells
 
 
+def by_size(board: Standings, ranked: list[Verified]) -> list[list[str]]:
+    """Each model beside the next larger one of its architecture."""
+    rows = []
+    in_order = sorted(ranked, key=lambda entry: (entry.result.model.architecture, entry.result.model.parameters))
+    for smaller, larger in pairwise(in_order):
+        if smaller.result.model.architecture == larger.result.model.architecture:
+            gain = (board.overall[larger.slug].value or 0) - (board.overall[smaller.slug].value or 0)
+            is_separated = smaller.slug not in board.places[larger.slug].level_with
+            rows.append([smaller.name, larger.name, f"{gain:+.3f}", "yes" if is_separated else "no"])
+    return rows
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--board", type=Path, default=accepted_board())
@@ -69,6 +81,8 @@ def main() -> None:
     print(f"Agreement between halves of the items, over {_SPLITS} splits: {split_half(board):.2f}")
     print(f"Overall intervals: ±{min(margins):.3f} to ±{max(margins):.3f}")
     print(f"Neighbouring ranks that are separated: {sum(separated)} of {len(separated)}\n")
+    print(tabulate(by_size(board, ranked), ["Smaller", "Larger", "Gain", "Separated"], "github", disable_numparse=True))
+    print()
     differences = {entry.name: against_blind(board, entry) for entry in ranked}
     rows = [[name, *(own.get(name, "") for own in differences.values())] for name in board.edition.weights]
     print(tabulate(rows, ["Headline minus blind baseline", *differences], "github", disable_numparse=True))

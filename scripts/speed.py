@@ -17,13 +17,12 @@ from tabulate import tabulate
 from rejoinder.checks.crosscheck import minicons_means, minicons_scorer
 from rejoinder.engine.cached_model import abilities_of
 from rejoinder.engine.score_table import all_requests
-from rejoinder.model_adapters import Options, Request, adopt_model, find_checkpoint, load_adapter
+from rejoinder.model_adapters import Options, Request, find_checkpoint, load_adapter
 from rejoinder.model_adapters.hf.engine.kernels import cpu_kernels, replaced
 from rejoinder.tasks import load_task
 
 GPT2 = "distilbert/distilgpt2"
 KIM = ("header_preference", "target_preference", "conjunction_recency", "ellipsis")
-BILLION = "random 1.2B Llama"
 
 Peer = Callable[[Sequence[Request], int], list[float]]
 """From requests and a batch size to each request's mean token log-probability."""
@@ -41,7 +40,6 @@ CASES = {
     "selection": Case(GPT2, ("response_selection",), 20, (2, 4, 8, 16)),
     "pll": Case("distilbert/distilroberta-base", ("header_preference",), 4, (1, 2, 4)),
     "pll-xlmr": Case("FacebookAI/xlm-roberta-base", ("header_preference",), 1, (1, 2)),
-    "billion": Case(BILLION, KIM, 300, (16, 64, 256)),
 }
 
 
@@ -140,20 +138,8 @@ def with_lm_eval(adapter: Any) -> Peer:
     return score
 
 
-def load(model: str) -> Any:
-    if model != BILLION:
-        return load_adapter(find_checkpoint(model), Options())
-    from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
-
-    sizes = {"hidden_size": 2048, "intermediate_size": 8192, "num_hidden_layers": 16, "num_key_value_heads": 8}
-    network = AutoModelForCausalLM.from_config(AutoConfig.for_model("llama", vocab_size=50257, **sizes)).eval()
-    return adopt_model(
-        network.to("cuda" if torch.cuda.is_available() else "cpu"), AutoTokenizer.from_pretrained(GPT2), Options()
-    )
-
-
 def measure(name: str, case: Case, *, scale: float, profiled: bool, same_kernels: bool) -> list[list[str]]:
-    adapter = load(case.model)
+    adapter = load_adapter(find_checkpoint(case.model), Options())
     tasks = [load_task(task).limited(max(1, round(case.items * scale))) for task in case.tasks]
     requests = all_requests(tasks, abilities_of(adapter.description))
     if requests[0].context is not None:
@@ -189,9 +175,8 @@ def measure(name: str, case: Case, *, scale: float, profiled: bool, same_kernels
 
 
 def main() -> None:
-    usual = [name for name in CASES if name != "billion" or torch.cuda.is_available()]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", default=usual, help=f"any of {', '.join(CASES)}")
+    parser.add_argument("cases", nargs="*", default=list(CASES), help=f"any of {', '.join(CASES)}")
     parser.add_argument("--scale", type=float, default=1, help="multiply the number of items")
     parser.add_argument("--profile", action="store_true", help="also say where our time goes")
     parser.add_argument("--same-kernels", action="store_true", help="lend the peers our matrix products")

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits, softplus
+from torch.nn.functional import binary_cross_entropy_with_logits, linear, softplus
 
 from rejoinder.model_adapters.hf.scorers.trained import Input, PairModel, model_inputs
 
@@ -20,12 +20,21 @@ def pair_loss(model: PairModel, vectors: Sequence[Tensor], labels: Tensor) -> Te
     if model.settings.encoding == "cross":
         return binary_cross_entropy_with_logits(model.logits(vectors), labels.float())
     contexts, responses = vectors
-    count = len(contexts)
-    logits = model.logits([contexts[:, None].expand(-1, count, -1), responses[None].expand(count, -1, -1)])
+    logits = _logits_of_all_pairs(model, contexts, responses)
     # As in the test, a negative is from another conversation, and is not the true response over again.
     is_negative = (labels[:, None] != labels[None]).all(-1)
     of_negatives = (softplus(logits) * is_negative).sum() / is_negative.sum().clamp(min=1)
     return (softplus(-logits.diagonal()).mean() + of_negatives) / 2
+
+
+def _logits_of_all_pairs(model: PairModel, contexts: Tensor, responses: Tensor) -> Tensor:
+    """A row for each context. The head's first layer is a sum over the two sides, so it too takes each text once."""
+    first = model.head[0]
+    assert isinstance(first, nn.Linear)
+    of_contexts, of_responses = first.weight.chunk(2, dim=1)
+    hidden = linear(contexts, of_contexts)[:, None] + linear(responses, of_responses, first.bias)[None]
+    logits: Tensor = model.head[1:](hidden)
+    return logits[..., 0].float()
 
 
 def labels_of(examples: Sequence[Example]) -> Tensor:
