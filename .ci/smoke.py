@@ -10,6 +10,8 @@ from pathlib import Path
 import openpyxl
 import pyarrow
 import pyarrow.parquet
+from fake_server import FakeServer, chat
+from questions import write_quiz
 from studies import AGREEMENT, write_study
 from tiny_models import BERT, GPT2, save_tiny, small_tokenizer, tiny
 from transformers import AutoModelForMaskedLM, Trainer, TrainingArguments, default_data_collator
@@ -73,7 +75,14 @@ def train_each_way():
     assert any("rejoinder/agreement" in logged for logged in trainer.state.log_history)
 
 
+def ask_a_server() -> None:
+    server = FakeServer(chat=chat())
+    command(f"run openai:model --base-url {server.url} --tasks quiz.yaml --samples 2 --limit 2")
+    server.close()
+
+
 write_study(Path())
+write_quiz(Path())
 Path("probed.yaml").write_text(
     "data: choice.csv\ntext: '{{question}} {{reply}}'\nprobe: {classes: {reply: reply}}\n"
     "metrics: {accuracy: {compute: probe_accuracy}}"
@@ -94,7 +103,7 @@ for line in (
     "run causal --suite study.yaml --dry-run",
     "run causal --suite study.yaml --out a",
     "run masked --suite study.yaml --out b --device-map auto",
-    "run causal --tasks probed.yaml,mine.yaml",
+    "run causal --tasks probed.yaml,mine.yaml,quiz.yaml",
     f"run {GPT2} --tasks agreement.yaml --limit 2",
     "sweep causal masked --tasks agreement.yaml --limit 8 --out sweep",
     "score causal Hello --context Hi --per token",
@@ -115,5 +124,6 @@ for line in (
 assert Path("figures/agreement-metrics.png").exists() and Path("sweep/curves/agreement.png").exists()
 read_each_format()
 download_from_this_machine()
+ask_a_server()
 train_each_way()
 print("Every command ran.")

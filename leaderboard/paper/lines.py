@@ -81,7 +81,7 @@ def _broken_down(section: TaskSection, task: Task, by: Sequence[str]) -> Iterato
         for group, figures in found.items():
             groups.setdefault(group, {})[entry.label] = Estimate(**figures)
     for group in in_reading_order(list(groups)):
-        yield ResultLine(section, task.headline, group, groups[group], headline.chance)
+        yield ResultLine(section, task.headline, group, groups[group], task.metrics[task.headline].chance_in_groups)
 
 
 def _mean_scores(section: TaskSection, task: Task, by: Sequence[str]) -> Iterator[ResultLine]:

@@ -40,7 +40,7 @@ def _side_by_side(asking: Task, asked: ScoredRun, name: str, parts: Sequence[Tas
     ]
     if not readings:
         if name in asked.run.result.not_applicable:
-            return row._replace(why_not="This model's probabilities cannot be read.")
+            return row._replace(why_not=f"This model cannot do {name}.")
         return row._replace(why_not=f"No run of this model here has {name}.")
     # The same run's, if it has both.
     reading, read = min(readings, key=lambda found: found[1].run is not asked.run)

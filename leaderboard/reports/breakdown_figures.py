@@ -47,7 +47,9 @@ def _groups(section: TaskSection, task: Task, metric: Metric, column: str) -> It
         if group in names
     ]
     runs = list(map(drawable, found))
-    domain = value_range(metric, [metric.spec.chance, *(row[key] for row in rows for key in ("value", "low", "high"))])
+    domain = value_range(
+        metric, [metric.chance_in_groups, *(row[key] for row in rows for key in ("value", "low", "high"))]
+    )
     scale = alt.Scale(domain=domain, nice=False, zero=False)
     x = alt.X("value:Q", title=drawable(axis_title(metric)), scale=scale, axis=alt.Axis(tickCount=5))
     place = {
@@ -62,8 +64,8 @@ def _groups(section: TaskSection, task: Task, metric: Metric, column: str) -> It
     series = series_encoding(runs, None)
     layers = []
     caption = "Dots and bars: values with 95% intervals."
-    if metric.spec.chance is not None:
-        layers.append(plot([{"value": metric.spec.chance}]).mark_rule(color=CHANCE, strokeWidth=1.5).encode(x=x))
+    if metric.chance_in_groups is not None:
+        layers.append(plot([{"value": metric.chance_in_groups}]).mark_rule(color=CHANCE, strokeWidth=1.5).encode(x=x))
         caption += " Grey line: chance."
     bars = plot(rows).mark_rule(strokeWidth=1.5)
     layers.append(bars.encode(x="low:Q", x2="high:Q", color=series["color"], **place))
@@ -88,7 +90,7 @@ def _maps(section: TaskSection, task: Task, metric: Metric, columns: tuple[str, 
     legend = alt.Legend(orient="bottom", gradientLength=200, titleLimit=340, values=domain, format=".2f")
     colour = alt.Color("value:Q", title=drawable(axis_title(metric)), scale=colours, legend=legend)
     down_title, across_title = (lines_of(column_in_words(task.spec, column), length=36) for column in columns)
-    middle = "chance" if domain[1] == metric.spec.chance else "the middle"
+    middle = "chance" if domain[1] == metric.chance_in_groups else "the middle"
     caption = f"White is {middle}, {domain[1]:.3g}. Blue is above it and orange below. A blank cell has no value."
     for label, cells in cells_of.items():
         down, across = (in_reading_order(sorted({cell[side] for cell in cells})) for side in ("down", "across"))
@@ -112,7 +114,7 @@ def _maps(section: TaskSection, task: Task, metric: Metric, columns: tuple[str, 
 
 def _colour_domain(metric: Metric, values: list[float]) -> list[float]:
     """One for all the runs."""
-    chance = metric.spec.chance
+    chance = metric.chance_in_groups
     if metric.scale is Scale.NUMBER:
         middle = chance or 0.0
         reach = max((abs(value - middle) for value in values), default=0.0) or 1.0

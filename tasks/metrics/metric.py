@@ -163,6 +163,11 @@ class Metric(ABC):
         return ""
 
     @property
+    def chance_in_groups(self) -> float | None:
+        """None if the groups of a breakdown may differ in it."""
+        return self.spec.chance
+
+    @property
     def is_baseline(self) -> bool:
         return self.ignores_scores or self.spec.measure in BASELINE_MEASURES
 

@@ -66,6 +66,7 @@ def test_options_and_turns_from_cells_stay_text(tmp_path):
         "B: Hello.\nA: {{talk}} 1) b\n2) {{options}}",
     ]
     assert task.metrics["a"].correct == [True, False, False, False, True]
+    assert task.metrics["a"].chance_in_groups is None
     assert any("guessing earns 0.417" in doubt for doubt in lint(task))
 
 

@@ -117,6 +117,11 @@ class Accuracy(_QuestionMean):
     reads_ratings = False
     ranks_stimuli = True
 
+    @property
+    def chance_in_groups(self) -> float | None:
+        sizes = {len(options) for options in self.questions(self.indices)}
+        return self.spec.chance if len(sizes) == 1 else None
+
     def check_question(self, options: Sequence[int]) -> None:
         self.check_one_is_correct(options)
 
