@@ -1,11 +1,13 @@
 # Table 3's grid, within a budget for two CPU cores.
 recipe: ablation
 encoders: sbert
-steps: 100
+next_turn: true
+steps: 500
 batch_size: 32
 learning_rate: 1e-4
 head_learning_rate: 1e-3
 context_tokens: 32
+dropout: false  # an unfrozen model sees each pair only once
 precision: bfloat16  # float32 is faster on a CPU without bfloat16 instructions
-validate_every: 100
-validation_size: 128
+validate_every: 500
+validation_size: 640

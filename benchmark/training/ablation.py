@@ -8,7 +8,6 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from scipy.stats import spearmanr
 from tabulate import tabulate
 
 from rejoinder.leaderboard import read_run
@@ -19,7 +18,7 @@ from ..engine.cached_model import CachedModel
 from ..engine.progress import say
 from ..engine.selection import Selection, select
 from ..evaluation import run
-from .conclusions import conclusions_table
+from .conclusions import conclusions_table, correlation_with_accuracy
 from .corpus import Corpus
 from .recipe import Ablation, BertFP, PairRecipe
 from .run import train
@@ -72,9 +71,8 @@ def variants(grid: Ablation) -> Iterator[Variant]:
 
 class Figures(NamedTuple):
     selection: Statistic
-    alignment: float
-    next_turn: float
-    """The score of the human suite's next-turn family. NaN if it was not run."""
+    agreements: dict[str, float]
+    """The measures of agreement with people, by name. One that is undefined is NaN."""
 
 
 def grid_selection(grid: Ablation, limit: int | None) -> Selection:
@@ -89,8 +87,10 @@ def run_ablation(grid: Ablation, corpus: Corpus, selection: Selection, folder: P
         result = outcome.save(folder / "runs" / name)
         task = selection.tasks[0]
         accuracy = task.headline_for(result.model.abilities).statistic(read_run(folder / "runs" / name).records(task))
-        next_turn = result.overall[_NEXT_TURN].value if grid.next_turn else None
-        return Figures(accuracy, _or_nan(result.tasks[TASKS[1]].headline_value), _or_nan(next_turn))
+        agreements = {"alignment": _or_nan(result.tasks[TASKS[1]].headline_value)}
+        if grid.next_turn:
+            agreements["the next-turn family"] = _or_nan(result.overall[_NEXT_TURN].value)
+        return Figures(accuracy, agreements)
 
     figures: dict[str, Figures] = {}
     tables: dict[str, dict[str, list[str]]] = {}
@@ -101,28 +101,22 @@ def run_ablation(grid: Ablation, corpus: Corpus, selection: Selection, folder: P
         row = tables.setdefault(variant.encoder, {}).setdefault(variant.row, ["not run"] * len(_COLUMNS))
         row[list(_COLUMNS).index((variant.recipe.head, variant.recipe.frozen))] = _shown(figures[variant.name])
     shutil.rmtree(folder / _VECTORS, ignore_errors=True)
+    measures = list(next(iter(figures.values())).agreements)
     parts = []
     for encoder, rows in tables.items():
         cells = [[_ROW_TITLES[row], *own] for row, own in rows.items()]
         table = tabulate(cells, ["", *_COLUMNS.values()], tablefmt="github", disable_numparse=True)
-        parts.append(f"{_ENCODER_TITLES[encoder]}: R10@1 (agreement with people)\n\n{table}")
+        parts.append(f"{_ENCODER_TITLES[encoder]}: R10@1 ({', '.join(measures)})\n\n{table}")
     if grid.encoders != "bert":
         untrained = evaluated(grid.sbert, "sbert-untrained", "embedding")
         parts.append(f"Untrained SBERT, by Euclidean distance: {_shown(untrained)}")
     parts.append(conclusions_table({name: own.selection for name, own in figures.items()}))
-    parts += _correlation("agreement", [(own.selection.value, own.alignment) for own in figures.values()])
-    parts += _correlation("the next-turn family", [(own.selection.value, own.next_turn) for own in figures.values()])
+    for what in measures:
+        pairs = [(own.selection.value, own.agreements[what]) for own in figures.values()]
+        parts.append(correlation_with_accuracy(what, pairs))
     if selection.limit:
         parts.append(f"PARTIAL: evaluated on up to {selection.limit} items a task.")
     return "\n\n".join(parts)
-
-
-def _correlation(what: str, pairs: list[tuple[float, float]]) -> list[str]:
-    defined = [pair for pair in pairs if all(map(math.isfinite, pair))]
-    if len(defined) < 3:
-        return []
-    rho, p = spearmanr(*zip(*defined, strict=True))
-    return [f"Spearman between R10@1 and {what} over {len(defined)} models: {rho:.2f} (p = {p:.2g})."]
 
 
 def _or_nan(value: float | None) -> float:
@@ -130,5 +124,5 @@ def _or_nan(value: float | None) -> float:
 
 
 def _shown(figures: Figures) -> str:
-    alignment = f"{figures.alignment:.3f}" if math.isfinite(figures.alignment) else "undefined"
-    return f"{figures.selection.value:.3f} ({alignment})"
+    agreements = [f"{value:.3f}" if math.isfinite(value) else "undefined" for value in figures.agreements.values()]
+    return f"{figures.selection.value:.3f} ({', '.join(agreements)})"

@@ -1,8 +1,10 @@
-"""Test the conclusions of Wallbridge et al. on a grid of models, each by a paired difference in selection accuracy."""
+"""Test the conclusions of Wallbridge et al. on a grid of models."""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 
+from scipy.stats import norm, spearmanr
 from tabulate import tabulate
 
 from rejoinder.leaderboard.comparison import compare_statistics
@@ -28,7 +30,7 @@ def _claims() -> Iterator[tuple[str, str, str]]:
 
 
 def conclusions_table(accuracies: Mapping[str, Statistic]) -> str:
-    """`accuracies` is by model. A claim about a model that is not there is left out."""
+    """Paired differences in accuracy, which is given by model. A claim about a model that is missing is left out."""
     claims = {f"{above} minus {below}": (claim, above, below) for claim, above, below in _claims()}
     pairs = {
         name: (accuracies[above], accuracies[below])
@@ -42,3 +44,17 @@ def conclusions_table(accuracies: Mapping[str, Statistic]) -> str:
         rows.append((claims[name][0], name, gap, interval, _VERDICTS.get(tested.verdict, tested.verdict)))
     headers = ("Conclusion", "Models", "R10@1", "95% interval", "After Holm's correction")
     return tabulate(rows, headers, tablefmt="github", disable_numparse=True)
+
+
+def correlation_with_accuracy(what: str, pairs: Sequence[tuple[float, float]]) -> str:
+    """`pairs` has each model's accuracy and its `what`. The interval is Bonett & Wright's (2000), over the models."""
+    defined = [pair for pair in pairs if all(map(math.isfinite, pair))]
+    opening = f"Spearman between R10@1 and {what} over {len(defined)} models"
+    if len(defined) < 4 or any(len(set(side)) == 1 for side in zip(*defined, strict=True)):
+        return f"{opening}: undefined."
+    rho = spearmanr(*zip(*defined, strict=True))[0]
+    if math.isclose(abs(rho), 1):
+        return f"{opening}: {rho:.2f}."
+    margin = norm.ppf(0.975) * math.sqrt((1 + rho**2 / 2) / (len(defined) - 3))
+    low, high = math.tanh(math.atanh(rho) - margin), math.tanh(math.atanh(rho) + margin)
+    return f"{opening}: {rho:.2f} [{low:.2f}, {high:.2f}]."

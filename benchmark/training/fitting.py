@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import EarlyStoppingCallback, Trainer, TrainerCallback, TrainingArguments
+from transformers import EarlyStoppingCallback, PreTrainedModel, Trainer, TrainerCallback, TrainingArguments
 from transformers.trainer_callback import PrinterCallback
 
 from ..engine.progress import say
@@ -34,6 +34,13 @@ def without_dropout(model: torch.nn.Module) -> None:
             module.p = 0.0
 
 
+def with_plain_attention(model: torch.nn.Module) -> None:
+    """On a CPU in bfloat16, the backward pass of PyTorch's fused attention takes several times as long."""
+    for module in model.modules():
+        if isinstance(module, PreTrainedModel):
+            module.set_attn_implementation("eager")
+
+
 def fit(
     model: Any,
     recipe: Recipe,
@@ -48,12 +55,15 @@ def fit(
     train, validation = examples
     if not recipe.dropout:
         without_dropout(model)
+    on_cpu, in_bfloat16 = training_device(device) == "cpu", recipe.precision == "bfloat16"
+    if on_cpu and in_bfloat16:
+        with_plain_attention(model)
     steps = recipe.steps or recipe.epochs * ceil(len(train) / recipe.batch_size)
     every = min(recipe.validate_every, steps)
     arguments = TrainingArguments(
         output_dir=str(folder),
-        use_cpu=training_device(device) == "cpu",
-        bf16=recipe.precision == "bfloat16",
+        use_cpu=on_cpu,
+        bf16=in_bfloat16,
         seed=recipe.seed,
         max_steps=steps,
         warmup_steps=steps // 20,

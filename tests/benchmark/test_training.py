@@ -29,7 +29,7 @@ from rejoinder.tasks import Scale, Statistic, shuffled, statistics
 from rejoinder.tasks.sources import load_named
 from rejoinder.training import fitting
 from rejoinder.training.ablation import variants
-from rejoinder.training.conclusions import conclusions_table
+from rejoinder.training.conclusions import conclusions_table, correlation_with_accuracy
 from rejoinder.training.corpus import load_corpus
 from rejoinder.training.objective import Objective, pair_loss
 from rejoinder.training.pairs import ELSEWHERE, NEXT, SAME_CONVERSATION, labelled_pairs, true_pairs
@@ -215,6 +215,34 @@ def test_a_conclusion_holds_only_if_the_paired_test_says_so():
     ]
 
 
+@pytest.mark.parametrize(
+    ("agreements", "said"),
+    [
+        # rho = 1 - 6 * 4 / 210, and its z of 1.4016 has a margin of 1.96 * sqrt(1.3922 / 3).
+        ([2, 1, 3, 4, 6, 5, math.nan], "6 models: 0.89 [0.07, 0.99]."),
+        ([1, 2, 3, 4, 5], "5 models: 1.00."),
+        ([1, 1, 1, 1, 1], "5 models: undefined."),
+        ([1, 3, 2], "3 models: undefined."),
+    ],
+)
+def test_the_correlation_over_a_grid_has_an_interval(agreements, said):
+    assert correlation_with_accuracy("alignment", list(enumerate(agreements))).endswith(said)
+
+
+@pytest.mark.parametrize("recipe", ["bert-fp", "turngpt"])
+def test_a_model_trained_in_bfloat16_is_saved_in_float32_and_scores(train, tmp_path, tiny_bert, recipe):
+    base = tiny_bert
+    if recipe == "turngpt":
+        base, tokenizer = tmp_path / "base", small_tokenizer(GPT2)
+        tiny("gpt2", tokenizer, n_positions=256).save_pretrained(base)
+        tokenizer.save_pretrained(base)
+    assert train(recipe, tmp_path / "model", base=base, precision="bfloat16").code == 0
+    assert {weight.dtype for weight in load_file(tmp_path / "model" / "model.safetensors").values()} == {torch.float32}
+    assert "eager" not in (tmp_path / "model" / "config.json").read_text()
+    first, second = scores(loaded(tmp_path / "model"), REQUESTS[:2])
+    assert first != second
+
+
 def test_interrupted_training_resumes_to_the_same_weights(train, tmp_path, tiny_bert, monkeypatch):
     settings = {"base": tiny_bert, "steps": 6, "validate_every": 2, "learning_rate": 1e-3}
     whole = train("bert-fp", tmp_path / "whole", **settings)
@@ -262,7 +290,7 @@ def test_the_ablation_prints_the_papers_tables(train, tmp_path, tiny_bert, publi
         rows[-1][1].split("|")[3].split()[0]
         == f"{last['tasks']['response_selection']['metrics']['r10_at_1']['value']:.3f}"
     )
-    assert "Spearman between R10@1 and agreement over 20 models" in finished.out
+    assert "Spearman between R10@1 and alignment over 20 models" in finished.out
 
 
 @pytest.mark.parametrize(
