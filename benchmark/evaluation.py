@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
@@ -161,7 +162,11 @@ def _content(tasks: Sequence[Task], selection: Selection, model: CachedModel, *,
 
 
 def _score_tables(tasks: Sequence[Task], model: CachedModel, *, progress: bool) -> dict[str, ScoreTable]:
-    def watch(plan: Plan) -> Iterator[Step]:
+    groups = by_start(tasks, model)
+
+    def watch(part: int, plan: Plan) -> Iterator[Step]:
+        if len(groups) > 1:
+            say(f"Part {part} of {len(groups)}.")
         if model.abilities.is_masked and plan.tokens > _TOKENS_WORTH_A_WARNING:
             say(
                 "A masked model reads a text once for each token scored (pseudo-log-likelihood), so this takes many "
@@ -170,9 +175,10 @@ def _score_tables(tasks: Sequence[Task], model: CachedModel, *, progress: bool) 
         return with_progress(plan)
 
     tables = {}
-    for start, group in by_start(tasks, model).items():
+    for part, (start, group) in enumerate(groups.items(), 1):
+        watcher = partial(watch, part) if progress else None
         with naming_the_item(group, model):
-            scores = model.score(all_requests(group, model.abilities), watch if progress else None, start)
+            scores = model.score(all_requests(group, model.abilities), watcher, start)
             for task in group:
                 match task.kind:
                     case ScoredTask():

@@ -36,7 +36,7 @@ class Widened(Tensor):
     def __init__(self, stored: Tensor) -> None:
         self.stored = stored
 
-    def __repr__(self, *, tensor_contents: Any = None) -> str:
+    def __repr__(self, *, tensor_contents: Any = None) -> str:  # type: ignore[override]
         return f"Widened({self.stored.dtype}, {list(self.shape)})"
 
     @property
