@@ -66,6 +66,21 @@ def test_the_scores_are_those_of_float32_in_about_half_the_memory(tmp_path, as_l
     assert values(narrow) == pytest.approx(values(wide), abs=2e-5)
 
 
+@pytest.mark.skipif(not kernels._onednn_works(), reason="this build of PyTorch has no oneDNN")
+@pytest.mark.parametrize("model_type", ["gpt2", "llama"])
+def test_every_processors_matrix_products_give_the_same_scores(tmp_path, as_large, monkeypatch, model_type):
+    save(tmp_path, model_type)
+    found = {}
+    for capability in ("AVX2", "AVX512"):
+        monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda capability=capability: capability)
+        for loaded in (load, as_large):
+            adapter = loaded(tmp_path)
+            with torch.profiler.profile() as profile:
+                found[capability, loaded] = values(adapter)
+            assert any("mkldnn" in event.key for event in profile.key_averages()) == (capability == "AVX512")
+    assert all(own == pytest.approx(found["AVX2", load], abs=2e-5) for own in found.values())
+
+
 def test_half_precision_would_fail_that_test(tmp_path):
     save(tmp_path)
     assert values(load(tmp_path, dtype="bfloat16")) != pytest.approx(values(load(tmp_path)), abs=1e-3)

@@ -41,7 +41,7 @@ def cpu_kernels(model: Any) -> Forwards:
     if any(p.device.type != "cpu" or p.dtype != torch.float32 for p in model.parameters()):
         return {}
     small = sum(parameter.numel() for parameter in model.parameters()) <= SMALL_MODEL
-    use_onednn = small and not is_widened(model) and _onednn_works()
+    use_onednn = small and not is_widened(model) and _prefers_onednn()
     forwards: Forwards = {}
     for module in model.modules():
         if "forward" in vars(module) or module in forwards:
@@ -69,6 +69,11 @@ def _is_gpt2_mlp(module: Any) -> bool:
     )
 
 
+def _prefers_onednn() -> bool:
+    """Its gain is on AMD's AVX-512, which PyTorch's default leaves unused. With AVX2 alone, the default is faster."""
+    return torch.backends.cpu.get_cpu_capability() != "AVX2" and _onednn_works()
+
+
 @cache
 def _onednn_works() -> bool:
     """These operators are not public, and not every build of PyTorch has them."""
@@ -93,7 +98,7 @@ def _widening_linear(stored: Tensor, bias: Tensor | None) -> Callable[[Tensor], 
     biases = [None] * len(blocks) if bias is None else bias.split(rows)
 
     def product(states: Tensor, block: Tensor, own_bias: Tensor | None) -> Tensor:
-        if not _onednn_works():
+        if not _prefers_onednn():
             return nn.functional.linear(states, block.float(), own_bias)
         result: Tensor = torch.ops.mkldnn._linear_pointwise(states, block.float(), own_bias, "none", [], "")
         return result
