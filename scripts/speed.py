@@ -139,7 +139,7 @@ def with_lm_eval(adapter: Any) -> Peer:
 
 
 def measure(name: str, case: Case, *, scale: float, profiled: bool, same_kernels: bool) -> list[list[str]]:
-    adapter = load_adapter(find_checkpoint(case.model), Options())
+    adapter: Any = load_adapter(find_checkpoint(case.model), Options())
     tasks = [load_task(task).limited(max(1, round(case.items * scale))) for task in case.tasks]
     requests = all_requests(tasks, abilities_of(adapter.description))
     if requests[0].context is not None:

@@ -240,7 +240,8 @@ def test_every_entry_is_accounted_for_in_words(page, site):
 
 def test_the_first_page_has_agreement_first_even_with_nobody_in_it(page, site):
     page.goto((site / "index.html").as_uri())
-    assert page.locator(".edition > h2").all_inner_texts() == ["Agreement with people", "The standard tasks"]
+    headings = page.locator(".edition > h2").all_inner_texts()
+    assert headings == ["Agreement with people", "The standard tasks", "Asked outright"]
     assert "No model is ranked here yet" in page.inner_text("#ranking-1")
     assert not page.locator("#ranking-1 table").count()
     assert "not run" not in page.inner_text("main").lower()
