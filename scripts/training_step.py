@@ -16,13 +16,11 @@ from rejoinder.training.objective import Objective
 from rejoinder.training.recipe import SBERT, BertFP
 
 _BATCH, _CONTEXT_TOKENS = 32, 48
-_CASES = (
-    ("cross", "float32", "fused", True),
-    ("cross", "float32", "fused", False),
-    ("cross", "bfloat16", "fused", False),
-    ("cross", "bfloat16", "plain", False),
-    ("bi", "bfloat16", "plain", False),
-)
+# The encoding, the attention and whether there is dropout.
+_CASES = {
+    "float32": (("cross", "fused", True), ("cross", "fused", False), ("bi", "fused", False)),
+    "bfloat16": (("cross", "fused", False), ("cross", "plain", False), ("bi", "plain", False)),
+}
 _GROUPS = {
     "Matrix products": ("mm",),
     "Fused attention": ("scaled_dot_product",),
@@ -45,11 +43,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("base", nargs="?", default=SBERT)
     parser.add_argument("--steps", type=int, default=5)
+    parser.add_argument("--precision", choices=_CASES, default="float32")
     arguments = parser.parse_args()
     tokenizer = AutoTokenizer.from_pretrained(arguments.base)
     corpus = load_corpus(BertFP(recipe="bert-fp"))
     rows = []
-    for encoding, precision, attention, has_dropout in _CASES:
+    for encoding, attention, has_dropout in _CASES[arguments.precision]:
         settings = PairSettings(encoding, False, True, "mlp", "mean", 3, _CONTEXT_TOKENS)
         recipe = BertFP.model_validate({"recipe": "bert-fp", "encoding": encoding, "steps": 50, "batch_size": _BATCH})
         model = PairModel(AutoModel.from_pretrained(arguments.base), settings).train()
@@ -64,13 +63,13 @@ def main() -> None:
         batches = [examples[first : first + _BATCH] for first in firsts]
         started = time.process_time()
         with torch.profiler.profile() as profiler:
-            steps(Objective(model), batches, in_bfloat16=precision == "bfloat16")
+            steps(Objective(model), batches, in_bfloat16=arguments.precision == "bfloat16")
         seconds = time.process_time() - started
         times = {event.key.removeprefix("aten::"): event.self_cpu_time_total for event in profiler.key_averages()}
         shares = [sum(t for key, t in times.items() if any(n in key for n in names)) for names in _GROUPS.values()]
         figures = [f"{seconds / arguments.steps:.2f}", *(f"{share / sum(times.values()):.0%}" for share in shares)]
-        rows.append([encoding, precision, attention, "yes" if has_dropout else "no", *figures])
-    headers = ("Encoding", "Precision", "Attention", "Dropout", "CPU seconds a step", *_GROUPS)
+        rows.append([encoding, attention, "yes" if has_dropout else "no", *figures])
+    headers = ("Encoding", "Attention", "Dropout", "CPU seconds a step", *_GROUPS)
     print(tabulate(rows, headers, "github", disable_numparse=True))
 
 

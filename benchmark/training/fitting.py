@@ -1,5 +1,6 @@
 """Run transformers' Trainer: seeded, resumable, and stopping early on the validation loss."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from math import ceil
 from pathlib import Path
@@ -41,6 +42,15 @@ def with_plain_attention(model: torch.nn.Module) -> None:
             module.set_attn_implementation("eager")
 
 
+def _warn_if_bfloat16_is_slow() -> None:
+    if not (torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()):
+        warnings.warn(
+            "PyTorch has no fast bfloat16 on this processor, so training may take over ten times as long as in "
+            "float32. To avoid that, stop and run again with --set precision=float32 and another --out.",
+            stacklevel=2,
+        )
+
+
 def fit(
     model: Any,
     recipe: Recipe,
@@ -57,6 +67,7 @@ def fit(
         without_dropout(model)
     on_cpu, in_bfloat16 = training_device(device) == "cpu", recipe.precision == "bfloat16"
     if on_cpu and in_bfloat16:
+        _warn_if_bfloat16_is_slow()
         with_plain_attention(model)
     steps = recipe.steps or recipe.epochs * ceil(len(train) / recipe.batch_size)
     every = min(recipe.validate_every, steps)
