@@ -112,7 +112,7 @@ def selection_plot(board: Standings) -> Plot | None:
     return Plot(
         name="selection",
         title="Picking the real turn, and agreeing with people",
-        x_title="Response selection (share right, out of ten candidates)",
+        x_title="Response selection (share of contexts right)",
         y_title="Turn plausibility (correlation with people)",
         points=points,
         x_chance=selection.spec.metrics[selection.headline].chance,
