@@ -70,15 +70,21 @@ def test_the_scores_are_those_of_float32_in_about_half_the_memory(tmp_path, as_l
 @pytest.mark.parametrize("model_type", ["gpt2", "llama"])
 def test_every_processors_matrix_products_give_the_same_scores(tmp_path, as_large, monkeypatch, model_type):
     save(tmp_path, model_type)
-    found = {}
-    for capability in ("AVX2", "AVX512"):
+    found = []
+    for loaded, capability, few_rows, uses_onednn in [
+        (load, "AVX2", 0, False),
+        (load, "AVX2", 1000, True),
+        (load, "AVX512", 0, True),
+        (as_large, "AVX2", 1000, False),
+        (as_large, "AVX512", 0, True),
+    ]:
         monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda capability=capability: capability)
-        for loaded in (load, as_large):
-            adapter = loaded(tmp_path)
-            with torch.profiler.profile() as profile:
-                found[capability, loaded] = values(adapter)
-            assert any("mkldnn" in event.key for event in profile.key_averages()) == (capability == "AVX512")
-    assert all(own == pytest.approx(found["AVX2", load], abs=2e-5) for own in found.values())
+        monkeypatch.setattr(kernels, "_FEW_ROWS", few_rows)
+        adapter = loaded(tmp_path)
+        with torch.profiler.profile() as profile:
+            found.append(values(adapter))
+        assert any("mkldnn" in event.key for event in profile.key_averages()) == uses_onednn
+    assert all(own == pytest.approx(found[0], abs=2e-5) for own in found)
 
 
 def test_half_precision_would_fail_that_test(tmp_path):

@@ -19,6 +19,7 @@ SMALL_MODEL = 1_000_000_000
 # 16 MB in float32, which the allocator hands out again instead of paging it in afresh.
 _WIDENED_AT_ONCE = 4_000_000
 _TYPICAL_ROWS = 1024
+_FEW_ROWS = 48
 
 
 @contextmanager
@@ -41,7 +42,8 @@ def cpu_kernels(model: Any) -> Forwards:
     if any(p.device.type != "cpu" or p.dtype != torch.float32 for p in model.parameters()):
         return {}
     small = sum(parameter.numel() for parameter in model.parameters()) <= SMALL_MODEL
-    use_onednn = small and not is_widened(model) and _prefers_onednn()
+    can_use_onednn = small and not is_widened(model) and _onednn_works()
+    use_onednn = can_use_onednn and _prefers_onednn()
     forwards: Forwards = {}
     for module in model.modules():
         if "forward" in vars(module) or module in forwards:
@@ -57,6 +59,8 @@ def cpu_kernels(model: Any) -> Forwards:
             forwards[module] = _onednn_linear(module.weight, module.bias)
         elif use_onednn and type(module) is Conv1D:
             forwards[module] = _onednn_linear(module.weight.T, module.bias)
+        elif can_use_onednn and type(module) in (nn.Linear, Conv1D):
+            forwards[module] = _onednn_for_few_rows(module)
     return forwards
 
 
@@ -70,7 +74,7 @@ def _is_gpt2_mlp(module: Any) -> bool:
 
 
 def _prefers_onednn() -> bool:
-    """Its gain is on AMD's AVX-512, which PyTorch's default leaves unused. With AVX2 alone, the default is faster."""
+    """Its gain is on AMD's AVX-512, which PyTorch's default leaves unused. With AVX2 alone, it loses on a batch."""
     return torch.backends.cpu.get_cpu_capability() != "AVX2" and _onednn_works()
 
 
@@ -89,6 +93,21 @@ def _onednn_linear(weight: Tensor, bias: Tensor | None, *, gelu: bool = False) -
     laid_out = torch.ops.mkldnn._reorder_linear_weight(weight.detach().contiguous(), _TYPICAL_ROWS)
     after, variant = ("gelu", "tanh") if gelu else ("none", "")
     return lambda states: torch.ops.mkldnn._linear_pointwise(states, laid_out, bias, after, [], variant)
+
+
+def _onednn_for_few_rows(module: Any) -> Callable[[Tensor], Any]:
+    """PyTorch's default lays the weights out anew for each product, which is most of its time on a single sentence."""
+
+    @cache
+    def laid_out() -> Callable[[Tensor], Any]:
+        return _onednn_linear(module.weight.T if type(module) is Conv1D else module.weight, module.bias)
+
+    def forward(states: Tensor) -> Any:
+        if states.shape[:-1].numel() <= _FEW_ROWS:
+            return laid_out()(states)
+        return type(module).forward(module, states)
+
+    return forward
 
 
 def _widening_linear(stored: Tensor, bias: Tensor | None) -> Callable[[Tensor], Tensor]:
