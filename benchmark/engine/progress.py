@@ -1,4 +1,4 @@
-"""Show how far scoring has come, on standard error."""
+"""Show how far scoring or training has come, on standard error."""
 
 import sys
 import time
@@ -33,14 +33,26 @@ def _bar(plan: Plan) -> Iterator[Step]:
 
 
 def _log(plan: Plan) -> Iterator[Step]:
-    started = time.monotonic()
-    done, due = 0, started + _SECONDS_BETWEEN_LOG_LINES / 6
+    log, done = ProgressLog("Scoring", plan.tokens), 0
     say(f"Scoring {plan.tokens:,} tokens.")
     for step in plan.steps:
         done += step.tokens
-        now = time.monotonic()
-        if now >= due and done:
-            left = timedelta(seconds=round((now - started) * (plan.tokens - done) / done))
-            say(f"Scoring: {done / plan.tokens:.0%} done, {left} left.")
-            due = now + _SECONDS_BETWEEN_LOG_LINES
+        log.update(done)
         yield step
+
+
+class ProgressLog:
+    """A line now and then, with the time that is left. Work `done_before` took none of this run's time."""
+
+    def __init__(self, activity: str, total: int, done_before: int = 0) -> None:
+        self._activity, self._total, self._done_before = activity, total, done_before
+        self._started = time.monotonic()
+        self._due = self._started + _SECONDS_BETWEEN_LOG_LINES / 6
+
+    def update(self, done: int) -> None:
+        now = time.monotonic()
+        if now >= self._due and done > self._done_before:
+            seconds_each = (now - self._started) / (done - self._done_before)
+            left = timedelta(seconds=round(seconds_each * (self._total - done)))
+            say(f"{self._activity}: {done / self._total:.0%} done, {left} left.")
+            self._due = now + _SECONDS_BETWEEN_LOG_LINES

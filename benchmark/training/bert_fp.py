@@ -4,8 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor, nn
-from transformers import AutoModel, AutoModelForMaskedLM, AutoTokenizer, DataCollatorForLanguageModeling
+from transformers import AutoModel, AutoModelForMaskedLM, AutoTokenizer
 
 from rejoinder.model_adapters import Checkpoint
 from rejoinder.model_adapters.hf.scorers.trained import (
@@ -14,16 +13,16 @@ from rejoinder.model_adapters.hf.scorers.trained import (
     PairModel,
     PairSettings,
     TrainedPairScorer,
-    model_inputs,
     reading,
 )
 from rejoinder.tasks import TaskError
 
 from .corpus import Corpus
 from .examples import examples_of
-from .fitting import Example, fit, training_device, without_dropout
+from .fitting import fit, training_device, without_dropout
 from .frozen import fit_head
-from .objective import Objective, labels_of
+from .objective import Objective
+from .post_training import PostTraining
 from .recipe import BertFP
 
 
@@ -43,20 +42,10 @@ def train_bert_fp(
 
     outcome = {}
     if recipe.post_training_steps:
-        post = _PostTraining(_load(AutoModelForMaskedLM, base, tokenizer))
-        masker = DataCollatorForLanguageModeling(tokenizer)
-        unmaskable = torch.tensor([i for i, token in tokenizer.added_tokens_decoder.items() if token.special])
-
-        def collate_masked(batch: list[Example]) -> Example:
-            text = model_inputs([example["inputs"][0] for example in batch], encoder.config)
-            is_special = torch.isin(text["input_ids"], unmaskable)
-            masked_ids, words = masker.torch_mask_tokens(text["input_ids"], is_special)
-            text["input_ids"] = masked_ids
-            return {"text": text, "words": words, "labels": labels_of(batch)}
-
+        post = PostTraining(_load(AutoModelForMaskedLM, base, tokenizer), tokenizer)
         short = recipe.model_copy(update={"steps": recipe.post_training_steps})
         examples = examples_of(short, corpus, layout, same_conversation=True)
-        outcome["post_training"] = fit(post, short, examples, collate_masked, work / "post-training", device=device)
+        outcome["post_training"] = fit(post, short, examples, post.collate, work / "post-training", device=device)
         encoder.load_state_dict(post.language_model.base_model.state_dict(), strict=False)
     model = PairModel(encoder.requires_grad_(not recipe.frozen), settings)
     examples = examples_of(recipe, corpus, layout)
@@ -83,27 +72,3 @@ def _load(auto_class: Any, base: Checkpoint, tokenizer: Any) -> Any:
             table = model.get_input_embeddings().weight.data
             table[known:] = table[tokenizer.sep_token_id]
     return model
-
-
-class _PostTraining(nn.Module):
-    """Utterance relevance (next, same conversation or elsewhere) plus masked language modelling."""
-
-    def __init__(self, language_model: Any) -> None:
-        super().__init__()
-        self.language_model = language_model
-        self.head = nn.Linear(language_model.config.hidden_size, 3)
-        # The Trainer saves a plain module with safetensors, which refuses weights that are shared.
-        owners: set[int] = set()
-        for module in language_model.modules():
-            for name, parameter in list(module.named_parameters(recurse=False)):
-                if id(parameter) in owners:
-                    setattr(module, name, nn.Parameter(parameter.detach().clone()))
-                owners.add(id(parameter))
-
-    def forward(self, text: dict[str, Tensor], words: Tensor, labels: Tensor) -> dict[str, Tensor]:
-        output = self.language_model(**text, labels=words, output_hidden_states=True)
-        relevance = nn.functional.cross_entropy(self.head(output.hidden_states[-1][:, 0]).float(), labels)
-        # A short batch may happen to have no masked word.
-        if not (words >= 0).any():
-            return {"loss": relevance}
-        return {"loss": relevance + output.loss}

@@ -10,13 +10,19 @@ import torch
 from transformers import EarlyStoppingCallback, PreTrainedModel, Trainer, TrainerCallback, TrainingArguments
 from transformers.trainer_callback import PrinterCallback
 
-from ..engine.progress import say
+from ..engine.progress import ProgressLog, say
 from .recipe import Recipe
 
 Example = dict[str, Any]
 
 
 class _Report(TrainerCallback):
+    def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self._log = ProgressLog("Training", state.max_steps, state.global_step)
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self._log.update(state.global_step)
+
     def on_evaluate(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         say(f"Step {state.global_step} of {state.max_steps}: validation loss {kwargs['metrics']['eval_loss']:.4f}.")
 

@@ -6,7 +6,9 @@ import math
 import re
 import shlex
 from collections import Counter
+from itertools import count
 from statistics import fmean
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -17,6 +19,7 @@ from tiny_models import BERT, GPT2, MINILM, causal_logprobs, scores, small_token
 from transformers import AutoModel, AutoModelForMaskedLM, AutoTokenizer
 
 import rejoinder
+from rejoinder.engine import progress
 from rejoinder.model_adapters import Options, Request, find_checkpoint, load_adapter
 from rejoinder.model_adapters.hf.scorers.trained import (
     PairFormat,
@@ -33,6 +36,7 @@ from rejoinder.training.conclusions import conclusions_table, correlation_with_a
 from rejoinder.training.corpus import load_corpus
 from rejoinder.training.objective import Objective, pair_loss
 from rejoinder.training.pairs import ELSEWHERE, NEXT, SAME_CONVERSATION, labelled_pairs, true_pairs
+from rejoinder.training.post_training import PostTraining
 from rejoinder.training.recipe import read_recipe
 
 pytestmark = pytest.mark.downloads
@@ -131,6 +135,29 @@ def test_post_training_changes_the_encoder_and_freezing_does_not(train, tmp_path
     base = load_file(tiny_bert / "model.safetensors")[f"bert.{key}"]
     plain, post = (load_file(tmp_path / name / "model.safetensors")[key] for name in ("plain", "post"))
     assert torch.equal(plain, base) and not torch.equal(post, base)
+
+
+@pytest.mark.parametrize("architecture", ["bert", "roberta", "distilbert"])
+@pytest.mark.parametrize("places", [[(0, 2), (1, 1), (1, 3)], []])
+def test_post_training_has_the_plain_loss_and_gradient_though_its_head_gets_only_masked_words(architecture, places):
+    tokenizer = small_tokenizer(BERT)
+    post = PostTraining(tiny(architecture, tokenizer, AutoModelForMaskedLM), tokenizer).eval()
+    text = dict(tokenizer(list(TURNS[:2]), padding=True, return_tensors="pt", return_token_type_ids=False))
+    words, labels = torch.full_like(text["input_ids"], -100), torch.tensor([NEXT, SAME_CONVERSATION])
+    for place in places:
+        words[place], text["input_ids"][place] = text["input_ids"][place], tokenizer.mask_token_id
+    plain = post.language_model(**text, labels=words, output_hidden_states=True)
+    expected = torch.nn.functional.cross_entropy(post.head(plain.hidden_states[-1][:, 0]), labels)
+    if places:
+        expected = expected + plain.loss
+    shapes = []
+    decoder = post.language_model.get_output_embeddings()
+    decoder.register_forward_hook(lambda module, inputs, output: shapes.append(output.shape[:2]))
+    loss = post(text, words, labels)["loss"]
+    assert shapes == [(1, len(places))]
+    torch.testing.assert_close(loss, expected)
+    table = post.language_model.get_input_embeddings().weight
+    torch.testing.assert_close(torch.autograd.grad(loss, table), torch.autograd.grad(expected, table))
 
 
 @pytest.mark.parametrize(("encoding", "head"), [("cross", "linear"), ("bi", "mlp")])
@@ -269,6 +296,26 @@ def test_interrupted_training_resumes_to_the_same_weights(train, tmp_path, tiny_
         find_checkpoint(str(tmp_path / "parts")).weights_hash == find_checkpoint(str(tmp_path / "whole")).weights_hash
     )
     assert "already trained" in train("bert-fp", tmp_path / "parts", **settings).err
+
+
+def test_the_time_left_of_resumed_training_counts_only_its_own_steps(train, tmp_path, tiny_bert, monkeypatch):
+    settings = {"base": tiny_bert, "steps": 8, "validate_every": 2}
+
+    def interrupt(message):
+        if message.startswith("Step 6"):
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(fitting, "say", interrupt)
+        train("bert-fp", tmp_path, **settings)
+    minutes = count(step=60)
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: next(minutes)))
+    assert re.findall("Training: (.*) left", train("bert-fp", tmp_path, **settings).err) == [
+        "62% done, 0:03:00",
+        "75% done, 0:02:00",
+        "88% done, 0:01:00",
+        "100% done, 0:00:00",
+    ]
 
 
 def test_training_stops_early_and_keeps_the_best_step(train, tmp_path, tiny_bert):
