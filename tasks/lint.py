@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from difflib import get_close_matches
 
@@ -11,7 +12,7 @@ from .metrics.kinds.formulas import OfConditions
 from .metrics.kinds.selection import RankingCredit
 from .sources import name_key
 from .stimuli.building import Stimulus
-from .stimuli.design import Design
+from .stimuli.design import TRUE_CANDIDATE, Design
 from .stimuli.questions import LISTING
 from .stimuli.template import SINGLE_BRACES
 from .task import Task
@@ -43,6 +44,7 @@ def lint(task: Task) -> list[str]:
         _hidden_columns,
         _draws_by_row,
         _references,
+        _common_responses,
         _prompts,
     )
     doubts: list[str] = []
@@ -211,3 +213,20 @@ def _references(task: Task) -> Iterator[str]:
             guessing = metric.statistic(equal).value
             if abs(guessing - stated) > _CHANCE_TOLERANCE:
                 yield f"'{name}' gives its chance as {stated:.3f}, but guessing earns {guessing:.3f}."
+
+
+def _common_responses(task: Task) -> Iterator[str]:
+    """A text is never its own negative, so one that many items share is the true one in more than its share."""
+    metric = task.metrics[task.headline]
+    draws_negatives = task.spec.negatives and task.spec.negatives.sample
+    if not draws_negatives or not isinstance(metric, RankingCredit) or metric.spec.measure:
+        return
+    uses = Counter(stimulus.text for stimulus in task.stimuli if stimulus.condition[-1] == TRUE_CANDIDATE)
+    blind = metric.statistic([{"score": uses[stimulus.text]} for stimulus in task.stimuli]).value
+    guessing = metric.statistic([{"score": 1.0}] * len(task.stimuli)).value
+    if blind - guessing > _CHANCE_TOLERANCE:
+        ((commonest, count),) = uses.most_common(1)
+        yield (
+            f"Items share their true response ('{commonest}' {count:,} times), so a scorer that ignores the context "
+            f"and prefers common responses gets {blind:.3f} on '{task.headline}', where guessing earns {guessing:.3f}."
+        )

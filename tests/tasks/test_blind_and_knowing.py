@@ -3,8 +3,10 @@
 The models read only the text, a word at a time, and have tastes of their own for words, as real ones do.
 """
 
+import math
 import re
 import statistics
+from collections import Counter
 from functools import cache
 from types import SimpleNamespace
 
@@ -15,7 +17,7 @@ from wordfreq import zipf_frequency
 from rejoinder import Score
 from rejoinder.engine.cache import Cache
 from rejoinder.engine.probe import probe
-from rejoinder.tasks import MODEL_KINDS, NAMED, builtin_tasks, draw, estimate, load_task, read_task
+from rejoinder.tasks import MODEL_KINDS, NAMED, builtin_tasks, draw, estimate, lint, load_task, read_task
 
 loaded = cache(load_task)
 
@@ -171,6 +173,22 @@ def test_a_model_that_reads_no_context_is_no_better_than_its_blind_baseline(requ
     task = load(request, name)
     seeing, blind = (figure(task, metric, from_the_rest_alone) for metric in ("alignment", "alignment_blind"))
     assert seeing["value"] == pytest.approx(blind["value"], abs=1e-4)
+
+
+def test_a_taste_for_common_responses_gains_nothing_for_a_language_model_and_is_warned_of_for_a_pair_scorer(request):
+    task = load(request, "response_selection")
+    uses = Counter(stimulus.text for stimulus in task.stimuli if stimulus.condition == ("true",))
+
+    def accuracy(kind, answer):
+        model = MODEL_KINDS[kind]
+        answers = [[answer(uses[query.text]) for query in task.kind.queries(s, model)] for s in task.stimuli]
+        records = [task.kind.record(own, model) for own in answers]
+        return task.metrics_for(model)["r10_at_1"].statistic(records).value
+
+    assert accuracy("causal", lambda count: Score([math.log(count / 500)], [])) == pytest.approx(0.1)
+    assert accuracy("cross_encoder", lambda count: Score([], [], value=count)) == pytest.approx(0.143, abs=5e-4)
+    assert any("('uh huh' 55 times)" in doubt and "gets 0.143" in doubt for doubt in lint(task))
+    assert not any("common responses" in doubt for doubt in lint(load(request, "bundled_response_selection")))
 
 
 def test_recency_alone_fails_when_the_relative_clause_is_last(request):
