@@ -8,6 +8,5 @@ learning_rate: 1e-4
 head_learning_rate: 1e-3
 context_tokens: 32
 dropout: false  # an unfrozen model sees each pair only once
-precision: bfloat16  # float32 is faster on a CPU without bfloat16 instructions
 validate_every: 500
 validation_size: 640
