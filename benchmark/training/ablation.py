@@ -21,7 +21,7 @@ from ..evaluation import run
 from .conclusions import conclusions_table, correlation_with_accuracy
 from .corpus import Corpus
 from .recipe import Ablation, BertFP, PairRecipe
-from .run import train
+from .run import failed_to_learn, train
 
 TASKS = ("response_selection", "turn_plausibility")
 _NEXT_TURN = "human.next_turn"
@@ -94,9 +94,12 @@ def run_ablation(grid: Ablation, corpus: Corpus, selection: Selection, folder: P
 
     figures: dict[str, Figures] = {}
     tables: dict[str, dict[str, list[str]]] = {}
+    failed: list[str] = []
     for variant in variants(grid):
         say(f"Training {variant.name}.")
         train(variant.recipe, corpus, folder / variant.name, device, folder / _VECTORS)
+        if failed_to_learn(variant.recipe, folder / variant.name):
+            failed.append(variant.name)
         figures[variant.name] = evaluated(str(folder / variant.name), variant.name)
         row = tables.setdefault(variant.encoder, {}).setdefault(variant.row, ["not run"] * len(_COLUMNS))
         row[list(_COLUMNS).index((variant.recipe.head, variant.recipe.frozen))] = _shown(figures[variant.name])
@@ -110,7 +113,9 @@ def run_ablation(grid: Ablation, corpus: Corpus, selection: Selection, folder: P
     if grid.encoders != "bert":
         untrained = evaluated(grid.sbert, "sbert-untrained", "embedding")
         parts.append(f"Untrained SBERT, by Euclidean distance: {_shown(untrained)}")
-    parts.append(conclusions_table({name: own.selection for name, own in figures.items()}))
+    if failed:
+        parts.append(f"By their validation loss, these did not learn: {', '.join(failed)}.")
+    parts.append(conclusions_table({name: own.selection for name, own in figures.items()}, failed))
     for what in measures:
         pairs = [(own.selection.value, own.agreements[what]) for own in figures.values()]
         parts.append(correlation_with_accuracy(what, pairs))

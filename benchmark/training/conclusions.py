@@ -1,7 +1,7 @@
 """Test the conclusions of Wallbridge et al. on a grid of models."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import product
 
 from scipy.stats import norm, spearmanr
@@ -29,8 +29,11 @@ def _claims() -> Iterator[tuple[str, str, str]]:
         yield "A bi-encoder needs a non-linear head", f"{encoder}-bi-mlp-{state}", f"{encoder}-bi-linear-{state}"
 
 
-def conclusions_table(accuracies: Mapping[str, Statistic]) -> str:
-    """Paired differences in accuracy, which is given by model. A claim about a model that is missing is left out."""
+def conclusions_table(accuracies: Mapping[str, Statistic], failed: Collection[str] = ()) -> str:
+    """Paired differences in accuracy, which is given by model. A claim about a model that is missing is left out.
+
+    A verdict that rests on a model that `failed` to learn is marked, since more training might change it.
+    """
     claims = {f"{above} minus {below}": (claim, above, below) for claim, above, below in _claims()}
     pairs = {
         name: (accuracies[above], accuracies[below])
@@ -41,7 +44,11 @@ def conclusions_table(accuracies: Mapping[str, Statistic]) -> str:
     for name, tested in compare_statistics(pairs).items():
         gap = "undefined" if tested.difference is None else f"{tested.difference:+.3f}"
         interval = "[{:+.3f}, {:+.3f}]".format(*tested.ci) if tested.ci else "-"
-        rows.append((claims[name][0], name, gap, interval, _VERDICTS.get(tested.verdict, tested.verdict)))
+        claim, above, below = claims[name]
+        verdict = _VERDICTS.get(tested.verdict, tested.verdict)
+        if above in failed or below in failed:
+            verdict += " (a model did not learn)"
+        rows.append((claim, name, gap, interval, verdict))
     headers = ("Conclusion", "Models", "R10@1", "95% interval", "After Holm's correction")
     return tabulate(rows, headers, tablefmt="github", disable_numparse=True)
 

@@ -13,6 +13,12 @@ from .fitting import Example
 
 # A further pass costs little, and padding costs as much as text.
 _LEAST_FILL = 0.6
+# Guessing has the loss ln 2, which is 0.693.
+_LOSS_NEAR_GUESSING = 0.69
+
+
+def only_guesses(validation_loss: float) -> bool:
+    return not validation_loss < _LOSS_NEAR_GUESSING
 
 
 def pair_loss(model: PairModel, vectors: Sequence[Tensor], labels: Tensor) -> Tensor:

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import warnings
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from ..engine.progress import say
 from .bert_fp import train_bert_fp
 from .corpus import Corpus
 from .model_card import MODEL_CARD, model_card
+from .objective import only_guesses
 from .recipe import BertFP, TurnGPT
 from .turngpt import train_turngpt
 
@@ -55,6 +57,19 @@ def train(recipe: TurnGPT | BertFP, corpus: Corpus, folder: Path, device: str, v
     _write(folder / TRAINING_RECORD, record | {"outcome": outcome, "libraries": libraries})
     shutil.rmtree(work)
     _write_card(folder)
+    if isinstance(recipe, BertFP) and failed_to_learn(recipe, folder):
+        warnings.warn(
+            f"{folder} has not learned to tell true responses from others: its validation loss is "
+            f"{outcome['validation_loss']:.3f}, and guessing has 0.693. Try more steps or another learning rate.",
+            stacklevel=2,
+        )
+
+
+def failed_to_learn(recipe: BertFP, folder: Path) -> bool:
+    """A linear bi-encoder has not failed: it adds up what it makes of each side, so no training could help it."""
+    if recipe.encoding == "bi" and recipe.head == "linear":
+        return False
+    return only_guesses(json.loads((folder / TRAINING_RECORD).read_bytes())["outcome"]["validation_loss"])
 
 
 def _write_card(folder: Path) -> None:

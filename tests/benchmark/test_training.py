@@ -240,6 +240,28 @@ def test_a_conclusion_holds_only_if_the_paired_test_says_so():
         ("[eos] helps", "+0.000", "no difference found"),
         ("A bi-encoder needs a non-linear head", "+0.500", "holds"),
     ]
+    table = conclusions_table({f"sbert-{k}": v for k, v in cells.items()}, failed=["sbert-cross-mlp-frozen"])
+    verdicts = [row.split("|")[5].strip() for row in table.splitlines()[2:]]
+    assert verdicts == ["the reverse (a model did not learn)", "no difference found (a model did not learn)", "holds"]
+
+
+@pytest.mark.parametrize(
+    ("head", "rate", "has_learned", "is_warned"),
+    [("mlp", 1e-2, True, False), ("mlp", 1e-9, False, True), ("linear", 1e-2, False, False)],
+)
+def test_a_scorer_that_could_have_learned_and_only_guesses_is_warned_of(
+    train, tmp_path, tiny_bert, head, rate, has_learned, is_warned
+):
+    # Each conversation repeats one word, so the true response is the one that matches its context.
+    words = ["yes", "no", "the", "what"] * 10
+    lines = [f"{name},{speaker},{word}" for name, word in enumerate(words) for speaker in "ABAB"]
+    (tmp_path / "echoes.csv").write_text("\n".join(["conversation,speaker,text", *lines]))
+    settings = {"encoding": "bi", "frozen": True, "head": head, "head_learning_rate": rate, "head_epochs": 10}
+    sizes = {"steps": 10, "batch_size": 12, "validation_size": 12}
+    finished = train("bert-fp", tmp_path / "out", base=tiny_bert, data=tmp_path / "echoes.csv", **settings, **sizes)
+    loss = json.loads((tmp_path / "out" / "training.json").read_text())["outcome"]["validation_loss"]
+    assert (loss < 0.6) == has_learned
+    assert ("has not learned" in finished.err) == is_warned
 
 
 @pytest.mark.parametrize(
@@ -346,6 +368,9 @@ def test_the_ablation_prints_the_papers_tables(train, tmp_path, tiny_bert, publi
         == f"{last['tasks']['response_selection']['metrics']['r10_at_1']['value']:.3f}"
     )
     assert "Spearman between R10@1 and alignment over 20 models" in finished.out
+    failed = re.search(r"these did not learn: (.*)\.", finished.out)[1].split(", ")
+    assert "bert-cross-eos-mlp-unfrozen" in failed and "bert-bi-linear-unfrozen" not in failed
+    assert "(a model did not learn)" in finished.out
 
 
 @pytest.mark.parametrize(
