@@ -5,6 +5,6 @@ steps: 160
 batch_size: 6
 window_tokens: 128
 learning_rate: 2e-4
-precision: bfloat16  # float32 is faster on a CPU without bfloat16 instructions
+dropout: false  # the model sees each window only once
 validate_every: 80
 validation_size: 36

@@ -34,7 +34,7 @@ def train_turngpt(
         model: Any = AutoModelForCausalLM.from_pretrained(base.id, revision=base.commit, dtype=torch.float32)
     if model.config.model_type != "gpt2":
         raise ModelError(f"TurnGPT starts from a GPT-2, and '{base.id}' is a {model.config.model_type} model.")
-    _add_tokens(model, tokenizer)
+    add_dialogue_tokens(model, tokenizer)
     mark(model.config, "turngpt")
     width = min(recipe.window_tokens, model.config.n_positions)
     encoder = TurnEncoder(tokenizer, limit=width)
@@ -50,14 +50,19 @@ def train_turngpt(
     return model, tokenizer, fit(model, recipe, (train, validation), collate, work / "turngpt", device=device)
 
 
-def _add_tokens(model: Any, tokenizer: Any) -> None:
-    """The turn token starts out as a full stop and the speakers as nothing, which leaves GPT-2 nearly as it was."""
+def add_dialogue_tokens(model: Any, tokenizer: Any) -> None:
+    """The turn token starts out as a full stop and the speakers have no effect, which leaves GPT-2 nearly as it was."""
     if not tokenizer.add_tokens([TURN_SHIFT, *SPEAKERS], special_tokens=True):
         return
     model.resize_token_embeddings(len(tokenizer), mean_resizing=False)
-    table = model.get_input_embeddings().weight.data
-    table[tokenizer.convert_tokens_to_ids(TURN_SHIFT)] = table[tokenizer.convert_tokens_to_ids(".")]
-    table[tokenizer.convert_tokens_to_ids(list(SPEAKERS))] = 0
+    speakers = tokenizer.convert_tokens_to_ids(list(SPEAKERS))
+    inputs, outputs = model.get_input_embeddings().weight.data, model.get_output_embeddings().weight.data
+    for table in (inputs, outputs):
+        table[tokenizer.convert_tokens_to_ids(TURN_SHIFT)] = table[tokenizer.convert_tokens_to_ids(".")]
+        # Not zeros: GPT-2's logits are far below 0, so a speaker would get all the probability.
+        table[speakers] = table[: tokenizer.vocab_size].mean(0)
+    # Every token has a speaker and a position, so the positions can take off what the speakers add.
+    model.base_model.wpe.weight.data -= inputs[speakers[0]]
 
 
 def _windows(conversations: Conversations, encoder: TurnEncoder, width: int) -> Iterator[Example]:

@@ -16,7 +16,7 @@ import torch
 from huggingface_hub import ModelCard
 from safetensors.torch import load_file
 from tiny_models import BERT, GPT2, MINILM, causal_logprobs, scores, small_tokenizer, tiny
-from transformers import AutoModel, AutoModelForMaskedLM, AutoTokenizer
+from transformers import AutoModel, AutoModelForCausalLM, AutoModelForMaskedLM, AutoTokenizer
 
 import rejoinder
 from rejoinder.engine import progress
@@ -27,6 +27,7 @@ from rejoinder.model_adapters.hf.scorers.trained import (
     PairSettings,
     TrainedPairScorer,
     model_inputs,
+    speaker_ids,
 )
 from rejoinder.tasks import Scale, Statistic, shuffled, statistics
 from rejoinder.tasks.sources import load_named
@@ -38,6 +39,7 @@ from rejoinder.training.objective import Objective, pair_loss
 from rejoinder.training.pairs import ELSEWHERE, NEXT, SAME_CONVERSATION, labelled_pairs, true_pairs
 from rejoinder.training.post_training import PostTraining
 from rejoinder.training.recipe import read_recipe
+from rejoinder.training.turngpt import add_dialogue_tokens
 
 pytestmark = pytest.mark.downloads
 
@@ -97,12 +99,30 @@ def test_pairs_are_even_and_negatives_come_from_where_they_should():
         assert label == expected and len(context) <= 3
 
 
+@pytest.mark.parametrize("tied", [True, False])
+def test_turngpt_starts_out_with_its_base_models_predictions(tied):
+    tokenizer, model = AutoTokenizer.from_pretrained(GPT2), AutoModelForCausalLM.from_pretrained(GPT2)
+    if not tied:
+        model.config.tie_word_embeddings = False
+        model.lm_head.weight = torch.nn.Parameter(model.lm_head.weight.detach().clone())
+    text = "<|endoftext|> do you have any pets. yes we have a dog. oh what kind"
+    with torch.no_grad():
+        before = model(**tokenizer(text, return_tensors="pt")).logits[0]
+        add_dialogue_tokens(model, tokenizer)
+        ids = tokenizer(text.replace(".", "<ts>"), return_tensors="pt").input_ids
+        after = model(ids, token_type_ids=speaker_ids(ids, tokenizer)).logits[0]
+    full_stop, turn_shift, *speakers = tokenizer.convert_tokens_to_ids([".", "<ts>", "<speaker1>", "<speaker2>"])
+    assert torch.allclose(after[:, : before.shape[1]], before, atol=1e-2)
+    assert torch.allclose(after[:, turn_shift], before[:, full_stop], atol=1e-2)
+    assert after.softmax(-1)[:, speakers].max() < 1e-4
+
+
 def test_turngpt_is_scored_in_the_format_that_it_was_trained_in(train, tmp_path):
     assert train("turngpt", tmp_path, base=GPT2, window_tokens=24, batch_size=2, learning_rate=1e-3).code == 0
     adapter, tokenizer = loaded(tmp_path), AutoTokenizer.from_pretrained(tmp_path)
     assert (adapter.description.engine, adapter.description.options) == ("packed", {"format": "turngpt"})
     speakers = tokenizer.convert_tokens_to_ids(["<speaker1>", "<speaker2>"])
-    assert adapter.model.get_input_embeddings().weight[speakers].abs().sum(1).min() > 0
+    assert not torch.equal(*adapter.model.get_input_embeddings().weight[speakers])
     requests = [*REQUESTS, Request("yes", context=TURNS[:3])]
     for request, score in zip(requests, scores(adapter, requests), strict=True):
         ids, types = [tokenizer.bos_token_id], speakers[:1]
