@@ -55,9 +55,16 @@ def train_bert_fp(
         scorer = TrainedPairScorer(model.to(training_device(device)), tokenizer)
         outcome |= fit_head(model, scorer, recipe, examples, vectors or work / "vectors")
     else:
-        objective, rate = Objective(model), recipe.head_learning_rate
+        objective = Objective(model)
         outcome |= fit(
-            objective, recipe, examples, objective.collate, work / "pairs", device=device, head_learning_rate=rate
+            objective,
+            recipe,
+            examples,
+            objective.collate,
+            work / "pairs",
+            device=device,
+            head_learning_rate=recipe.head_learning_rate,
+            keep_order=recipe.trains_in_fours,
         )
     return model, tokenizer, outcome
 

@@ -1,5 +1,6 @@
 """The examples that a pair scorer trains and validates on."""
 
+from itertools import islice
 from math import ceil
 
 from rejoinder.model_adapters import Request, RequestError
@@ -8,7 +9,7 @@ from rejoinder.tasks import TaskError, draw, shuffled
 
 from .corpus import Conversations, Corpus
 from .fitting import Example
-from .pairs import labelled_pairs, true_pairs
+from .pairs import crossed_pairs, labelled_pairs, true_pairs
 from .recipe import BertFP
 
 
@@ -17,16 +18,21 @@ def examples_of(
 ) -> tuple[list[Example], list[Example]]:
     """A cross-encoder's have a `label`. A bi-encoder's are all true, and are each other's negatives."""
     most_to_train_on = recipe.steps * recipe.batch_size if recipe.steps else None
-    sides = []
-    for conversations, most in ((corpus.train, most_to_train_on), (corpus.validation, recipe.validation_size)):
-        if recipe.encoding == "bi":
-            chosen = _true_examples(recipe, conversations, most)
+    if recipe.encoding == "bi":
+        train = _true_examples(recipe, corpus.train, most_to_train_on)
+        validation = _true_examples(recipe, corpus.validation, recipe.validation_size)
+    else:
+        if recipe.trains_in_fours and not same_conversation:
+            pairs = islice(crossed_pairs(corpus.train, recipe.context_turns, recipe.seed), most_to_train_on)
+            train = [(pair, {"label": label}) for pair, label in pairs]
         else:
-            chosen = _labelled_examples(recipe, conversations, most, same_conversation=same_conversation)
-        if not chosen:
-            raise TaskError(f"{corpus.name} has too few turns to make pairs for both training and validation.")
-        sides.append([_encoded(pair, layout) | facts for pair, facts in chosen])
-    return sides[0], sides[1]
+            train = _labelled_examples(recipe, corpus.train, most_to_train_on, same_conversation=same_conversation)
+        validation = _labelled_examples(
+            recipe, corpus.validation, recipe.validation_size, same_conversation=same_conversation
+        )
+    if not train or not validation:
+        raise TaskError(f"{corpus.name} has too few turns to make pairs for both training and validation.")
+    return _encoded(train, layout), _encoded(validation, layout)
 
 
 def _true_examples(recipe: BertFP, conversations: Conversations, most: int | None) -> list[tuple[Request, Example]]:
@@ -48,9 +54,12 @@ def _labelled_examples(
     return [(pair, {"label": label}) for start in starts for pair, label in pairs[start : start + sorts]]
 
 
-def _encoded(pair: Request, layout: PairFormat) -> Example:
-    try:
-        inputs = layout.inputs(pair)
-    except RequestError as error:
-        raise TaskError(f"Cannot train on the turn {error.request.text[:60]!r}: {error}.") from None
-    return {"inputs": inputs, "input_ids": inputs[0].ids}
+def _encoded(pairs: list[tuple[Request, Example]], layout: PairFormat) -> list[Example]:
+    examples = []
+    for pair, facts in pairs:
+        try:
+            inputs = layout.inputs(pair)
+        except RequestError as error:
+            raise TaskError(f"Cannot train on the turn {error.request.text[:60]!r}: {error}.") from None
+        examples.append({"inputs": inputs, "input_ids": inputs[0].ids} | facts)
+    return examples

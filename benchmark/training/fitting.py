@@ -66,6 +66,7 @@ def fit(
     *,
     device: str,
     head_learning_rate: float | None = None,
+    keep_order: bool = False,
 ) -> dict[str, Any]:
     """Leave `model` at its best checkpoint, and say how training went. Each example has `input_ids`, for its length."""
     train, validation = examples
@@ -86,7 +87,7 @@ def fit(
         warmup_steps=steps // 20,
         per_device_train_batch_size=recipe.batch_size,
         per_device_eval_batch_size=recipe.batch_size,
-        train_sampling_strategy="group_by_length",
+        train_sampling_strategy="sequential" if keep_order else "group_by_length",
         eval_strategy="steps",
         eval_steps=every,
         save_steps=every,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from rejoinder.model_adapters import Request
-from rejoinder.tasks import draw
+from rejoinder.tasks import draw, shuffled
 
 from .corpus import Conversations
 
@@ -54,3 +54,24 @@ def labelled_pairs(
                 other = (place + distance) % len(own)
                 yield Request(pool[first + other], None, context), SAME_CONVERSATION
         first += len(own)
+
+
+def crossed_pairs(conversations: Conversations, context_turns: int, seed: int) -> Iterator[tuple[Request, int]]:
+    """In fours: two true pairs from different conversations, and the same two with their responses swapped.
+
+    Each text is once in a true pair and once in a false one, so a batch can only teach which texts belong together.
+    """
+    pairs = list(true_pairs(conversations, context_turns))
+    waiting: list[Request] = []
+    waiting_conversation = None
+    for index in shuffled(range(len(pairs)), seed):
+        pair, conversation = pairs[index]
+        if not waiting or conversation == waiting_conversation:
+            waiting.append(pair)
+            waiting_conversation = conversation
+            continue
+        other = waiting.pop()
+        yield pair, NEXT
+        yield Request(other.text, None, pair.context), ELSEWHERE
+        yield other, NEXT
+        yield Request(pair.text, None, other.context), ELSEWHERE

@@ -45,6 +45,7 @@ class PairRecipe(Recipe):
     context_tokens: Count = 256
     head_learning_rate: Rate | None = None
     head_epochs: Count = 50
+    crossed_pairs: bool = False
 
 
 class BertFP(PairRecipe):
@@ -57,6 +58,14 @@ class BertFP(PairRecipe):
     pooling: Literal["cls", "mean"] = "cls"
     frozen: bool = False
     post_training_steps: Annotated[int, Field(ge=0)] = 0
+
+    @property
+    def is_unfrozen_cross_encoder(self) -> bool:
+        return self.encoding == "cross" and not self.frozen
+
+    @property
+    def trains_in_fours(self) -> bool:
+        return self.crossed_pairs and self.is_unfrozen_cross_encoder
 
 
 class Ablation(PairRecipe):

@@ -58,9 +58,12 @@ def train(recipe: TurnGPT | BertFP, corpus: Corpus, folder: Path, device: str, v
     shutil.rmtree(work)
     _write_card(folder)
     if isinstance(recipe, BertFP) and failed_to_learn(recipe, folder):
+        advice = "more steps or another learning rate"
+        if recipe.is_unfrozen_cross_encoder and not recipe.crossed_pairs:
+            advice = f"--set crossed_pairs=true, {advice}"
         warnings.warn(
             f"{folder} has not learned to tell true responses from others: its validation loss is "
-            f"{outcome['validation_loss']:.3f}, and guessing has 0.693. Try more steps or another learning rate.",
+            f"{outcome['validation_loss']:.3f}, and guessing has 0.693. Try {advice}.",
             stacklevel=2,
         )
 
