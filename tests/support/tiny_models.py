@@ -1,9 +1,11 @@
 """Tiny random models with real tokenizers, and slow independent ways of scoring with them."""
 
+import re
+import string
 from functools import cache
 
 import torch
-from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForMaskedLM, AutoTokenizer
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForMaskedLM, AutoTokenizer, BertTokenizer
 
 from rejoinder.model_adapters import Options, find_checkpoint, load_adapter
 
@@ -40,7 +42,16 @@ def small_tokenizer(name):
     text = (
         'Ann said, "The nurse, who has a dog, did not call," and Ben replied, "No, Wait no, he does is was would not."'
     )
-    return tokenizer_of(name).train_new_from_iterator([text, "yes no abcdefghijklmnopqrstuvwxyz.,?!'\n"], 330)
+    lines = [text, "yes no abcdefghijklmnopqrstuvwxyz.,?!'\n"]
+    if name != BERT:
+        return tokenizer_of(name).train_new_from_iterator(lines, 330)
+    # WordPiece's trainer gives other pieces each time, which would make another model of the same seed.
+    words = re.findall(r"\w+|\S", " ".join(lines))
+    characters = set("".join(words))
+    endings = [f"##{letter}" for letter in string.ascii_lowercase]
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted({*characters, *endings, *words})]
+    vocabulary = {piece: id_ for id_, piece in enumerate(pieces)}
+    return BertTokenizer(vocab=vocabulary, do_lower_case=False, model_max_length=512)
 
 
 def tiny(model_type, tokenizer, auto_class=AutoModelForCausalLM, seed=0, **settings):
