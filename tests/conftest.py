@@ -12,6 +12,8 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 DATA = Path(os.environ.get("REJOINDER_DATA_DIR") or SHARED / "data")
 REFERENCE = Path(os.environ.get("REJOINDER_REFERENCE_DIR") or SHARED / "reference")
 
+pytest_plugins = ["brief_training"]
+
 Finished = namedtuple("Finished", "code out err")
 
 if "PYTEST_XDIST_WORKER" in os.environ:
