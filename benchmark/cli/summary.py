@@ -48,7 +48,7 @@ def headline_table(points: Sequence[SweptModel], selection: Selection) -> str:
         if result:
             values = {name: task.headline_value for name, task in result.tasks.items()}
             values |= {f"overall: {name}": overall.value for name, overall in result.overall.items()}
-            row |= {name: "undefined" if value is None else f"{value:z.3f}" for name, value in values.items()}
+            row |= {name: _value(value) for name, value in values.items()}
             row |= dict.fromkeys(result.not_applicable, "n/a")
             row |= {f"overall: {name}": "n/a" for name in selection.overall if name not in result.overall}
         rows.append(row)
@@ -89,7 +89,11 @@ def _rows(name: str, metric: MetricResult, breakdowns: bool) -> Iterator[tuple[s
 def _estimate(estimate: Estimate) -> tuple[str, str, str]:
     interval = "[{:z.3f}, {:z.3f}]".format(*estimate.ci) if estimate.ci else "-"
     ties = f" ({estimate.ties} tied)" if estimate.ties else ""
-    return "undefined" if estimate.value is None else _figure(estimate.value), interval, f"{estimate.n}{ties}"
+    return _value(estimate.value), interval, f"{estimate.n}{ties}"
+
+
+def _value(value: float | None) -> str:
+    return "undefined" if value is None else _figure(value)
 
 
 def _figure(value: float | str | None) -> str:

@@ -129,5 +129,5 @@ def _or_nan(value: float | None) -> float:
 
 
 def _shown(figures: Figures) -> str:
-    agreements = [f"{value:.3f}" if math.isfinite(value) else "undefined" for value in figures.agreements.values()]
+    agreements = [f"{value:z.3f}" if math.isfinite(value) else "undefined" for value in figures.agreements.values()]
     return f"{figures.selection.value:.3f} ({', '.join(agreements)})"

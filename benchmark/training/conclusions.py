@@ -42,8 +42,8 @@ def conclusions_table(accuracies: Mapping[str, Statistic], failed: Collection[st
     }
     rows = []
     for name, tested in compare_statistics(pairs).items():
-        gap = "undefined" if tested.difference is None else f"{tested.difference:+.3f}"
-        interval = "[{:+.3f}, {:+.3f}]".format(*tested.ci) if tested.ci else "-"
+        gap = "undefined" if tested.difference is None else f"{tested.difference:+z.3f}"
+        interval = "[{:+z.3f}, {:+z.3f}]".format(*tested.ci) if tested.ci else "-"
         claim, above, below = claims[name]
         verdict = _VERDICTS.get(tested.verdict, tested.verdict)
         if above in failed or below in failed:
@@ -61,7 +61,7 @@ def correlation_with_accuracy(what: str, pairs: Sequence[tuple[float, float]]) -
         return f"{opening}: undefined."
     rho = spearmanr(*zip(*defined, strict=True))[0]
     if math.isclose(abs(rho), 1):
-        return f"{opening}: {rho:.2f}."
+        return f"{opening}: {rho:z.2f}."
     margin = norm.ppf(0.975) * math.sqrt((1 + rho**2 / 2) / (len(defined) - 3))
     low, high = math.tanh(math.atanh(rho) - margin), math.tanh(math.atanh(rho) + margin)
-    return f"{opening}: {rho:.2f} [{low:.2f}, {high:.2f}]."
+    return f"{opening}: {rho:z.2f} [{low:z.2f}, {high:z.2f}]."

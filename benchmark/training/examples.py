@@ -21,12 +21,11 @@ def examples_of(
     if recipe.encoding == "bi":
         train = _true_examples(recipe, corpus.train, most_to_train_on)
         validation = _true_examples(recipe, corpus.validation, recipe.validation_size)
+    elif recipe.trains_in_fours and not same_conversation:
+        train = _crossed_examples(recipe, corpus.train, most_to_train_on)
+        validation = _labelled_examples(recipe, corpus.validation, recipe.validation_size, same_conversation=False)
     else:
-        if recipe.trains_in_fours and not same_conversation:
-            pairs = islice(crossed_pairs(corpus.train, recipe.context_turns, recipe.seed), most_to_train_on)
-            train = [(pair, {"label": label}) for pair, label in pairs]
-        else:
-            train = _labelled_examples(recipe, corpus.train, most_to_train_on, same_conversation=same_conversation)
+        train = _labelled_examples(recipe, corpus.train, most_to_train_on, same_conversation=same_conversation)
         validation = _labelled_examples(
             recipe, corpus.validation, recipe.validation_size, same_conversation=same_conversation
         )
@@ -40,6 +39,11 @@ def _true_examples(recipe: BertFP, conversations: Conversations, most: int | Non
     chosen = [pairs[index] for index in shuffled(range(len(pairs)), recipe.seed)[:most]]
     # Numbers stand for the texts, so that a batch can compare them.
     return [(pair, {"sources": (draw(name) // 2, draw(pair.text) // 2)}) for pair, name in chosen]
+
+
+def _crossed_examples(recipe: BertFP, conversations: Conversations, most: int | None) -> list[tuple[Request, Example]]:
+    pairs = islice(crossed_pairs(conversations, recipe.context_turns, recipe.seed), most)
+    return [(pair, {"label": label}) for pair, label in pairs]
 
 
 def _labelled_examples(
