@@ -65,7 +65,7 @@ def describe_metric(task: TaskSpec, name: str) -> str:
 
 
 def describe_scoring(task: TaskSpec) -> dict[str, str]:
-    """For each group of models that can do the task, what its score for one text is."""
+    """For each group of models that can do the task, the score of one text that the headline is computed from."""
     if task.prompt:
         return {"Models that can be asked": "each option's share of the probability that they give to the options"}
     if task.score is None:
@@ -83,9 +83,13 @@ def describe_scoring(task: TaskSpec) -> dict[str, str]:
 def _score_of(task: TaskSpec, model: ModelKind) -> str:
     assert task.score
     method = task.score.method(model)
+    headline_measure = task.metrics[task.headline].measure
+    wants_totals = headline_measure == "total_logprob"
+    if headline_measure and not wants_totals:
+        return _directed(headline_measure)
     if method.measure:
-        return _directed(method.measure)
-    amount = "mean log-probability" if method.per_token else "log-probability"
+        return _directed("sentence_total" if wants_totals else method.measure)
+    amount = "mean log-probability" if method.per_token and not wants_totals else "log-probability"
     return f"the {amount} of just the words under test, in their place in the text"
 
 

@@ -4,14 +4,15 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from rejoinder.tasks import Scale, Task
+from rejoinder.tasks import Scale, Task, estimate
 
 from ..board.cells import BoardCell, estimate_cell, headline_cell
 from ..board.verification import Verified
-from ..runs.result import TaskResult
+from ..runs.result import Estimate, TaskResult
 from .rankings import RankingView
 
 _TICK = 0.25
+_WHAT_IS_COMPUTED = {"holds", "mean", "top", "compute", "contrast", "where", "raw", "per_item", "average_over"}
 
 
 class Scores(NamedTuple):
@@ -32,6 +33,15 @@ def baseline_of(task: Task) -> str | None:
 
 def baseline_title(task: Task) -> str:
     return "Without context" if task.spec.metrics[task.headline].blind else "Position only"
+
+
+def length_baseline(task: Task) -> BoardCell | None:
+    """The headline as it comes out if a shorter text always counts as better, where the task has such a metric."""
+    headline = task.spec.metrics[task.headline].model_dump(include=_WHAT_IS_COMPUTED)
+    for metric in task.metrics.values():
+        if metric.spec.measure == "length" and metric.spec.model_dump(include=_WHAT_IS_COMPUTED) == headline:
+            return estimate_cell(Estimate(**estimate(metric.statistic([]))))
+    return None
 
 
 def scores_of(entry: Verified, figures: Mapping[str, TaskResult]) -> dict[str, Scores]:

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from synthetic_runs import make_entry
+from synthetic_runs import edit_json, make_entry
 
 from rejoinder.leaderboard.site import build
 
@@ -21,7 +21,12 @@ NEXT_TURN = {
 def folder(published_data, tmp_path_factory):
     folder = tmp_path_factory.mktemp("families")
     make_entry(folder / "board", "whole", tasks="human", skill=0.5, options={"quantization": "gptq 4-bit"})
-    make_entry(folder / "board", "pair", tasks="human", skill=2, seed=1, kind="cross_encoder")
+    trained_on = {"Switchboard": "yes"}
+    make_entry(folder / "board", "pair", tasks="human", skill=2, seed=1, kind="cross_encoder", trained_on=trained_on)
+    edit_json(
+        folder / "board/pair/result.json",
+        lambda result: result["tasks"]["response_quality"].update(truncated_stimuli=7),
+    )
     build(folder / "board", folder / "site")
     return folder
 
@@ -57,6 +62,26 @@ def test_a_pair_scorer_is_ranked_within_its_family(visit):
     assert visit("rankings/human-next_turn.html").locator(".entries a").all_inner_texts() == ["pair", "whole"]
     assert visit("rankings/human-implied_meaning.html").locator(".entries a").all_inner_texts() == ["whole"]
     assert "rank 1 of 2" in visit("models/pair.html").inner_text(".family")
+
+
+def test_a_score_that_includes_a_trained_task_is_marked(visit):
+    assert "†" in visit("models/pair.html").inner_text(".family")
+    assert "†" not in visit("models/whole.html").inner_text(".cards")
+    overall = visit("rankings/human-next_turn.html").locator(".entries .lead").all_inner_texts()
+    assert ["†" in text for text in overall] == [True, False]
+
+
+def test_a_task_s_page_shows_what_length_alone_earns(visit, folder):
+    row = ".reference tr:has-text('Length alone') .lead"
+    for task in NEXT_TURN:
+        assert visit(f"tasks/{task}.html").inner_text(row).startswith(f"{stored(folder, task, 'length_baseline'):.3f}")
+    assert "Length alone" not in visit("tasks/implicit_causality.html").inner_text("main")
+
+
+def test_a_task_s_page_warns_of_the_scores_that_are_inexact(visit):
+    warnings = visit("tasks/response_quality.html").locator(".warning").all_inner_texts()
+    assert warnings == ["pair: 7 of the texts had to be cut to fit the model."]
+    assert not visit("tasks/turn_plausibility.html").locator(".warning").count()
 
 
 def test_the_profile_puts_each_mark_where_its_axis_says(visit, folder):

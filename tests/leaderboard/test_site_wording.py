@@ -10,7 +10,7 @@ from synthetic_runs import make_entry
 
 from rejoinder.leaderboard.board import accepted_board
 from rejoinder.leaderboard.editions import builtin_edition
-from rejoinder.leaderboard.metric_wording import describe_metric
+from rejoinder.leaderboard.metric_wording import describe_metric, describe_scoring
 from rejoinder.leaderboard.runs.files import read_result
 from rejoinder.leaderboard.site.commands import run_command, training_of
 from rejoinder.leaderboard.site.wording import size
@@ -140,6 +140,21 @@ def test_a_metric_with_no_description_gets_one_that_tells_it_from_the_others():
         sentences = {describe_metric(spec.model_copy(update={"metrics": bare}), key) for key in bare}
         assert len(sentences) == len(bare), name
         assert not [sentence for sentence in sentences if "of the kind" in sentence or "None" in sentence]
+
+
+@pytest.mark.parametrize(
+    ("name", "measure", "said"),
+    [
+        ("header_preference", "total_logprob", "the log-probability of the whole text"),
+        ("header_preference", None, "the mean log-probability of the text's tokens"),
+        ("turn_plausibility", "max", "the surprisal of the response's most surprising token"),
+    ],
+)
+def test_the_scoring_that_is_described_is_the_headline_s(name, measure, said):
+    spec, _ = read_task(name)
+    headline = spec.metrics[spec.headline].model_copy(update={"measure": measure})
+    spec = spec.model_copy(update={"metrics": spec.metrics | {spec.headline: headline}})
+    assert describe_scoring(spec)["Language models"].startswith(said)
 
 
 def test_sizes_are_short():
