@@ -15,7 +15,9 @@ metrics:
     blind: alignment_blind
     headline: true
   alignment_blind:
-    description: Rank correlation between the ratings and how expected the response is with no context at all.
+    description: >-
+      Rank correlation between the ratings and how expected the response is with no context at all. The score subtracts
+      that expectation, so a figure below 0 here helps the score, with no thanks to the context.
     compute: spearman
     measure: mean_alone
     chance: 0

@@ -2,7 +2,7 @@ version: 1
 description: >-
   After "admired ... because" people go on about the object, and after "amazed ... because" about the subject.
   Over 246 verbs, does the model's choice of pronoun follow that bias?
-example: The man thanked the woman because [he / she] was there.
+example: The man sketched the woman because [he / she] was there.
 citation: Davis & van Schijndel (2021), ACL; norms by Ferstl et al. (2011) and their participants.
 licence: None stated.
 corpus: Davis & van Schijndel 2021

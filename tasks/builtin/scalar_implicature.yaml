@@ -22,7 +22,7 @@ metrics:
   alignment:
     description: >-
       Rank correlation between how strongly people hear "not all", and how natural the model finds "but not all" after
-      "some".
+      "some". A masked model is given "but not", and only its probability of "all" counts.
     contrast: whole.not_all - whole.plain
     chance: 0
     human: ceiling

@@ -2,7 +2,7 @@
 
 import re
 from functools import cache
-from itertools import groupby
+from itertools import groupby, product
 
 import numpy as np
 import pytest
@@ -79,6 +79,16 @@ def with_chance(task):
 @pytest.mark.parametrize("name", builtin_tasks())
 def test_the_hash_is_unchanged(task, name):
     assert (task.scoring_hash[:16], task.hash[:16]) == HASHES[name]
+
+
+@pytest.mark.parametrize("name", [name for name in builtin_tasks() if "[" in read_task(name)[0].example])
+def test_an_example_is_none_of_the_task_s_items(task):
+    """The site says so, and published items may not be copied into the repository."""
+    pieces = re.split(r"\[(.*?)\]", re.sub(r"^[AB]: ", "", task.spec.example, flags=re.MULTILINE))
+    choices = [piece.split(" / ") if number % 2 else [piece] for number, piece in enumerate(pieces)]
+    examples = {"".join(chosen).casefold() for chosen in product(*choices)}
+    items = {"\n".join([*(stimulus.context or ()), stimulus.text]).casefold() for stimulus in task.stimuli}
+    assert not examples & items
 
 
 def is_grammatical(stimulus):
