@@ -1,4 +1,4 @@
-# The board's cross-encoder: BERT-FP on a six-layer encoder, within a budget for two CPU cores.
+# BERT-FP on a six-layer encoder that was trained to rank passages, within a budget for two CPU cores.
 recipe: bert-fp
 base: cross-encoder/ms-marco-MiniLM-L6-v2
 steps: 2000
