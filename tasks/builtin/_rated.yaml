@@ -17,7 +17,7 @@ metrics:
   alignment_blind:
     description: >-
       Rank correlation between the ratings and how expected the response is with no context at all. The score subtracts
-      that expectation, so a figure below 0 here helps the score, with no thanks to the context.
+      that expectation, so a figure below 0 here raises the score even if the context does not help.
     compute: spearman
     measure: mean_alone
     chance: 0
