@@ -151,7 +151,9 @@ def test_writers_that_finish_together_are_all_kept():
 def test_runs_of_models_that_share_a_name_are_all_kept():
     found = []
     for liked in (["is"], ["are"], ["cat1"], ["is"]):
-        rejoinder.evaluate(Seeded("same", liked), tasks="agreement.yaml", out="out", progress=False, cache=False)
+        model = Seeded("same", liked)
+        model.fingerprint = "same"
+        rejoinder.evaluate(model, tasks="agreement.yaml", out="out", progress=False, cache=False)
         found.append(read_run("out").items)
     assert {read_run(result).items for result in Path("out").rglob("result.json")} == set(found)
     assert len(set(found)) == 3

@@ -55,7 +55,9 @@ class Seeded:
     kind = "causal"
 
     def __init__(self, name, liked=()):
-        self.name = self.fingerprint = name
+        self.name = name
+        # The tests share a score cache, so whatever changes a score belongs in the fingerprint.
+        self.fingerprint = " ".join([name, *liked])
         self.liked = liked
 
     def score(self, requests):
