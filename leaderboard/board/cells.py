@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from rejoinder.tasks import Task, estimate, needs_of, why_not_applicable
+from rejoinder.tasks import Metric, Task, estimate, needs_of, why_not_applicable
 
 from ..metric_wording import describe_metric
 from ..pages import figure, interval
@@ -56,6 +56,11 @@ def chance_cell(task: Task) -> BoardCell:
     return BoardCell("") if chance is None else BoardCell(figure(chance), chance)
 
 
+def model_free_cell(metric: Metric) -> BoardCell:
+    """Of a metric that needs no scores, such as the raters' ceiling."""
+    return estimate_cell(Estimate(**estimate(metric.statistic([]))))
+
+
 def people_on(task: Task) -> People:
     """What is known of people on a task's headline. A figure from the raters' data is computed here."""
     spec = task.spec.metrics[task.headline]
@@ -65,7 +70,7 @@ def people_on(task: Task) -> People:
         metric = task.metrics[spec.human]
         if not metric.ignores_model:
             return People("not measured", BoardCell(""), spec.human_source)
-        figures = estimate_cell(Estimate(**estimate(metric.statistic([]))))
+        figures = model_free_cell(metric)
         return People("measured", figures, spec.human_source or describe_metric(task.spec, spec.human))
     return People(spec.human_basis or "stated", _number_or_words(spec.human), spec.human_source)
 

@@ -14,12 +14,12 @@ from scipy.stats import spearmanr
 
 from rejoinder.tasks import MODEL_KINDS
 
-from ..board.cells import TRAINED, BoardCell, estimate_cell, headline_cell
+from ..board.cells import TRAINED, BoardCell, headline_cell
 from ..board.ranking import Standings
 from ..board.verification import Verified
 from ..charts import PALETTE, draw
 from . import wording
-from .rankings import RankingView, was_trained
+from .rankings import RankingView
 
 _WIDTH, _HEIGHT = 330, 280
 _CORNERS = ((10, -9), (-10, -9), (10, 10), (-10, 10))
@@ -89,10 +89,10 @@ class Pictures(NamedTuple):
 def size_plot(ranking: RankingView, entries: Mapping[str, Verified]) -> Plot | None:
     """Of the ranked models whose size is known, if there are two."""
     points = []
-    for slug, overall in ranking.overall.items():
+    for slug in ranking.overall:
         entry = entries[slug]
         if entry.result.model.parameters:
-            score = estimate_cell(overall, trained=was_trained(entry, ranking.tasks))
+            score = ranking.overall_cell(entry)
             points.append(Point(entry, BoardCell("", entry.result.model.parameters), score))
     if len(points) < 2:
         return None

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from rejoinder.tasks import Scale, Task, estimate
+from rejoinder.tasks import Scale, Task
 
-from ..board.cells import BoardCell, estimate_cell, headline_cell
+from ..board.cells import BoardCell, estimate_cell, headline_cell, model_free_cell
 from ..board.verification import Verified
-from ..runs.result import Estimate, TaskResult
+from ..runs.result import TaskResult
 from .rankings import RankingView
 
 _TICK = 0.25
@@ -40,7 +40,7 @@ def length_baseline(task: Task) -> BoardCell | None:
     headline = task.spec.metrics[task.headline].model_dump(include=_WHAT_IS_COMPUTED)
     for metric in task.metrics.values():
         if metric.spec.measure == "length" and metric.spec.model_dump(include=_WHAT_IS_COMPUTED) == headline:
-            return estimate_cell(Estimate(**estimate(metric.statistic([]))))
+            return model_free_cell(metric)
     return None
 
 

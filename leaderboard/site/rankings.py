@@ -55,6 +55,11 @@ class RankingView:
             ends += [overall.value or 0.0, *(overall.ci or ())]
         return min(ends), max(*ends, min(ends) + 0.1)
 
+    def overall_cell(self, entry: Verified) -> BoardCell:
+        """A ranked entry's score, marked if it was trained on the corpus of any of the tasks."""
+        trained = any(entry.trained_on(task) == "yes" for task in self.tasks)
+        return estimate_cell(self.overall[entry.slug], trained=trained)
+
     def share_of(self, task: Task) -> float:
         return self.weights.get(task.name, 0.0) / sum(self.weights.values())
 
@@ -119,16 +124,8 @@ def _task_column(task: Task, board: Standings, places: Mapping[str, Place], peop
 
 
 def _family_column(family: RankingView, board: Standings) -> Column:
-    cells = {
-        entry.slug: estimate_cell(family.overall[entry.slug], trained=was_trained(entry, family.tasks))
-        for entry in board.entries
-        if entry.slug in board.places
-    }
+    cells = {entry.slug: family.overall_cell(entry) for entry in board.entries if entry.slug in board.places}
     return Column(family.title, family.path, count_of(family.tasks, "task"), cells, family.people, _AT_CHANCE)
-
-
-def was_trained(entry: Verified, tasks: Iterable[Task]) -> bool:
-    return any(entry.trained_on(task) == "yes" for task in tasks)
 
 
 def count_of(things: Sequence[object], noun: str) -> str:
