@@ -61,9 +61,12 @@ def notes(result: Result, selection: Selection) -> Iterator[str]:
     controls = [task.name for task in selection.tasks if not task.spec.ranked]
     if controls:
         yield f"For a control ({', '.join(controls)}), chance is unbiased and higher is not better."
+    tasks_by_start: dict[str, list[str]] = {}
     for name, task in result.tasks.items():
         if task.start_token is not None and (task.file or "start_token" in result.model.options):
-            yield f"{name} was scored after {in_words(task.start_token)}."
+            tasks_by_start.setdefault(in_words(task.start_token), []).append(name)
+    for start, names in tasks_by_start.items():
+        yield f"Scored after {start}: {', '.join(names)}."
     small = [name for name, task in result.tasks.items() if task.metrics[task.headline].few_clusters]
     if small:
         yield (

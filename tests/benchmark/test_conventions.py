@@ -78,7 +78,7 @@ def test_a_token_that_straddles_its_slot_is_shown_counted_and_warned_of(cli, wri
     assert "2 scored tokens reach beyond the slot" in checked and "The first is item 1 ed." in checked
     done = cli("run", GPT2, "--tasks", tmp_path / "suffix.yaml", "--out", tmp_path / "run")
     assert "2 scored tokens reach beyond" in done.err and "The first is item 1 ed;" in done.err
-    assert "suffix was scored after '<|endoftext|>'." in done.out and "may miss too often: suffix." in done.out
+    assert "Scored after '<|endoftext|>': suffix." in done.out and "may miss too often: suffix." in done.out
     assert read_run(tmp_path / "run").result.tasks["suffix"].straddling_tokens == 2
     assert "straddling_tokens" in cli("export", tmp_path / "run").out
 
