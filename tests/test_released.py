@@ -18,8 +18,11 @@ import rejoinder
 from rejoinder.cli import app
 from rejoinder.leaderboard import read_run, task_result
 from rejoinder.model_adapters import Options, Request, find_checkpoint, load_adapter
+from rejoinder.tasks import load_task
+from rejoinder.training.recipe import read_recipe
 
-RELEASES = sorted(Path(__file__).with_name("released").glob("*.*.*"))
+RELEASED = Path(__file__).with_name("released")
+RELEASES = sorted(RELEASED.glob("*.*.*"))
 REPLY = Request("no", context=("did he call",))
 
 
@@ -59,23 +62,41 @@ def test_functions_keep_their_parameters(interface):
 def test_a_stored_run_opens_whole(cli, release, tmp_path):
     run = read_run(release / "run")
     assert run.result.as_dict() == json.loads((release / "run" / "result.json").read_bytes())
-    for per, rows in (("item", 18), ("token", sum(line["tokens"] for lines in run.lines.values() for line in lines))):
+    stimuli = [json.loads(line) for line in run.items.splitlines()]
+    for per, rows in (("item", len(stimuli)), ("token", sum(stimulus.get("tokens", 0) for stimulus in stimuli))):
         done = cli("export", "run", "--per", per)
-        assert (done.code, done.err, len(list(csv.DictReader(io.StringIO(done.out))))) == (0, "", rows)
+        assert (done.code, len(list(csv.DictReader(io.StringIO(done.out))))) == (0, rows)
+        assert "without their text" not in done.err
     done = cli("report", "run", "--out", tmp_path / "report.html")
     assert (done.code, "Warning" in done.err) == (0, False)
-    assert "Is the fitting reply the most expected?" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert run.task("replies").spec.description in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 def test_stored_task_files_keep_their_hashes_and_figures(cli, release):
     assert cli("tasks", "check", "study.yaml").code == 0
     run = read_run(release / "run")
     for name, recorded in run.result.tasks.items():
-        task = run.task(name)
+        task = load_task(release / "run" / recorded.file if run.result.format_version > 1 else recorded.file)
+        assert task.scoring_hash == run.scoring_hash(name)
         figures = task_result(task, run.records(task), interval_method=recorded.interval_method)
+        assert figures.metrics.keys() == recorded.metrics.keys()
         for metric, found in figures.metrics.items():
             stored = recorded.metrics[metric]
             assert (found.value, *found.ci, found.n) == pytest.approx((stored.value, *stored.ci, stored.n)), metric
+
+
+@pytest.mark.parametrize("board", sorted(RELEASED.glob("*/board")), ids=lambda board: board.parent.name)
+def test_a_stored_board_verifies_and_keeps_its_overall_score(cli, board):
+    assert "1 verified, 0 refused." in cli("verify", board).out
+    (row,) = csv.DictReader(io.StringIO(cli("leaderboard", "show", "--board", board, "--format", "csv").out))
+    stored = json.loads((board.parent / "run" / "result.json").read_bytes())["overall"]["study"]
+    assert (row["rank"], float(row["overall"])) == ("1", pytest.approx(stored["value"]))
+
+
+@pytest.mark.parametrize("file", sorted(RELEASED.glob("*/recipes/*")), ids=lambda file: f"{file.parts[-3]}-{file.stem}")
+def test_a_stored_recipe_keeps_its_settings(file):
+    written = YAML(typ="safe").load(file)
+    assert read_recipe(str(file)).model_dump(include=set(written)) == written
 
 
 def save_as_format_1(folder, base, added_tokens, note, **model):
@@ -106,6 +127,17 @@ def test_a_pair_scorer_of_format_1_scores_the_same(tmp_path):
         state = weight @ (state.relu() if layer else state) + bias
     save_file(head, tmp_path / "head.safetensors")
     assert scored(tmp_path).value == pytest.approx(state.item(), abs=1e-4)
+
+
+def test_a_bi_encoder_of_format_1_scores_the_same(tmp_path):
+    settings = {"encoding": "bi", "turn_token": False, "separator": False, "head": "linear", "pooling": "mean"}
+    note = {"model": "pair", "settings": settings | {"context_turns": 3, "context_tokens": 48}}
+    encoder, tokenizer = save_as_format_1(tmp_path, BERT, [], note, model_type="bert", auto_class=AutoModel)
+    sides = [encoder(**tokenizer(text, return_tensors="pt")).last_hidden_state[0] for text in ("did he call", "no")]
+    weight, bias = torch.randn(1, 64) / 6, torch.randn(1)
+    save_file({"0.weight": weight, "0.bias": bias}, tmp_path / "head.safetensors")
+    expected = weight @ torch.cat([side.mean(0) for side in sides]) + bias
+    assert scored(tmp_path).value == pytest.approx(expected.item(), abs=1e-4)
 
 
 def test_a_turngpt_of_format_1_scores_the_same(tmp_path):

@@ -1,0 +1,14 @@
+recipe: bert-fp
+base: sentence-transformers/all-MiniLM-L6-v2
+encoding: cross
+turn_token: false
+separator: false
+head: mlp
+pooling: mean
+frozen: false
+post_training_steps: 10
+context_turns: 2
+context_tokens: 40
+head_learning_rate: 0.001
+head_epochs: 3
+crossed_pairs: true

@@ -1,0 +1,15 @@
+recipe: turngpt
+base: distilbert/distilgpt2
+data: switchboard
+spoken: false
+seed: 3
+epochs: 2
+steps: 40
+batch_size: 4
+learning_rate: 0.0002
+precision: bfloat16
+validate_every: 20
+validation_size: 8
+patience: 2
+dropout: false
+window_tokens: 64
