@@ -38,5 +38,5 @@ def export(
     if not rows and per == "rating":
         raise ResultError("No task of these runs has `ratings`. Use --per item for their scores.")
     if not rows:
-        raise ResultError(f"These runs hold no scores per {per}. Pair scorers and probes score whole items.")
+        raise ResultError(f"These runs hold no scores per {per}. Prompts, probes and pair scorers score whole items.")
     write_csv(rows, out)

@@ -40,9 +40,11 @@ def item_rows(run: Run) -> Iterator[ExportRow]:
 
 def token_rows(run: Run) -> Iterator[ExportRow]:
     """A row for each scored token."""
+    left_out = []
     for task in map(run.task, run.result.tasks):
         lines = checked_tokens(run, task)
         if lines is None:
+            left_out.append(task.name)
             continue
         columns = _sheet_columns(task)
         for stimulus, tokens in zip(task.stimuli, lines, strict=True):
@@ -53,6 +55,12 @@ def token_rows(run: Run) -> Iterator[ExportRow]:
             ):
                 token = {"position": position, "token": stimulus.text[start:end], "start": start, "end": end}
                 yield ids | token | {"surprisal": -logprob} | sheet
+    if left_out:
+        warnings.warn(
+            f"These tasks of {run.folder} are not scored token by token, and are left out: {', '.join(left_out)}. "
+            "Use --per item for them.",
+            stacklevel=2,
+        )
 
 
 def id_columns(run: Run, task: str, item: str, conditions: dict[str, str]) -> ExportRow:

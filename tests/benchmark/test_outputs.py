@@ -191,6 +191,12 @@ def test_another_runs_tokens_are_not_exported(cli):
     assert cli("export", "r").code == 0
 
 
+def test_a_task_with_no_token_scores_is_named_when_it_is_left_out(cli):
+    done = cli("export", RELEASED.with_name("0.2.0") / "run", "--per", "token")
+    assert done.code == 0 and "are left out: hints." in done.err
+    assert '"causes"' in done.out and '"hints"' not in done.out
+
+
 def test_another_runs_tokens_are_noticed_in_a_run_of_the_first_release(cli):
     shutil.copytree(RELEASED, "old")
     assert cli("export", "old/run", "--per", "token").code == 0
