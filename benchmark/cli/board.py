@@ -138,7 +138,7 @@ def show(
     board: options.Board = None,
     style: Annotated[Literal["text", "markdown", "latex", "csv"], Option("--format", help="How to print it.")] = "text",
     edition: Annotated[
-        str | None, Option(help="Which of the board's rankings: standard (the default) or human.")
+        str | None, Option(help="Which of the board's rankings: standard (the default), human or prompted.")
     ] = None,
 ) -> None:
     """Print the ranking."""

@@ -1,5 +1,6 @@
 """`rejoinder train`."""
 
+import warnings
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -22,6 +23,8 @@ def train(
     from ..training.recipe import Ablation, read_recipe
 
     chosen = read_recipe(recipe, settings or ())
+    if limit and not isinstance(chosen, Ablation):
+        warnings.warn("--limit is only for an ablation. To train less, use --set steps=N.", stacklevel=1)
     corpus, folder = load_corpus(chosen), out or Path("models", Path(recipe).stem)
     if isinstance(chosen, Ablation):
         from ..training.ablation import grid_selection, run_ablation

@@ -15,7 +15,7 @@ from rejoinder.model_adapters.hf.scorers.trained import (
     TrainedPairScorer,
     reading,
 )
-from rejoinder.tasks import TaskError
+from rejoinder.tasks import TaskError, atomic
 
 from .corpus import Corpus
 from .examples import examples_of
@@ -42,11 +42,11 @@ def train_bert_fp(
 
     outcome = {}
     if recipe.post_training_steps:
-        post = PostTraining(_load(AutoModelForMaskedLM, base, tokenizer), tokenizer)
-        short = recipe.model_copy(update={"steps": recipe.post_training_steps})
-        examples = examples_of(short, corpus, layout, same_conversation=True)
-        outcome["post_training"] = fit(post, short, examples, post.collate, work / "post-training", device=device)
-        encoder.load_state_dict(post.language_model.base_model.state_dict(), strict=False)
+        post_trained = _post_trained(recipe, base, tokenizer, layout, corpus, work, device)
+        encoder.load_state_dict(post_trained["encoder"], strict=False)
+        outcome["post_training"] = post_trained["outcome"]
+        # The head's first weights are drawn next, and must not depend on whether training was resumed.
+        torch.set_rng_state(post_trained["random_state"])
     model = PairModel(encoder.requires_grad_(not recipe.frozen), settings)
     examples = examples_of(recipe, corpus, layout)
     if recipe.frozen:
@@ -67,6 +67,22 @@ def train_bert_fp(
             keep_order=recipe.trains_in_fours,
         )
     return model, tokenizer, outcome
+
+
+def _post_trained(
+    recipe: BertFP, base: Checkpoint, tokenizer: Any, layout: PairFormat, corpus: Corpus, work: Path, device: str
+) -> Any:
+    """What post-training left. It is kept in a file, since the Trainer would go on with training that has ended."""
+    file = work / "post-trained.pt"
+    if not file.exists():
+        post = PostTraining(_load(AutoModelForMaskedLM, base, tokenizer), tokenizer)
+        short = recipe.model_copy(update={"steps": recipe.post_training_steps})
+        examples = examples_of(short, corpus, layout, same_conversation=True)
+        outcome = fit(post, short, examples, post.collate, work / "post-training", device=device)
+        weights = post.language_model.base_model.state_dict()
+        with atomic(file) as draft:
+            torch.save({"encoder": weights, "outcome": outcome, "random_state": torch.get_rng_state()}, draft)
+    return torch.load(file, map_location="cpu", weights_only=True)
 
 
 def _load(auto_class: Any, base: Checkpoint, tokenizer: Any) -> Any:

@@ -16,7 +16,7 @@ _VERDICTS = {"A higher": "holds", "B higher": "the reverse"}
 
 
 def _claims() -> Iterator[tuple[str, str, str]]:
-    """Each conclusion, with the model that it puts above another. The two differ in nothing else."""
+    """Each conclusion, with the model that it puts above another."""
     for encoder, head, state in product(_ENCODERS, _HEADS, _STATES):
         # Table 4 has no cross-encoder without [eos].
         cross = "cross" if encoder == "sbert" else "cross-eos"
@@ -49,7 +49,7 @@ def conclusions_table(accuracies: Mapping[str, Statistic], failed: Collection[st
         if above in failed or below in failed:
             verdict += " (a model did not learn)"
         rows.append((claim, name, gap, interval, verdict))
-    headers = ("Conclusion", "Models", "R10@1", "95% interval", "After Holm's correction")
+    headers = ("Conclusion", "Models", "R10@1", "95% interval", f"After Holm's correction over {len(rows)}")
     return tabulate(rows, headers, tablefmt="github", disable_numparse=True)
 
 
@@ -61,7 +61,8 @@ def correlation_with_accuracy(what: str, pairs: Sequence[tuple[float, float]]) -
         return f"{opening}: undefined."
     rho = spearmanr(*zip(*defined, strict=True))[0]
     if math.isclose(abs(rho), 1):
-        return f"{opening}: {rho:z.2f}."
+        one_in = math.factorial(len(defined)) // 2
+        return f"{opening}: {rho:z.2f}, which has no interval. Chance gives 1 or -1 one time in {one_in:,}."
     margin = norm.ppf(0.975) * math.sqrt((1 + rho**2 / 2) / (len(defined) - 3))
     low, high = math.tanh(math.atanh(rho) - margin), math.tanh(math.atanh(rho) + margin)
     return f"{opening}: {rho:z.2f} [{low:z.2f}, {high:z.2f}]."

@@ -22,6 +22,7 @@ class Corpus:
     validation: Conversations
     hashes: dict[str, str]
     left_out: list[str]
+    """The conversations that were barred, whether or not the data had them."""
 
 
 def load_corpus(recipe: Recipe) -> Corpus:

@@ -21,11 +21,11 @@ def examples_of(
     if recipe.encoding == "bi":
         train = _true_examples(recipe, corpus.train, most_to_train_on)
         validation = _true_examples(recipe, corpus.validation, recipe.validation_size)
-    elif recipe.trains_in_fours and not same_conversation:
-        train = _crossed_examples(recipe, corpus.train, most_to_train_on)
-        validation = _labelled_examples(recipe, corpus.validation, recipe.validation_size, same_conversation=False)
     else:
-        train = _labelled_examples(recipe, corpus.train, most_to_train_on, same_conversation=same_conversation)
+        if recipe.trains_in_fours and not same_conversation:
+            train = _crossed_examples(recipe, corpus.train, most_to_train_on)
+        else:
+            train = _labelled_examples(recipe, corpus.train, most_to_train_on, same_conversation=same_conversation)
         validation = _labelled_examples(
             recipe, corpus.validation, recipe.validation_size, same_conversation=same_conversation
         )

@@ -41,7 +41,8 @@ def model_card(record: dict[str, Any], weights_hash: str) -> str:
             _block("sh", "rejoinder verify ENTRY --rescore 20 --model FOLDER"),
             "## Training",
             _block("yaml", _yaml(facts).rstrip()),
-            "This command repeats it. The weights may differ slightly on other hardware.",
+            "With those versions of the libraries, this command repeats it. "
+            "The weights may differ slightly on other hardware.",
             _block("sh", " \\\n  ".join(command)),
             "## Limits",
             "The terms of the base model and of the corpus apply to these weights, so check both before you publish "

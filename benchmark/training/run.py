@@ -43,6 +43,7 @@ def train(recipe: TurnGPT | BertFP, corpus: Corpus, folder: Path, device: str, v
     _check_folder(folder, record, recipe)
     if (folder / TRAINING_RECORD).exists():
         say(f"{folder} is already trained.")
+        _warn_if_of_another_version(folder)
         _write_card(folder)
         return
     _write(work / TRAINING_RECORD, record)
@@ -73,6 +74,16 @@ def failed_to_learn(recipe: BertFP, folder: Path) -> bool:
     if recipe.encoding == "bi" and recipe.head == "linear":
         return False
     return only_guesses(json.loads((folder / TRAINING_RECORD).read_bytes())["outcome"]["validation_loss"])
+
+
+def _warn_if_of_another_version(folder: Path) -> None:
+    trained_by = json.loads((folder / TRAINING_RECORD).read_bytes())["libraries"]["rejoinder"]
+    if trained_by != version("rejoinder"):
+        warnings.warn(
+            f"{folder} was trained by Rejoinder {trained_by}, whose training may differ from this version's. "
+            "To train it afresh, give --out a new folder.",
+            stacklevel=2,
+        )
 
 
 def _write_card(folder: Path) -> None:

@@ -1,2 +1,2 @@
-description: The human and the standard suite, for a rank on both of the leaderboard's boards.
+description: The human and the standard suite, for a rank in the leaderboard's edition of each.
 tasks: [human, standard]

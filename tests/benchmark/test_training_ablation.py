@@ -39,7 +39,7 @@ def test_a_conclusion_holds_only_if_the_paired_test_says_so():
     [
         # rho = 1 - 6 * 4 / 210, and its z of 1.4016 has a margin of 1.96 * sqrt(1.3922 / 3).
         ([2, 1, 3, 4, 6, 5, math.nan], "6 models: 0.89 [0.07, 0.99]."),
-        ([1, 2, 3, 4, 5], "5 models: 1.00."),
+        ([1, 2, 3, 4, 5], "5 models: 1.00, which has no interval. Chance gives 1 or -1 one time in 60."),
         ([1, 1, 1, 1, 1], "5 models: undefined."),
         ([1, 3, 2], "3 models: undefined."),
     ],

@@ -39,8 +39,11 @@ def test_a_folder_from_an_earlier_release_is_finished_and_gets_a_card(train, tmp
     (tmp_path / "README.md").unlink()
     record = json.loads((tmp_path / "training.json").read_text())
     del record["recipe"]["head_epochs"], record["recipe"]["dropout"]
+    record["libraries"]["rejoinder"] = "0.1.0"
     (tmp_path / "training.json").write_text(json.dumps(record))
-    assert "already trained" in train("bert-fp", tmp_path, base=tiny_bert).err and (tmp_path / "README.md").exists()
+    said = train("bert-fp", tmp_path, base=tiny_bert).err
+    assert "already trained" in said and "was trained by Rejoinder 0.1.0" in said
+    assert "rejoinder: 0.1.0" in (tmp_path / "README.md").read_text()
 
 
 @pytest.mark.parametrize("recipe", ["bert-fp", "turngpt"])
@@ -82,7 +85,31 @@ def test_interrupted_training_resumes_to_the_same_weights(train, tmp_path, tiny_
     assert (
         find_checkpoint(str(tmp_path / "parts")).weights_hash == find_checkpoint(str(tmp_path / "whole")).weights_hash
     )
-    assert "already trained" in train("bert-fp", tmp_path / "parts", **settings).err
+    again = train("bert-fp", tmp_path / "parts", **settings).err
+    assert "already trained" in again and "Warning" not in again
+
+
+@pytest.mark.parametrize("stopped_at", ["Step 2 of 4", "Step 4 of 4"], ids=["before a checkpoint", "after one"])
+def test_training_that_resumes_after_post_training_gives_the_same_model(
+    train, tmp_path, tiny_bert, monkeypatch, stopped_at
+):
+    settings = {"base": tiny_bert, "post_training_steps": 2, "steps": 4, "validate_every": 2, "learning_rate": 1e-3}
+    train("bert-fp", tmp_path / "whole", **settings)
+
+    def interrupt(message):
+        if message.startswith(stopped_at):
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(fitting, "say", interrupt)
+        assert train("bert-fp", tmp_path / "parts", **settings).code != 0
+    assert " of 2: validation" not in train("bert-fp", tmp_path / "parts", **settings).err
+    whole, parts = (find_checkpoint(str(tmp_path / name)) for name in ("whole", "parts"))
+    assert (parts.weights_hash, parts.training) == (whole.weights_hash, whole.training)
+
+
+def test_a_limit_that_has_no_effect_is_warned_of(train, tmp_path, tiny_bert):
+    assert "--limit is only for an ablation" in train("bert-fp", tmp_path, "--limit", 2, base=tiny_bert).err
 
 
 def test_the_time_left_of_resumed_training_counts_only_its_own_steps(train, tmp_path, tiny_bert, monkeypatch):
