@@ -11,6 +11,7 @@ import torch
 import typer
 from ruamel.yaml import YAML
 from safetensors.torch import save_file
+from studies import Seeded
 from tiny_models import BERT, GPT2, causal_logprobs, scores, small_tokenizer, tiny
 from transformers import AutoModel, AutoTokenizer
 
@@ -18,11 +19,10 @@ import rejoinder
 from rejoinder.cli import app
 from rejoinder.leaderboard import read_run, task_result
 from rejoinder.model_adapters import Options, Request, find_checkpoint, load_adapter
-from rejoinder.tasks import load_task
+from rejoinder.tasks import builtin_tasks, load_suite, load_task
 from rejoinder.training.recipe import read_recipe
 
-RELEASED = Path(__file__).with_name("released")
-RELEASES = sorted(RELEASED.glob("*.*.*"))
+RELEASES = sorted(Path(__file__).with_name("released").glob("*.*.*"))
 REPLY = Request("no", context=("did he call",))
 
 
@@ -38,6 +38,22 @@ def interface(release):
     return YAML(typ="safe").load(release / "interface.yaml")
 
 
+@pytest.fixture(params=RELEASES[1:], ids=lambda folder: folder.name)
+def later_release(request, monkeypatch):
+    """The first release has no board, recipes or conventions."""
+    monkeypatch.chdir(request.param)
+    return request.param
+
+
+@pytest.fixture
+def conventions(later_release):
+    return YAML(typ="safe").load(later_release / "conventions.yaml")
+
+
+def test_no_release_is_missing():
+    assert [folder.name for folder in RELEASES[:2]] == ["0.1.0", "0.2.0"]
+
+
 def test_commands_keep_their_arguments_and_flags(interface):
     for path, words in interface["commands"].items():
         command = typer.main.get_command(app)
@@ -47,6 +63,8 @@ def test_commands_keep_their_arguments_and_flags(interface):
         names = [name for parameter in command.params for name in parameter.opts]
         assert [name for name in names if not name.startswith("-")][: len(arguments)] == arguments, path
         assert set(words.split()) <= set(names), path
+        required = {parameter.opts[0] for parameter in command.params if parameter.required}
+        assert required <= set(words.split()), path
 
 
 def test_functions_keep_their_parameters(interface):
@@ -85,18 +103,34 @@ def test_stored_task_files_keep_their_hashes_and_figures(cli, release):
             assert (found.value, *found.ci, found.n) == pytest.approx((stored.value, *stored.ci, stored.n)), metric
 
 
-@pytest.mark.parametrize("board", sorted(RELEASED.glob("*/board")), ids=lambda board: board.parent.name)
-def test_a_stored_board_verifies_and_keeps_its_overall_score(cli, board):
-    assert "1 verified, 0 refused." in cli("verify", board).out
-    (row,) = csv.DictReader(io.StringIO(cli("leaderboard", "show", "--board", board, "--format", "csv").out))
-    stored = json.loads((board.parent / "run" / "result.json").read_bytes())["overall"]["study"]
+def test_a_stored_board_verifies_and_keeps_its_overall_score(cli, later_release):
+    assert "1 verified, 0 refused." in cli("verify", "board").out
+    (row,) = csv.DictReader(io.StringIO(cli("leaderboard", "show", "--board", "board", "--format", "csv").out))
+    stored = json.loads((later_release / "run" / "result.json").read_bytes())["overall"]["study"]
     assert (row["rank"], float(row["overall"])) == ("1", pytest.approx(stored["value"]))
 
 
-@pytest.mark.parametrize("file", sorted(RELEASED.glob("*/recipes/*")), ids=lambda file: f"{file.parts[-3]}-{file.stem}")
-def test_a_stored_recipe_keeps_its_settings(file):
-    written = YAML(typ="safe").load(file)
-    assert read_recipe(str(file)).model_dump(include=set(written)) == written
+def test_recipes_keep_their_settings_and_defaults(conventions):
+    for name, defaults in conventions["recipe_defaults"].items():
+        assert read_recipe(name).model_dump(include=set(defaults)) == defaults
+        written = YAML(typ="safe").load(Path("recipes", f"{name}.yaml"))
+        assert read_recipe(f"recipes/{name}.yaml").model_dump(include=set(written)) == written
+
+
+def test_tasks_and_suites_keep_their_names(conventions):
+    assert set(conventions["tasks"].split()) <= set(builtin_tasks())
+    assert [load_suite(name).name for name in conventions["suites"].split()] == conventions["suites"].split()
+
+
+def test_output_keeps_its_formats_columns_and_keys(cli, conventions):
+    for command in conventions["commands"]:
+        assert "distilgpt2" in cli(*command.split()).out, command
+    for command, columns in conventions["columns"].items():
+        assert set(columns.split()) <= set(next(csv.reader(io.StringIO(cli(*command.split()).out)))), command
+    comparison = json.loads(cli("compare", "run", "run", "--json").out)
+    assert set(conventions["comparison"].split()) <= comparison.keys()
+    assert set(conventions["compared_task"].split()) <= comparison["tasks"]["replies"].keys()
+    assert set(conventions["surprisal"].split()) <= rejoinder.surprisal(Seeded("ours"), "Yes.")[0].keys()
 
 
 def save_as_format_1(folder, base, added_tokens, note, **model):

@@ -193,7 +193,7 @@ def test_another_runs_tokens_are_not_exported(cli):
 
 def test_a_task_with_no_token_scores_is_named_when_it_is_left_out(cli):
     done = cli("export", RELEASED.with_name("0.2.0") / "run", "--per", "token")
-    assert done.code == 0 and "are left out: hints." in done.err
+    assert done.code == 0 and "are left out: hints, probe." in done.err
     assert '"causes"' in done.out and '"hints"' not in done.out
 
 

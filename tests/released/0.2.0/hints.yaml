@@ -13,9 +13,11 @@ prompt: |
 options: {yes: Yes, no: No}
 option_labels: letters
 option_orders: reversed
+same_items_as: hints_read
 correct: {option: '{{meant}}'}
 ratings: {columns: made_up, separator: ',', labels: {yes: 1, no: 0}}
 metrics:
   accuracy: {compute: accuracy, chance: 1/2}
   alignment: {compute: expected_rating, chance: 0}
   distance: {compute: distance}
+  people: {compute: people_accuracy}

@@ -1,5 +1,15 @@
-description: Six tasks of a user's own. The texts are model-written, and the ratings and times made up.
-tasks: [causes.yaml, commas.yaml, cleft.json, hints.yaml, reading.yaml, replies.yaml]
+description: Tasks of a user's own, of every kind. The texts are model-written, and the ratings and times made up.
+tasks:
+  - causes.yaml
+  - cleft.json
+  - commas.yaml
+  - hints.yaml
+  - hints_read.yaml
+  - paired.yaml
+  - probe.yaml
+  - reading.yaml
+  - replies.yaml
+  - selection.yaml
 families:
   sentences: [causes, commas]
   dialogue: {hints: 1, replies: 2}
