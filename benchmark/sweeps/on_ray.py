@@ -43,7 +43,7 @@ class OnRay:
             score_part, evaluate = as_task(_score_part), as_task(_evaluate)
             parts = math.ceil(workers / len(models))
             split = f", each in {parts} parts" if parts > 1 else ""
-            say(f"{len(models)} models on {workers} workers{split}.")
+            say(f"Workers: {workers}. Models: {len(models)}{split}.")
             shared, running = ray.put(sweep), {}
             for model, cached in models:
                 job = _Job(_pinned(model, cached), cached.identity, resources["num_cpus"])

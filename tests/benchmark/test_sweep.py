@@ -98,7 +98,7 @@ def on_ray(tmp_path, *arguments, kill_a_worker=False):
     return (tmp_path / "log").read_text()
 
 
-@pytest.mark.parametrize(("steps", "layout"), [((5, 20), "2 models on 2 workers"), ((100,), "in 2 parts")])
+@pytest.mark.parametrize(("steps", "layout"), [((5, 20), "Workers: 2. Models: 2."), ((100,), "in 2 parts")])
 @pytest.mark.slow
 def test_ray_gives_the_serial_results_though_a_worker_is_killed(cli, trainer_output, tmp_path, steps, layout):
     arguments = (*(trainer_output / f"checkpoint-{step}" for step in steps), *TASKS, "--limit", 60)
