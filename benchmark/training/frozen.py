@@ -3,7 +3,7 @@
 import copy
 import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -73,14 +73,18 @@ def _vectors(scorer: TrainedPairScorer, inputs: Sequence[Input], store: Path) ->
     ]
     missing = [(part, file) for part, file in zip(parts, files, strict=True) if not file.exists()]
 
-    def read(part: Sequence[Input], file: Path) -> Step:
-        with atomic(file) as draft:
-            save_file({"vectors": scorer.vectors(part).cpu()}, draft)
-        return Step(sum(len(text.ids) for text in part), {})
+    def read_missing() -> Iterator[Step]:
+        for part, file in missing:
+            found = []
+            for batch, vectors in scorer.vectors(part):
+                found.append(vectors.cpu())
+                yield Step(sum(len(text.ids) for text in batch), {})
+            with atomic(file) as draft:
+                save_file({"vectors": torch.cat(found)}, draft)
 
     if missing:
         tokens = sum(len(text.ids) for part, _ in missing for text in part)
-        list(with_progress(Plan(tokens, (read(part, file) for part, file in missing))))
+        list(with_progress(Plan(tokens, read_missing())))
     return dict(zip(inputs, torch.cat([load_file(file)["vectors"] for file in files]), strict=True))
 
 

@@ -1,6 +1,6 @@
 """The models that `rejoinder train` makes. Training and scoring share these classes, so their inputs cannot differ."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -133,9 +133,9 @@ class TrainedPairScorer(PairScorer):
             model, self._format, describe(model, f"{options.pop('encoding')}_encoder", "padded", **options)
         )
 
-    def vectors(self, inputs: Sequence[Input]) -> Tensor:
-        """What the head gets of each input. They come longest first."""
-        return torch.cat([vectors for _, vectors in self.batcher.run(inputs, self._read)])
+    def vectors(self, inputs: Sequence[Input]) -> Iterator[tuple[list[Input], Tensor]]:
+        """Each batch, with what the head gets of its inputs. They come longest first."""
+        return self.batcher.run(inputs, self._read)
 
     def _inputs(self, request: Request) -> tuple[Input, ...]:
         return self._format.inputs(request)
