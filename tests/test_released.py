@@ -24,6 +24,18 @@ from rejoinder.training.recipe import read_recipe
 
 RELEASES = sorted(Path(__file__).with_name("released").glob("*.*.*"))
 REPLY = Request("no", context=("did he call",))
+# For each release's run: its stimuli, a task's description, and what a per-token export says.
+STORED_RUNS = {
+    "0.1.0": (18, "Is the fitting reply the most expected?", ""),
+    "0.2.0": (
+        110,
+        "Is a reply that is rated higher more expected?",
+        "Warning: These tasks of run are not scored token by token, and are left out: hints, probe. "
+        "Use --per item for them.\n",
+    ),
+}
+# The first release has no board, recipes or conventions.
+after_the_first_release = pytest.mark.parametrize("release", RELEASES[1:], ids=lambda path: path.name, indirect=True)
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
@@ -38,16 +50,9 @@ def interface(release):
     return YAML(typ="safe").load(release / "interface.yaml")
 
 
-@pytest.fixture(params=RELEASES[1:], ids=lambda folder: folder.name)
-def later_release(request, monkeypatch):
-    """The first release has no board, recipes or conventions."""
-    monkeypatch.chdir(request.param)
-    return request.param
-
-
 @pytest.fixture
-def conventions(later_release):
-    return YAML(typ="safe").load(later_release / "conventions.yaml")
+def conventions(release):
+    return YAML(typ="safe").load(release / "conventions.yaml")
 
 
 def test_no_release_is_missing():
@@ -80,14 +85,14 @@ def test_functions_keep_their_parameters(interface):
 def test_a_stored_run_opens_whole(cli, release, tmp_path):
     run = read_run(release / "run")
     assert run.result.as_dict() == json.loads((release / "run" / "result.json").read_bytes())
-    stimuli = [json.loads(line) for line in run.items.splitlines()]
-    for per, rows in (("item", len(stimuli)), ("token", sum(stimulus.get("tokens", 0) for stimulus in stimuli))):
+    stimuli, description, warning = STORED_RUNS[release.name]
+    tokens = sum(line.get("tokens", 0) for lines in run.lines.values() for line in lines)
+    for per, rows, said in (("item", stimuli, ""), ("token", tokens, warning)):
         done = cli("export", "run", "--per", per)
-        assert (done.code, len(list(csv.DictReader(io.StringIO(done.out))))) == (0, rows)
-        assert "without their text" not in done.err
+        assert (done.code, done.err, len(list(csv.DictReader(io.StringIO(done.out))))) == (0, said, rows)
     done = cli("report", "run", "--out", tmp_path / "report.html")
     assert (done.code, "Warning" in done.err) == (0, False)
-    assert run.task("replies").spec.description in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert description in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 def test_stored_task_files_keep_their_hashes_and_figures(cli, release):
@@ -103,13 +108,15 @@ def test_stored_task_files_keep_their_hashes_and_figures(cli, release):
             assert (found.value, *found.ci, found.n) == pytest.approx((stored.value, *stored.ci, stored.n)), metric
 
 
-def test_a_stored_board_verifies_and_keeps_its_overall_score(cli, later_release):
+@after_the_first_release
+def test_a_stored_board_verifies_and_keeps_its_overall_score(cli, release):
     assert "1 verified, 0 refused." in cli("verify", "board").out
     (row,) = csv.DictReader(io.StringIO(cli("leaderboard", "show", "--board", "board", "--format", "csv").out))
-    stored = json.loads((later_release / "run" / "result.json").read_bytes())["overall"]["study"]
+    stored = json.loads((release / "run" / "result.json").read_bytes())["overall"]["study"]
     assert (row["rank"], float(row["overall"])) == ("1", pytest.approx(stored["value"]))
 
 
+@after_the_first_release
 def test_recipes_keep_their_settings_and_defaults(conventions):
     for name, defaults in conventions["recipe_defaults"].items():
         assert read_recipe(name).model_dump(include=set(defaults)) == defaults
@@ -117,11 +124,13 @@ def test_recipes_keep_their_settings_and_defaults(conventions):
         assert read_recipe(f"recipes/{name}.yaml").model_dump(include=set(written)) == written
 
 
+@after_the_first_release
 def test_tasks_and_suites_keep_their_names(conventions):
     assert set(conventions["tasks"].split()) <= set(builtin_tasks())
     assert [load_suite(name).name for name in conventions["suites"].split()] == conventions["suites"].split()
 
 
+@after_the_first_release
 def test_output_keeps_its_formats_columns_and_keys(cli, conventions):
     for command in conventions["commands"]:
         assert "distilgpt2" in cli(*command.split()).out, command

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from contextlib import contextmanager
 from itertools import count
 from types import SimpleNamespace
 
@@ -18,6 +19,19 @@ from rejoinder.model_adapters import find_checkpoint
 from rejoinder.training import fitting
 
 pytestmark = pytest.mark.downloads
+
+
+@contextmanager
+def interrupted_at(words):
+    """Training stops as with Ctrl-C, when it reports a validation that starts with `words`."""
+
+    def interrupt(message):
+        if message.startswith(words):
+            raise KeyboardInterrupt
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(fitting, "say", interrupt)
+        yield
 
 
 def test_the_model_card_repeats_the_training_and_names_the_hash(
@@ -68,16 +82,10 @@ def test_bfloat16_on_a_processor_without_it_is_warned_of(train, tmp_path, tiny_b
     assert finished.code == 0 and ("--set precision=float32" in finished.err) == is_warned
 
 
-def test_interrupted_training_resumes_to_the_same_weights(train, tmp_path, tiny_bert, monkeypatch):
+def test_interrupted_training_resumes_to_the_same_weights(train, tmp_path, tiny_bert):
     settings = {"base": tiny_bert, "steps": 6, "validate_every": 2, "learning_rate": 1e-3}
     whole = train("bert-fp", tmp_path / "whole", **settings)
-
-    def interrupt(message):
-        if message.startswith("Step 4"):
-            raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch:
-        patch.setattr(fitting, "say", interrupt)
+    with interrupted_at("Step 4"):
         assert train("bert-fp", tmp_path / "parts", **settings).code != 0
     assert "another recipe" in train("bert-fp", tmp_path / "parts", **settings | {"seed": 1}).err
     resumed = train("bert-fp", tmp_path / "parts", **settings)
@@ -90,18 +98,10 @@ def test_interrupted_training_resumes_to_the_same_weights(train, tmp_path, tiny_
 
 
 @pytest.mark.parametrize("stopped_at", ["Step 2 of 4", "Step 4 of 4"], ids=["before a checkpoint", "after one"])
-def test_training_that_resumes_after_post_training_gives_the_same_model(
-    train, tmp_path, tiny_bert, monkeypatch, stopped_at
-):
+def test_training_that_resumes_after_post_training_gives_the_same_model(train, tmp_path, tiny_bert, stopped_at):
     settings = {"base": tiny_bert, "post_training_steps": 2, "steps": 4, "validate_every": 2, "learning_rate": 1e-3}
     train("bert-fp", tmp_path / "whole", **settings)
-
-    def interrupt(message):
-        if message.startswith(stopped_at):
-            raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch:
-        patch.setattr(fitting, "say", interrupt)
+    with interrupted_at(stopped_at):
         assert train("bert-fp", tmp_path / "parts", **settings).code != 0
     assert " of 2: validation" not in train("bert-fp", tmp_path / "parts", **settings).err
     whole, parts = (find_checkpoint(str(tmp_path / name)) for name in ("whole", "parts"))
@@ -114,13 +114,7 @@ def test_a_limit_that_has_no_effect_is_warned_of(train, tmp_path, tiny_bert):
 
 def test_the_time_left_of_resumed_training_counts_only_its_own_steps(train, tmp_path, tiny_bert, monkeypatch):
     settings = {"base": tiny_bert, "steps": 8, "validate_every": 2}
-
-    def interrupt(message):
-        if message.startswith("Step 6"):
-            raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch:
-        patch.setattr(fitting, "say", interrupt)
+    with interrupted_at("Step 6"):
         train("bert-fp", tmp_path, **settings)
     minutes = count(step=60)
     monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: next(minutes)))
