@@ -200,7 +200,8 @@ def _by_kind(plot: Plot) -> tuple[alt.Color, alt.Shape]:
     present = {point.entry.result.model.kind for point in plot.points}
     looks = [look for look in zip(MODEL_KINDS, PALETTE, _SHAPES, strict=True) if look[0] in present]
     kinds = [wording.words(kind) for kind, _, _ in looks]
-    legend = alt.Legend(title=None, orient="top", columns=4, symbolOpacity=1)
+    # A browser's font can be wider than the one that the legend was laid out in.
+    legend = alt.Legend(title=None, orient="top", columns=3, columnPadding=24, symbolOpacity=1)
     colours = alt.Scale(domain=kinds, range=[colour for _, colour, _ in looks])
     shapes = alt.Scale(domain=kinds, range=[shape for _, _, shape in looks])
     return alt.Color("kind:N", legend=legend, scale=colours), alt.Shape("kind:N", legend=legend, scale=shapes)
