@@ -33,7 +33,7 @@ figcaption { max-width: 50rem; }
 
 
 def environment(templates: Path) -> Environment:
-    """Templates get `base_css`, and two filters. A misspelt name is an error, not an empty cell."""
+    """Templates get `base_css`, and three filters. A misspelt name is an error, not an empty cell."""
     pages = Environment(
         loader=FileSystemLoader(templates),
         autoescape=True,
@@ -44,7 +44,7 @@ def environment(templates: Path) -> Environment:
         auto_reload=False,
     )
     pages.globals["base_css"] = Markup(BASE_CSS)
-    pages.filters |= {"figure": figure, "printable": printable}
+    pages.filters |= {"counted": counted, "figure": figure, "printable": printable}
     return pages
 
 
@@ -54,6 +54,12 @@ def figure(value: float | None, decimals: int = 3) -> str:
 
 def interval(ci: tuple[float, float] | None) -> str:
     return f"[{figure(ci[0])}, {figure(ci[1])}]" if ci else ""
+
+
+def counted(number: int, singular: str, plural: str = "") -> str:
+    if number == 1:
+        return f"1 {singular}"
+    return f"{number:,} {plural or singular + 's'}"
 
 
 def printable(text: object) -> str:

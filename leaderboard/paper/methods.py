@@ -9,10 +9,10 @@ from typing import Literal, NamedTuple
 from rejoinder.tasks import FEWEST_CLUSTERS_TO_COVER, Ability, TaskSpec
 
 from ..markup import latex
-from ..pages import printable
+from ..pages import counted, printable
 from ..reports.plain_words import MEASURES, as_sentence
 from ..reports.sections import TaskSection, sections
-from ..reports.wording import counted, flaws_in_words, listed
+from ..reports.wording import flaws_in_words, listed
 from ..runs.files import Run
 from ..runs.result import ModelRecord, Result, ResultError
 from ..runs.revisions import doubt_of

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from ..pages import figure, interval, printable
+from ..pages import counted, figure, interval, printable
 from ..runs.files import Run
 from ..runs.result import Estimate, TaskResult
 
@@ -38,12 +38,6 @@ def reference(value: float | str | None) -> str:
     if value is None:
         return ""
     return value if isinstance(value, str) else figure(value)
-
-
-def counted(number: int, singular: str, plural: str = "") -> str:
-    if number == 1:
-        return f"1 {singular}"
-    return f"{number:,} {plural or singular + 's'}"
 
 
 def listed(parts: Sequence[str]) -> str:

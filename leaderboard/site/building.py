@@ -49,8 +49,7 @@ def _files(boards: Sequence[Standings], repository: str | None, *, is_accepted: 
     pictures = draw_plots(plots)
 
     pages = environment(_TEMPLATES)
-    pages.filters |= {"words": wording.words, "task_title": wording.task_title, "count_of": rankings.count_of}
-    pages.filters["unit"] = rankings.unit_of
+    pages.filters |= {"words": wording.words, "task_title": wording.task_title, "unit": rankings.unit_of}
     pages.tests["drawn"] = profile.is_drawn
     pages.globals |= {"cells": cells, "commands": commands, "profile": profile, "rankings": rankings}
     pages.globals |= {"wording": wording, "describe_metric": describe_metric, "describe_scoring": describe_scoring}

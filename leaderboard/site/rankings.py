@@ -12,7 +12,7 @@ from ..board.cells import BoardCell, People, chance_cell, estimate_cell, headlin
 from ..board.ranking import Place, Standings
 from ..board.verification import Verified
 from ..editions import Edition
-from ..pages import figure
+from ..pages import counted, figure
 from ..runs.result import Estimate
 from . import wording
 
@@ -125,19 +125,15 @@ def _task_column(task: Task, board: Standings, places: Mapping[str, Place], peop
 
 def _family_column(family: RankingView, board: Standings) -> Column:
     cells = {entry.slug: family.overall_cell(entry) for entry in board.entries if entry.slug in board.places}
-    return Column(family.title, family.path, count_of(family.tasks, "task"), cells, family.people, _AT_CHANCE)
-
-
-def count_of(things: Sequence[object], noun: str) -> str:
-    return f"1 {noun}" if len(things) == 1 else f"{len(things):,} {noun}s"
+    return Column(family.title, family.path, counted(len(family.tasks), "task"), cells, family.people, _AT_CHANCE)
 
 
 def _people_overall(tasks: Sequence[Task], weights: Mapping[str, float], people: Mapping[str, People]) -> People:
     """People have a score only if they were measured on every task: a mean of some would pass for the whole."""
-    counted = [task for task in tasks if task.name in weights]
+    weighted = [task for task in tasks if task.name in weights]
     total = 0.0
     lacking = []
-    for task in counted:
+    for task in weighted:
         value = people[task.name].cell.value
         if people[task.name].basis == "measured" and value is not None:
             chance = chance_cell(task).value or 0.0
@@ -145,7 +141,7 @@ def _people_overall(tasks: Sequence[Task], weights: Mapping[str, float], people:
         else:
             lacking.append(wording.task_title(task))
     if lacking:
-        part = f"{len(lacking)} of {len(counted)} tasks" if len(lacking) < len(counted) else ""
+        part = f"{len(lacking)} of {len(weighted)} tasks" if len(lacking) < len(weighted) else ""
         return People("not measured", BoardCell(part), f"People have no score on the items of: {', '.join(lacking)}.")
     score = total / sum(weights.values())
     return People("measured", BoardCell(figure(score), score), "People's figures on the tasks, weighted as a model's.")
