@@ -1,6 +1,6 @@
 # TurnGPT on gpt2: the settings of distilgpt2-turngpt.yaml, with more steps.
 recipe: turngpt
-steps: 240
+steps: 720
 batch_size: 6
 window_tokens: 128
 learning_rate: 2e-4
