@@ -1,1 +1,0 @@
-from benchmark.checks import *  # noqa: F403

@@ -1,1 +1,0 @@
-from benchmark.checks.crosscheck import *  # noqa: F403

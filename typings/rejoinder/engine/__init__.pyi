@@ -1,1 +1,0 @@
-from benchmark.engine import *  # noqa: F403

@@ -1,1 +1,0 @@
-from benchmark.engine.cached_model import *  # noqa: F403

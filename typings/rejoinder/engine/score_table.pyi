@@ -1,1 +1,0 @@
-from benchmark.engine.score_table import *  # noqa: F403

@@ -1,1 +1,0 @@
-from leaderboard.board import *  # noqa: F403

@@ -1,1 +1,0 @@
-from leaderboard.charts import *  # noqa: F403

@@ -1,1 +1,0 @@
-from leaderboard.comparison import *  # noqa: F403

@@ -1,1 +1,0 @@
-from leaderboard.editions import *  # noqa: F403

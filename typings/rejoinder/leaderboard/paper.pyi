@@ -1,1 +1,0 @@
-from leaderboard.paper import *  # noqa: F403

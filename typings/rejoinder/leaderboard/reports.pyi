@@ -1,1 +1,0 @@
-from leaderboard.reports import *  # noqa: F403

@@ -1,1 +1,0 @@
-from leaderboard.site import *  # noqa: F403

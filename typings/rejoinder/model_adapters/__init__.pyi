@@ -1,1 +1,0 @@
-from model_adapters import *  # noqa: F403

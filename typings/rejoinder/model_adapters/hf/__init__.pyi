@@ -1,1 +1,0 @@
-from model_adapters.hf import *  # noqa: F403

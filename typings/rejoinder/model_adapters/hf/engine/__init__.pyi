@@ -1,1 +1,0 @@
-from model_adapters.hf.engine import *  # noqa: F403

@@ -1,1 +1,0 @@
-from model_adapters.hf.engine.arithmetic import *  # noqa: F403

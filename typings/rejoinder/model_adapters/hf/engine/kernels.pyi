@@ -1,1 +1,0 @@
-from model_adapters.hf.engine.kernels import *  # noqa: F403

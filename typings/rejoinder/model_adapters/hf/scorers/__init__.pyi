@@ -1,1 +1,0 @@
-from model_adapters.hf.scorers import *  # noqa: F403

@@ -1,1 +1,0 @@
-from model_adapters.hf.scorers.trained import *  # noqa: F403

@@ -1,1 +1,0 @@
-from tasks import *  # noqa: F403

@@ -1,1 +1,0 @@
-from benchmark.training import *  # noqa: F403

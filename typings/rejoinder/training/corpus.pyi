@@ -1,1 +1,0 @@
-from benchmark.training.corpus import *  # noqa: F403

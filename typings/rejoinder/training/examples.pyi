@@ -1,1 +1,0 @@
-from benchmark.training.examples import *  # noqa: F403

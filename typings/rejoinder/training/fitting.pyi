@@ -1,1 +1,0 @@
-from benchmark.training.fitting import *  # noqa: F403

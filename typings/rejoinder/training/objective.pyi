@@ -1,1 +1,0 @@
-from benchmark.training.objective import *  # noqa: F403

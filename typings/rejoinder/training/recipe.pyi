@@ -1,1 +1,0 @@
-from benchmark.training.recipe import *  # noqa: F403
