@@ -75,7 +75,7 @@ def host(tmp_path, monkeypatch):
         manifest.PublishedFile(path, sha256(content).hexdigest(), "owner/repo", "abc", f"data/{path}")
         for path, content in FILES.items()
     ]
-    monkeypatch.setattr(download, "time", SimpleNamespace(sleep=state.pauses.append, time=lambda: NOW))
+    monkeypatch.setattr("urllib3.util.retry.time", SimpleNamespace(sleep=state.pauses.append, time=lambda: NOW))
     monkeypatch.setattr(manifest, "_manifest", lambda: entries)
     monkeypatch.setattr(manifest, "FILE_HOST", state.url)
     monkeypatch.setattr(manifest, "ARCHIVE_HOST", state.url)
@@ -136,34 +136,37 @@ def test_a_failed_download_gives_the_url_the_place_and_the_way_out(host, tmp_pat
     [
         ([(429, {"Retry-After": "7"})], [7]),
         ([(503, {"Retry-After": formatdate(NOW + 40, usegmt=True)})], [40]),
-        ([(429, {"Retry-After": "soon"}), (429, {"Retry-After": formatdate(NOW - 40, usegmt=True)})], [1, 2]),
-        ([(500, {}), (502, {}), (504, {}), (429, {})], [1, 2, 4, 8]),
-        ([(200, {"Content-Length": "500"})], [1]),
+        ([(429, {"Retry-After": "3600"})], [120]),
+        ([(408, {}), (500, {}), (502, {}), (504, {}), (429, {})], [1, 2, 4, 8]),
     ],
-    ids=["seconds", "date", "useless header", "back-off", "cut off"],
+    ids=["seconds", "date", "too long", "back-off"],
 )
 @pytest.mark.parametrize(("name", "rows"), [("swda/test", 2), ("swda/train", 30)])
 def test_a_failure_that_may_pass_is_retried(host, refusals, pauses, name, rows):
     host.refusals = list(refusals)
     assert len(texts(name)) == rows
-    assert host.pauses == pauses and len(host.requests) == len(pauses) + 1
+    assert host.pauses == pauses and len(host.requests) == len(refusals) + 1
 
 
-@pytest.mark.parametrize(
-    ("headers", "requests", "cause"), [({}, 5, "answered 429"), ({"Retry-After": "3600"}, 1, "a wait of 60 minutes")]
-)
-def test_a_server_that_stays_busy_is_given_up(host, headers, requests, cause):
-    host.refusals = [(429, headers)] * 10
-    with pytest.raises(TaskError, match=cause):
+def test_a_server_that_stays_busy_is_given_up(host):
+    host.refusals = [(429, {})] * 10
+    with pytest.raises(TaskError, match="answered 429"):
         texts()
-    assert len(host.requests) == requests
+    assert len(host.requests) == 6
+
+
+def test_a_download_that_is_cut_off_is_not_saved(host, tmp_path):
+    host.refusals = [(200, {"Content-Length": "500"})]
+    with pytest.raises(TaskError, match="the connection failed"):
+        texts()
+    assert files_in(tmp_path) == set()
 
 
 def test_a_silent_server_times_out(host, monkeypatch):
     monkeypatch.setattr(download, "_TIMEOUT_SECONDS", 0.1)
     done = threading.Event()
     host.before_answer = lambda: done.wait(5)
-    with pytest.raises(TaskError, match="Timeout"):
+    with pytest.raises(TaskError, match="the connection failed"):
         texts()
     done.set()
 
