@@ -137,8 +137,7 @@ def test_a_peft_adapter_has_its_own_settings(bases, tmp_path):
     [
         ("sentence_bert_config.json", {"processing_kwargs": {"text": {"add_special_tokens": False}}}, "sets proc"),
         ("sentence_bert_config.json", {"modality_config": {"text": {}, "message": {}}}, "through a chat template"),
-        ("1_Pooling/config.json", {"pooling_mode": "median"}, "pools by median"),
-        ("2_Dense/config.json", {"module_input_name": "token_embeddings"}, "sets module_input_name"),
+        ("1_Pooling/config.json", {"pooling_mode": "median"}, "pooling mode: .median"),
         ("2_Dense/config.json", {"activation_function": "own.Tanh"}, "has the activation own.Tanh"),
     ],
 )
@@ -146,6 +145,17 @@ def test_a_setting_that_is_not_built_in_is_refused(bases, tmp_path, file, change
     edit_json(build(bases / "bert", tmp_path, layers=[modules.Dense(32, 8)]) / file, **changes)
     with pytest.raises(ModelError, match=reason):
         load(tmp_path)
+
+
+def test_a_module_of_the_folders_own_is_refused_and_not_imported(bases, tmp_path):
+    build(bases / "bert", tmp_path, layers=[modules.Dense(32, 8)])
+    (tmp_path / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    listed = json.loads((tmp_path / "modules.json").read_text())
+    listed[2]["type"] = "own.Dense"
+    (tmp_path / "modules.json").write_text(json.dumps(listed))
+    with pytest.raises(ModelError, match=r"has the module own\.Dense"):
+        load(tmp_path)
+    assert not (tmp_path / "ran").exists()
 
 
 def test_a_cross_encoder_that_the_library_saved_stays_one(tmp_path):

@@ -1,30 +1,24 @@
-"""Read how sentence-transformers would embed a text with a checkpoint. A setting that is not built in is refused."""
+"""Read how sentence-transformers would embed a text with a checkpoint.
+
+The library loads and runs the modules after the transformer. The transformer and its input stay ours, since the library
+would fill in missing weights at random, cut a context's newest turns without a count, and obey `[SEP]` in a stimulus.
+"""
 
 import json
 from typing import Any
 
-import torch
-from safetensors.torch import load_file
 from torch import nn
 
 from ...checkpoint import MODULE_LIST, Checkpoint, checkpoint_file
 from ...interface import ModelError
-from ..scorers.pooling import POOLINGS, Dense, EmbeddingSettings, LayerNorm, Normalize
+from ..scorers.pairs import EmbeddingSettings
 
 _MODEL_CONFIG = "config_sentence_transformers.json"
 _ENCODER_CONFIGS = [
     f"sentence_{name}_config.json"
     for name in ("bert", "roberta", "distilbert", "camembert", "albert", "xlm-roberta", "xlnet")
 ]
-# The older format has a switch for each pooling, and joins them in this order.
-_POOLING_SWITCHES = {
-    "pooling_mode_cls_token": "cls",
-    "pooling_mode_max_tokens": "max",
-    "pooling_mode_mean_tokens": "mean",
-    "pooling_mode_mean_sqrt_len_tokens": "mean_sqrt_len_tokens",
-    "pooling_mode_weightedmean_tokens": "weightedmean",
-    "pooling_mode_lasttoken": "lasttoken",
-}
+_AFTER_THE_TRANSFORMER = ("Pooling", "Dense", "LayerNorm", "Normalize")
 _TOKENIZER_ARGUMENTS = ("tokenizer_args", "processor_kwargs")
 # These act only on texts that are encoded as a query or a document, or only on speed.
 _WITHOUT_EFFECT = ("query_length", "document_length", "query_expansion", "unpad_inputs")
@@ -33,7 +27,6 @@ _PLAIN_ENCODER = {
     "modality_config": {"text": {"method": "forward", "method_output_name": "last_hidden_state"}},
     "module_output_name": "token_embeddings",
 }
-_PLAIN_LAYER = dict.fromkeys(("module_input_name", "module_output_name"), "sentence_embedding")
 
 
 def lists_modules(checkpoint: Checkpoint) -> bool:
@@ -65,12 +58,9 @@ def embedding_settings(checkpoint: Checkpoint) -> dict[str, Any]:
     if modules[:1] != [("Transformer", "")] or [name for name, _ in modules[1:2]] != ["Pooling"]:
         raise _refusal(checkpoint, f"is made of {', '.join(name for name, _ in modules)}")
     whole, encoder = _read(checkpoint, _MODEL_CONFIG), _encoder_config(checkpoint)
-    pooling = _read(checkpoint, f"{modules[1][1]}/config.json")
     settings = EmbeddingSettings(
-        poolings=_poolings(checkpoint, pooling),
-        layers=tuple(_layer(checkpoint, name, path) for name, path in modules[2:] if name != "Dropout"),
+        stages=nn.Sequential(*(_stage(checkpoint, name, path) for name, path in modules[1:] if name != "Dropout")),
         prompt=_default_prompt(whole),
-        include_prompt=pooling.get("include_prompt", True),
         lowercase=bool(encoder.get("do_lower_case")),
         limit=encoder.get("max_seq_length"),
         dimensions=whole.get("truncate_dim"),
@@ -78,8 +68,8 @@ def embedding_settings(checkpoint: Checkpoint) -> dict[str, Any]:
     return {"settings": settings}
 
 
-def _read(checkpoint: Checkpoint, name: str, *, if_at_hand: bool = False) -> Any:
-    path = checkpoint_file(checkpoint, name, if_at_hand=if_at_hand)
+def _read(checkpoint: Checkpoint, name: str) -> Any:
+    path = checkpoint_file(checkpoint, name)
     return json.loads(path.read_bytes()) if path else {}
 
 
@@ -112,67 +102,24 @@ def _encoder_config(checkpoint: Checkpoint) -> dict[str, Any]:
     for key in _TOKENIZER_ARGUMENTS:
         if "model_max_length" in (config.get(key) or {}):
             config["max_seq_length"] = config[key].pop("model_max_length")
-    _refuse_others(checkpoint, config, ("max_seq_length", "do_lower_case", *_WITHOUT_EFFECT), _PLAIN_ENCODER)
+    for key, value in config.items():
+        is_built_in = key in ("max_seq_length", "do_lower_case", *_WITHOUT_EFFECT) or value == _PLAIN_ENCODER.get(key)
+        if value and not is_built_in:
+            raise _refusal(checkpoint, f"sets {key} to {json.dumps(value)}")
     return config
 
 
-def _refuse_others(
-    checkpoint: Checkpoint, config: dict[str, Any], understood: tuple[str, ...], usual: dict[str, Any]
-) -> None:
-    for key, value in config.items():
-        if value and key not in understood and value != usual.get(key):
-            raise _refusal(checkpoint, f"sets {key} to {json.dumps(value)}")
+def _stage(checkpoint: Checkpoint, name: str, path: str) -> Any:
+    """The class is picked here, so nothing that the folder names is imported."""
+    from sentence_transformers.sentence_transformer import modules
 
-
-def _poolings(checkpoint: Checkpoint, config: dict[str, Any]) -> tuple[str, ...]:
-    if not config:
-        raise ModelError(f"'{checkpoint.id}' lacks its pooling's config.json. Copy the whole folder.")
-    sizes = ("embedding_dimension", "word_embedding_dimension")
-    _refuse_others(checkpoint, config, ("pooling_mode", "include_prompt", *sizes, *_POOLING_SWITCHES), {})
-    switched_on = [mode for switch, mode in _POOLING_SWITCHES.items() if config.get(switch)]
-    chosen = config.get("pooling_mode") or switched_on or "mean"
-    modes = (chosen,) if isinstance(chosen, str) else tuple(chosen)
-    if not set(modes) <= set(POOLINGS):
-        raise _refusal(checkpoint, f"pools by {' and '.join(modes)}")
-    return modes
-
-
-def _layer(checkpoint: Checkpoint, name: str, path: str) -> nn.Module:
-    # Few Normalize modules have a config, so its absence from an offline cache stops nothing.
-    config = _read(checkpoint, f"{path}/config.json", if_at_hand=name == "Normalize") if path else {}
-    layer: nn.Module
-    if name == "Normalize":
-        _refuse_others(checkpoint, config, (), _PLAIN_LAYER)
-        return Normalize()
-    if name == "Dense":
-        understood = ("in_features", "out_features", "bias", "activation_function", "use_residual")
-        _refuse_others(checkpoint, config, understood, _PLAIN_LAYER)
-        weights = _weights(checkpoint, path)
-        linear = nn.Linear(config["in_features"], config["out_features"], config.get("bias", True))
-        layer = Dense(linear, _activation(checkpoint, config), use_residual=config.get("use_residual", False))
-    elif name == "LayerNorm":
-        _refuse_others(checkpoint, config, ("dimension",), {})
-        weights = _weights(checkpoint, path)
-        layer = LayerNorm(config["dimension"])
-    else:
-        raise _refusal(checkpoint, f"has a {name} module")
-    layer.load_state_dict(weights)
-    return layer.eval()
-
-
-def _activation(checkpoint: Checkpoint, config: dict[str, Any]) -> nn.Module:
-    name = config.get("activation_function", "torch.nn.Tanh")
-    activation = getattr(nn, name.rpartition(".")[2], None)
-    if not (name.startswith("torch.nn.") and isinstance(activation, type) and issubclass(activation, nn.Module)):
-        raise _refusal(checkpoint, f"has the activation {name}")
-    return activation()
-
-
-def _weights(checkpoint: Checkpoint, path: str) -> Any:
-    current = checkpoint_file(checkpoint, f"{path}/model.safetensors")
-    if current:
-        return load_file(current)
-    older = checkpoint_file(checkpoint, f"{path}/pytorch_model.bin")
-    if not older:
-        raise ModelError(f"'{checkpoint.id}' lacks the weights of {path}. Copy the whole folder.")
-    return torch.load(older, map_location="cpu", weights_only=True)
+    if name not in _AFTER_THE_TRANSFORMER:
+        raise _refusal(checkpoint, f"has the module {name}")
+    if name != "Normalize":
+        config = _read(checkpoint, f"{path}/config.json")
+        if not config:
+            raise ModelError(f"'{checkpoint.id}' lacks {path}/config.json. Copy the whole folder.")
+        # The library would put Tanh in the place of one that it does not trust.
+        if not config.get("activation_function", "torch.nn.").startswith("torch.nn."):
+            raise _refusal(checkpoint, f"has the activation {config['activation_function']}")
+    return getattr(modules, name).load(checkpoint.id, subfolder=path, revision=checkpoint.commit).eval()

@@ -3,7 +3,7 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -17,7 +17,6 @@ from ..engine.kernels import cpu_kernels, replaced
 from ..engine.network import describe, input_device, on_device, scoring_mode
 from ..text.pair_inputs import Input, PairEncoder
 from .embedding_prompt import PromptedEncoder
-from .pooling import EmbeddingSettings, pooled
 
 
 def model_inputs(inputs: Sequence[Input], config: Any) -> dict[str, Tensor]:
@@ -106,21 +105,52 @@ class Classifier(PairScorer):
         return logits[0] - logits[1] if self.description.kind == "next_sentence" else logits[1] - logits[0]
 
 
+@dataclass(frozen=True)
+class EmbeddingSettings:
+    stages: Any
+    """A sequence of sentence-transformers' modules, of which the first pools the token states."""
+    prompt: str = ""
+    lowercase: bool = False
+    limit: int | None = None
+    dimensions: int | None = None
+    """How many of the last layer's dimensions are kept."""
+
+    def as_options(self) -> dict[str, str]:
+        """For the result, which names a further setting only where it is in use."""
+        pooling, layers = self.stages[0], [type(layer).__name__ for layer in self.stages[1:]]
+        modes = [pooling.pooling_mode] if isinstance(pooling.pooling_mode, str) else pooling.pooling_mode
+        normalizes = layers[-1:] == ["Normalize"]
+        inner = layers[:-1] if normalizes else layers
+        options = {"pooling": "+".join(modes), "normalize": str(normalizes).lower()}
+        if inner:
+            options["layers"] = "+".join(inner)
+        if self.prompt:
+            options |= {"prompt": self.prompt, "include_prompt": str(pooling.include_prompt).lower()}
+        if self.lowercase:
+            options["lowercase"] = "true"
+        if self.dimensions:
+            options["dimensions"] = str(self.dimensions)
+        return options
+
+
 class Embeddings(PairScorer):
     """Minus the Euclidean distance between the context's and the response's sentence embeddings."""
 
     def __init__(self, model: Any, tokenizer: Any, *, settings: EmbeddingSettings | None = None) -> None:
         limit = length_limit(model, tokenizer)
         if settings is None:
-            settings = EmbeddingSettings()
+            from sentence_transformers.sentence_transformer.modules import Pooling
+
+            settings = EmbeddingSettings(nn.Sequential(Pooling(model.get_input_embeddings().weight.shape[1], "mean")))
         else:
             limit = min(limit, settings.limit or tokenizer.model_max_length)
         if settings.lowercase:
             tokenizer = _lowercasing(tokenizer)
-        self._settings, self._layers = settings, nn.Sequential(*settings.layers)
+        self._settings = settings
         self._prompted = PromptedEncoder(tokenizer, limit, settings.prompt) if settings.prompt else None
+        self._unpooled = self._prompted.prompt_tokens if self._prompted and not settings.stages[0].include_prompt else 0
         description = describe(model, "embedding", "padded", **settings.as_options())
-        parameters = description.parameters + sum(parameter.numel() for parameter in self._layers.parameters())
+        parameters = description.parameters + sum(parameter.numel() for parameter in settings.stages.parameters())
         super().__init__(model, PairEncoder(tokenizer, limit), replace(description, parameters=parameters))
 
     def _inputs(self, request: Request) -> tuple[Input, ...]:
@@ -132,18 +162,16 @@ class Embeddings(PairScorer):
 
     def _check(self, request: Request, entry: Input) -> None:
         super()._check(request, entry)
-        if len(entry.ids) <= self._unpooled_tokens():
+        if len(entry.ids) <= self._unpooled:
             raise RequestError(request, "the model leaves its prompt out of an embedding, and no other token remains")
 
-    def _unpooled_tokens(self) -> int:
-        return self._prompted.prompt_tokens if self._prompted and not self._settings.include_prompt else 0
-
     def _forward(self, tensors: dict[str, Tensor]) -> Tensor:
-        states = self.model(**tensors).last_hidden_state.float()
-        counted = tensors["attention_mask"].to(states.device, copy=True)
-        counted[:, : self._unpooled_tokens()] = 0
-        vectors = torch.cat([pooled(states, counted, pooling) for pooling in self._settings.poolings], -1)
-        embeddings: Tensor = self._layers(vectors.cpu())
+        features = {
+            "token_embeddings": self.model(**tensors).last_hidden_state.float().cpu(),
+            "attention_mask": tensors["attention_mask"].cpu(),
+            "prompt_length": self._unpooled,
+        }
+        embeddings: Tensor = self._settings.stages(features)["sentence_embedding"]
         return embeddings[:, : self._settings.dimensions]
 
     def _combine(self, outputs: Sequence[Tensor]) -> Tensor:

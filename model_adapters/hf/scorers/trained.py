@@ -17,7 +17,6 @@ from ..failures import reading
 from ..text.formats import SPEAKERS, TURN_SHIFT, TurnEncoder, speaker_ids
 from ..text.pair_inputs import Input, PairEncoder
 from .pairs import PairScorer, model_inputs
-from .pooling import pooled
 
 __all__ = [
     "END_OF_TURN",
@@ -106,7 +105,11 @@ class PairModel(nn.Module):
         return self.encoder.get_input_embeddings()
 
     def vectors(self, tensors: dict[str, Tensor]) -> Tensor:
-        return pooled(self.encoder(**tensors).last_hidden_state, tensors["attention_mask"], self.settings.pooling)
+        states: Tensor = self.encoder(**tensors).last_hidden_state
+        if self.settings.pooling == "cls":
+            return states[:, 0].clone()  # A view would keep every token's state in memory.
+        counted = tensors["attention_mask"][..., None].to(states)
+        return (states * counted).sum(1) / counted.sum(1)
 
     def logits(self, vectors: Sequence[Tensor]) -> Tensor:
         logits: Tensor = self.head(torch.cat(list(vectors), -1))
