@@ -7,9 +7,10 @@ from ..definition.document import Key, Mistake
 from ..definition.spec import TaskSpec
 from ..errors import TaskError
 from ..seeded import shuffled
-from ..sources import Row, Table, name_key, plain_label
+from ..sources import Row, Table, name_key
 from .added_factors import as_candidates, by_option, by_region, with_negatives
-from .design import Design, RowInCondition, cell_text, spreadsheet_error
+from .design import Design, RowInCondition
+from .labels import chosen_items, label_at, sampled_items
 from .questions import question_of
 from .ratings import ratings_in
 from .rows import without_repeats
@@ -40,10 +41,6 @@ def check_count(stimuli: int, key: Key) -> None:
         raise Mistake(key, f"this makes more than {limits.STIMULI:,} stimuli, which is the limit.")
 
 
-def sampled_items(items: Sequence[str], count: int, *seed: object) -> set[str]:
-    return set(shuffled(set(items), *seed)[:count])
-
-
 class _StimulusBuilder:
     def __init__(self, spec: TaskSpec, design: Design, table: Table, marked: Mapping[str, Key]) -> None:
         self._spec = spec
@@ -71,12 +68,8 @@ class _StimulusBuilder:
 
     def build(self) -> list[Stimulus]:
         spec = self._spec
-        items = [self._label(index, self._item) or str(index + 1) for index in range(len(self._table.rows))]
-        chosen = set(items)
-        if spec.sample:
-            if spec.sample.items > len(chosen):
-                raise Mistake(("sample", "items"), f"the data has only {len(chosen)} items to sample from.")
-            chosen = sampled_items(items, spec.sample.items, "sample", spec.sample.seed)
+        items = [label_at(self._table, index, self._item) or str(index + 1) for index in range(len(self._table.rows))]
+        chosen = chosen_items(items, spec.sample)
         rows = [(index, item) for index, item in enumerate(items) if item in chosen]
         self._check_size([self._table.rows[index] for index, _ in rows])
         lenders = self._lenders(rows) if self._design.borrows else {}
@@ -137,18 +130,6 @@ class _StimulusBuilder:
         if stimuli * self._design.mean_characters(rows) > limits.TASK_CHARACTERS:
             raise Mistake((self._design.main_key,), f"the stimuli come to over {limits.TASK_CHARACTERS:,} characters.")
 
-    def _label(self, index: int, column: str | None) -> str:
-        if column is None:
-            return ""
-        row = self._table.rows[index]
-        label = cell_text(row, name_key(column))
-        if not label:
-            raise self._error(index, f"'{column}' is empty. Fill it in on every row.")
-        cause = spreadsheet_error(row, name_key(column))
-        if cause:
-            raise self._error(index, cause)
-        return plain_label(label)
-
     def _spans(self, item: str, text: str, places: Mapping[str, list[Span]]) -> dict[str, Span]:
         self._placed.update(places)
         spans = {}
@@ -191,7 +172,7 @@ class _StimulusBuilder:
                 f"the context of item {item} is empty, so a relative score would be 0 whatever the response. "
                 "Fill it in, or score by `total` or `mean`."
             )
-        cluster = self._label(index, self._cluster) or item
+        cluster = label_at(self._table, index, self._cluster) or item
         if self._clusters.setdefault(item, cluster) != cluster:
             raise Unrenderable(f"item {item} has two values of '{self._cluster}'. A cluster holds whole items.")
         row = self._table.rows[index]
@@ -218,7 +199,7 @@ class _StimulusBuilder:
         if stimulus.condition:
             name += f" in condition {'.'.join(stimulus.condition)}"
         if self._rater:
-            rater = self._label(index, self._rater)
+            rater = label_at(self._table, index, self._rater)
             earlier = self._rated.setdefault((*key, rater), index)
             if earlier != index:
                 raise Unrenderable(f"{rater} has already rated {name}, on {self._table.row_name(earlier)}.")

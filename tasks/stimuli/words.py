@@ -8,8 +8,8 @@ from ..definition.document import Mistake
 from ..definition.spec import TaskSpec, Words
 from ..errors import TaskError
 from ..sources import Table, name_key, parse_numbers, plain_label
-from .building import sampled_items
-from .design import cell_text, spreadsheet_error
+from .design import cell_text
+from .labels import chosen_items, filled_cell, label_at
 from .passages import Passage, join_words
 from .rows import rows_where
 from .stimulus import Stimulus
@@ -37,14 +37,11 @@ def word_stimuli(spec: TaskSpec, words: Words, whole: Table) -> list[Stimulus]:
     _refuse_cut_texts(Counter(items), Counter(plain_label(cell_text(row, name_key(spec.item))) for row in whole.rows))
     clusters = _labels(table, spec.cluster or spec.item)
     orders = _labels(table, words.order) if words.order else None
-    chosen = set(items)
-    if spec.sample:
-        if spec.sample.items > len(chosen):
-            raise Mistake(("sample", "items"), f"the data has only {len(chosen)} items to sample from.")
-        chosen = sampled_items(items, spec.sample.items, "sample", spec.sample.seed)
+    chosen = chosen_items(items, spec.sample)
+    cells = [filled_cell(table, index, words.word) for index in range(len(table.rows))]
 
     stimuli: list[Stimulus] = []
-    for passage in join_words(_cells(table, words.word), items, orders, words.joiner, table.place):
+    for passage in join_words(cells, items, orders, words.joiner, table.place):
         opening = passage.rows[0][0]
         item, cluster = items[opening], clusters[opening]
         if item not in chosen:
@@ -79,18 +76,8 @@ def word_stimuli(spec: TaskSpec, words: Words, whole: Table) -> list[Stimulus]:
     return stimuli
 
 
-def _cells(table: Table, column: str) -> list[str]:
-    cells = []
-    for index, row in enumerate(table.rows):
-        cells.append(cell_text(row, name_key(column)))
-        cause = spreadsheet_error(row, name_key(column)) if cells[-1] else f"'{column}' is empty. Fill it in."
-        if cause:
-            raise TaskError(f"{table.place(index)}: {cause}")
-    return cells
-
-
 def _labels(table: Table, column: str) -> list[str]:
-    return [plain_label(cell) for cell in _cells(table, column)]
+    return [label_at(table, index, column) for index in range(len(table.rows))]
 
 
 def _refuse_cut_texts(kept: Counter[str], written: Counter[str]) -> None:
