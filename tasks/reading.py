@@ -58,7 +58,7 @@ def _main_table(spec: TaskSpec, data: Data, needed: Needed, design: Design, docu
 
 def _read_data(data: Data, key: str, expected: Collection[str], document: Document) -> Table:
     """`key` is the one under which `data` stands."""
-    table = _read_source(data, key, expected, document.place((key,))[0].parent)
+    table = replace(_read_source(data, key, expected, document.place((key,))[0].parent), written=[])
     if data.rows_per_item:
         return in_runs(table, data.rows_per_item, (key, "rows_per_item"))
     return table

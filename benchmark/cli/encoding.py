@@ -19,9 +19,4 @@ def check_arguments(arguments: Sequence[str]) -> None:
             argument.encode()
         except UnicodeEncodeError:
             shown = argument.encode(errors="surrogateescape").decode(errors="backslashreplace")
-            if sys.getfilesystemencoding() != "utf-8":
-                sys.exit(f"Error: This system's encoding cannot read the argument '{shown}'. Set PYTHONUTF8=1.")
-            sys.exit(
-                f"Error: The argument '{shown}' is not UTF-8 text. If it names a file, rename that; otherwise set "
-                "your terminal or script to UTF-8."
-            )
+            sys.exit(f"Error: The argument '{shown}' is not UTF-8 text. Rename the file, or set PYTHONUTF8=1.")

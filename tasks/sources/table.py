@@ -2,10 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 Cell = str | tuple[str, ...]
 Row = dict[str, Cell]
@@ -28,6 +28,18 @@ class PlacedRow(int):
         return self
 
 
+class WrittenRow(NamedTuple):
+    """A row before its names and cells were tidied, for a table that is given back to its owner."""
+
+    names: Sequence[str | None]
+    """Each differs from the others. None is for a column with no name and no content."""
+    cells: Sequence[Any]
+
+    def as_dict(self) -> dict[str, Any]:
+        cells = [*self.cells, *[""] * len(self.names)]
+        return {name: cell for name, cell in zip(self.names, cells, strict=False) if name is not None}
+
+
 @dataclass(frozen=True)
 class Table:
     """Every row has every column, under its `name_key`. Cells have no outer spaces; a missing one is empty text."""
@@ -41,6 +53,8 @@ class Table:
     """SHA-256 of what was read, by a name that holds no local path."""
     decimal: str | None = None
     """The decimal mark, where the task or the file's separator settles it."""
+    written: list[WrittenRow] = field(default_factory=list, compare=False)
+    """One for each row of a file that has just been read, and otherwise none."""
 
     def place(self, index: int) -> str:
         number = self.row_numbers[index]
@@ -52,4 +66,9 @@ class Table:
         return number.place if isinstance(number, PlacedRow) else f"row {number}"
 
     def only(self, indices: Collection[int]) -> Self:
-        return replace(self, rows=[self.rows[i] for i in indices], row_numbers=[self.row_numbers[i] for i in indices])
+        return replace(
+            self,
+            rows=[self.rows[index] for index in indices],
+            row_numbers=[self.row_numbers[index] for index in indices],
+            written=[self.written[index] for index in indices] if self.written else [],
+        )

@@ -1,10 +1,9 @@
 """CSV and TSV: which separator, and whether double quotes wrap cells or belong to them."""
 
 import csv
-import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -20,6 +19,7 @@ from .grid import (
     not_blank,
     opening,
     split_header,
+    stripped_line,
     table_under,
 )
 
@@ -81,7 +81,7 @@ def _find_separator(text: str, expected: Collection[str], header_row: int | None
 def _roughly(text: str, separator: str) -> Iterator[SheetLine]:
     with suppress(csv.Error):
         for number, cells in enumerate(csv.reader(_lines(text), delimiter=separator, skipinitialspace=True), 1):
-            yield SheetLine(number, [cell.strip() for cell in cells])
+            yield stripped_line(number, cells)
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -106,7 +106,7 @@ def _quoted(
     header, body = _collect(name, _strictly(name, text, separator), expected, header_row)
     spaced = f"{header.cells[0]}{separator} " in text
     for line in body:
-        if any("\n" in cell for cell in line.cells) and _could_be_rows(line, separator, spaced):
+        if _could_be_rows(line.with_spaces or line.cells, separator, spaced):
             raise TaskError(
                 f"{name}, row {line.number}: a double quote opens here and closes on a later line, so that what look "
                 f'like several rows would become one. Write a quote inside a quoted cell as "". '
@@ -116,11 +116,13 @@ def _quoted(
 
 
 def _strictly(name: str, text: str, separator: str) -> Iterator[SheetLine]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    # Spaces are skipped only where they could hide an opening quote, since a table may have to come back with them.
+    has_spaced_quotes = re.search(rf'(?:^|{re.escape(separator)}) +"', text, re.MULTILINE) is not None
+    reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=has_spaced_quotes, strict=True)
     number = 0
     try:
         for number, cells in enumerate(reader, 1):
-            yield SheetLine(number, [cell.strip() for cell in cells])
+            yield stripped_line(number, cells)
     except csv.Error as error:
         if "field limit" in str(error):
             cause = f"a cell is longer than {csv.field_size_limit():,} characters, or a double quote is never closed"
@@ -134,15 +136,17 @@ def _strictly(name: str, text: str, separator: str) -> Iterator[SheetLine]:
 
 def _literally(text: str, separator: str) -> Iterator[SheetLine]:
     for number, line in enumerate(_lines(text), 1):
-        yield SheetLine(number, [cell.strip() for cell in line.split(separator)])
+        yield stripped_line(number, line.removesuffix("\n").split(separator))
 
 
-def _could_be_rows(line: SheetLine, separator: str, spaced: bool) -> bool:
-    """Whether each line of a record has a whole row's separators."""
-    text = separator.join(line.cells)
+def _could_be_rows(cells: Sequence[str], separator: str, spaced: bool) -> bool:
+    """Whether a record has several lines, each with a whole row's separators. A word such as `there,` adds one."""
+    text = separator.join(cells).removesuffix("\n")
+    if "\n" not in text:
+        return False
     if not spaced:  # Unless the header is typed that way, a separator before a space is prose.
         text = text.replace(f"{separator} ", " ")
-    return all(part.count(separator) == len(line.cells) - 1 for part in text.split("\n") if part.strip())
+    return all(part.count(separator) >= len(cells) - 1 for part in text.split("\n") if part.strip())
 
 
 def _ragged(header: SheetLine, body: list[SheetLine]) -> SheetLine | None:

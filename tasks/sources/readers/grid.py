@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ... import limits
 from ...errors import TaskError
-from ..table import Cell, Row, Table, name_key
+from ..table import Cell, Row, Table, WrittenRow, name_key
 
 HEADER_SEARCH_ROWS = 50
 NO_HEADER = 0
@@ -29,6 +29,13 @@ class SheetLine(NamedTuple):
     number: int
     cells: Sequence[str]
     """Without outer spaces."""
+    with_spaces: Sequence[str] = ()
+    """The same cells as they were written, if any had outer spaces."""
+
+
+def stripped_line(number: int, written: list[str]) -> SheetLine:
+    cells = [cell.strip() for cell in written]
+    return SheetLine(number, cells, () if cells == written else written)
 
 
 def filled(line: SheetLine) -> int:
@@ -100,7 +107,9 @@ def table_under(name: str, header: SheetLine, body: Iterable[SheetLine], expecte
     first_named = min(named.values(), default=0)
     rows: list[Row] = []
     numbers: list[int] = []
-    for number, cells in body:
+    names = _written_names(header, keys, first_named)
+    written = []
+    for number, cells, with_spaces in body:
         for position, cell in enumerate(cells):
             if cell and position > first_named and (position >= len(keys) or not keys[position]):
                 raise TaskError(
@@ -114,19 +123,32 @@ def table_under(name: str, header: SheetLine, body: Iterable[SheetLine], expecte
         if any(settled.values()):
             rows.append(settled)
             numbers.append(number)
+            written.append(WrittenRow(names, with_spaces or cells))
             check_size(name, len(rows), len(keys))
     if not rows:
         raise TaskError(
             f"{name} has no rows below its header (row {header.number}). "
             "If it has no header, set `header_row: 0` under `data:`."
         )
-    return Table(name, tuple(named), rows, numbers)
+    return Table(name, tuple(named), rows, numbers, written=written)
+
+
+def _written_names(header: SheetLine, keys: Sequence[str], first_named: int) -> list[str | None]:
+    names: list[str | None] = []
+    for position, (name, key) in enumerate(zip(header.with_spaces or header.cells, keys, strict=True)):
+        if not key and position > first_named:
+            names.append(None)
+        elif name in names:
+            names.append(f"{name} (column {position + 1})")
+        else:
+            names.append(name)
+    return names
 
 
 def settle(cell: Cell, name: str, number: int, column: str, expected: Collection[str]) -> Cell:
     if not isinstance(cell, Doubtful):
         return cell
-    if column in expected or not expected:
+    if column in expected:
         raise TaskError(f"{name}, row {number}, column '{column}': {cell.cause}")
     return str(cell)
 
@@ -141,7 +163,7 @@ def column_keys(place: str, names: Sequence[str], expected: Collection[str]) -> 
         if not key or len(repeats) == 1:
             continue
         numbered = [f"{key}_({number})" for number in range(1, len(repeats) + 1)]
-        if key in expected or not expected or any(new in positions for new in numbered):
+        if key in expected or any(new in positions for new in numbered):
             raise TaskError(
                 f"{place}: the columns '{names[repeats[0]]}' and '{names[repeats[1]]}' have the same name "
                 "(case and spacing do not count). Rename one."

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from ...errors import TaskError
-from ..table import Cell, Row, Table, name_key
+from ..table import Cell, Row, Table, WrittenRow, name_key
 from .cells import scalar_text
 from .grid import Doubtful, check_bytes, check_size, column_keys, settle
 from .syntaxgym import is_suite, suite_table
@@ -87,18 +87,18 @@ def read_parquet(name: str, content: bytes, expected: Collection[str]) -> Table:
 
 def read_batches(name: str, batches: Iterable[Any], expected: Collection[str]) -> Table:
     """Read Arrow record batches or tables."""
-    return _table(name, enumerate(_batch_records(name, batches, expected), 1), expected)
+    return _table(name, enumerate(_batch_records(name, batches), 1), expected)
 
 
-def _batch_records(name: str, batches: Iterable[Any], expected: Collection[str]) -> Iterator[dict[str, object]]:
+def _batch_records(name: str, batches: Iterable[Any]) -> Iterator[dict[str, object]]:
     size = 0
     for batch in batches:
         size += batch.nbytes  # Repeated values are stored once, so a file's own sizes can be far too low.
         check_bytes(name, size, " when unpacked")
-        keys = column_keys(name, batch.column_names, expected)
+        names = batch.column_names
         columns = [_column_values(column) for column in batch.columns]
         for values in zip(*columns, strict=True):
-            yield dict(zip(keys, values, strict=True))
+            yield _Object(list(zip(names, values, strict=True)))
 
 
 def _column_values(column: Any) -> Any:
@@ -114,6 +114,7 @@ def _table(name: str, records: Iterable[tuple[int, object]], expected: Collectio
     columns: dict[str, Cell] = {}
     rows: list[Row] = []
     numbers: list[int] = []
+    written = []
     for number, record in records:
         if not isinstance(record, Mapping):
             raise TaskError(f'{name}, row {number}: a row must be an object, as in {{"text": "Hello."}}.')
@@ -131,10 +132,11 @@ def _table(name: str, records: Iterable[tuple[int, object]], expected: Collectio
         if any(row.values()):
             rows.append(row)
             numbers.append(number)
+            written.append(WrittenRow(tuple(record), tuple(record.values())))
             check_size(name, len(rows), len(columns))
     if not rows:
         raise TaskError(f"{name} has no rows.")
-    return Table(name, tuple(columns), [columns | row for row in rows], numbers, decimal=".")
+    return Table(name, tuple(columns), [columns | row for row in rows], numbers, decimal=".", written=written)
 
 
 def _fields(record: Mapping[str, object]) -> Collection[tuple[str, object]]:

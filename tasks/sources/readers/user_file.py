@@ -18,6 +18,7 @@ _WORKBOOKS = (".xlsx", ".xlsm")
 _JSON_LINES = (".jsonl", ".ndjson")
 _TEXT = (*_DELIMITED, ".json", *_JSON_LINES)
 READABLE = (*_TEXT, *_WORKBOOKS, ".parquet")
+_OTHER_SHEETS = (".xls", ".xlsb", ".ods", ".numbers", ".sav", ".dta", ".rds", ".rda", ".rdata", ".zip", ".gz")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"}
 
 
@@ -35,14 +36,16 @@ def read_file(
     """Read CSV, TSV, xlsx, JSON, JSON Lines or Parquet.
 
     `expected` names the columns that will be used. It helps to find the sheet, separator and header, and a cell that
-    cannot be read faithfully is an error only in those columns (in all, if none is named). A missing one is no error.
+    cannot be read faithfully is an error only in those columns. A missing one is no error.
     """
     name = path.name
     kind = path.suffix.lower()
-    if kind not in READABLE:
+    if kind in _OTHER_SHEETS:
         raise TaskError(
             f"{name}: cannot read this kind of file. Save it as .csv, .tsv, .xlsx, .json, .jsonl or .parquet."
         )
+    if kind not in READABLE:
+        kind = ".txt"  # Corpora and experiment servers name their tables as they like.
     for option, value, kinds in (
         ("sheet", sheet, _WORKBOOKS),
         ("separator", separator, _DELIMITED),
