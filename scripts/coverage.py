@@ -1,7 +1,6 @@
 """How often the 95% intervals cover the true value, and how wide they are: python scripts/coverage.py [ROUNDS]
 
 Each design draws a study from a known population. One very large study gives the true value.
-The bootstrap is slow, so it gets a quarter of the rounds.
 """
 
 import sys
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 from tabulate import tabulate
 
-from rejoinder.tasks import INTERVAL_METHOD, Scale, Statistic, Term, interval_of_sum, statistics
+from rejoinder.tasks import Scale, Statistic, Term, interval_of_sum, statistics
 
 Random = np.random.RandomState
 Floats = NDArray[np.float64]
@@ -148,7 +147,7 @@ def members_of(sizes: Sequence[int]) -> Members:
     return np.repeat(np.arange(len(sizes)), sizes)
 
 
-def measure(study: Study, sizes: Sequence[int], rounds: int, method: str) -> tuple[float, float]:
+def measure(study: Study, sizes: Sequence[int], rounds: int) -> tuple[float, float]:
     """The share of intervals that cover, and their mean width. A missing interval is a miss."""
     random = Random(0)
     population = study(random, members_of(list(sizes) * (OBSERVATIONS_FOR_THE_TRUTH // sum(sizes))))
@@ -156,22 +155,18 @@ def measure(study: Study, sizes: Sequence[int], rounds: int, method: str) -> tup
     ends = np.full((rounds, 2), np.nan)
     for row in ends:
         drawn = study(random, members_of(sizes))
-        row[:] = interval_of_sum([Term(statistic, 1 / len(drawn)) for statistic in drawn], method) or np.nan
+        row[:] = interval_of_sum([Term(statistic, 1 / len(drawn)) for statistic in drawn]) or np.nan
     low, high = ends.T
     return float(np.mean((low <= truth) & (truth <= high))), float(np.nanmean(high - low))
 
 
 def main() -> None:
-    asked = int(sys.argv[1]) if len(sys.argv) > 1 else 2000
-    rounds_by_method = {INTERVAL_METHOD: asked, "percentile": asked // 4}
+    rounds = int(sys.argv[1]) if len(sys.argv) > 1 else 2000
     rows = []
     for name, study, sizes in DESIGNS:
-        row = [name]
-        for method, rounds in rounds_by_method.items():
-            coverage, width = measure(study, sizes, rounds, method)
-            row += [f"{coverage:.1%}", f"{width:.3f}"]
-        rows.append(row)
-    headers = ["Design", *(heading for method in rounds_by_method for heading in (f"`{method}` covers", "Width"))]
+        coverage, width = measure(study, sizes, rounds)
+        rows.append([name, f"{coverage:.1%}", f"{width:.3f}"])
+    headers = ["Design", "Covers", "Width"]
     print(tabulate(rows, headers, tablefmt="github", disable_numparse=True))
 
 

@@ -22,13 +22,13 @@ from .kinds import FLAWS, Columns, ProbeTask, PromptTask, Query, ScoredTask, Tex
 from .lint import lint
 from .loading import build_task, check_task, load_task
 from .metrics import statistics
-from .metrics.intervals import FEWEST_CLUSTERS_TO_COVER, INTERVAL_METHOD, INTERVAL_METHODS, Term, interval_of_sum
+from .metrics.intervals import FEWEST_CLUSTERS_TO_COVER, INTERVAL_METHOD, Term, interval_of_sum
 from .metrics.jackknife import Jackknife, jackknife, weighted_sum
 from .metrics.kinds.answers import OfAnswers
 from .metrics.measures import Record
-from .metrics.metric import Finding, ItemMean, Metric, estimate
+from .metrics.metric import FIGURES_REVISION, Finding, ItemMean, Metric, estimate
 from .metrics.registry import computed_kinds
-from .metrics.statistics import Scale, Statistic, resamples
+from .metrics.statistics import Scale, Statistic
 from .overall import check_counts_overall, overall_estimate, overall_terms
 from .seeded import draw, shuffled
 from .sources import NAMED, Table, fetch, generate_items, load_named, name_key, read_file
@@ -44,9 +44,9 @@ __all__ = [
     "BUILTIN",
     "CAUSAL",
     "FEWEST_CLUSTERS_TO_COVER",
+    "FIGURES_REVISION",
     "FLAWS",
     "INTERVAL_METHOD",
-    "INTERVAL_METHODS",
     "MODEL_KINDS",
     "NAMED",
     "STARTER",
@@ -117,7 +117,6 @@ __all__ = [
     "read_document",
     "read_file",
     "read_task",
-    "resamples",
     "shuffled",
     "spreadsheet_safe",
     "statistics",

@@ -6,7 +6,7 @@ from typing import Any
 
 from .definition.spec import TaskSpec
 from .errors import TaskError
-from .metrics.intervals import INTERVAL_METHOD, Term, few_clusters, interval_of_sum
+from .metrics.intervals import Term, few_clusters, interval_of_sum
 from .metrics.registry import kind_of_metric
 from .metrics.statistics import Scale, Statistic
 
@@ -39,11 +39,11 @@ def overall_terms(
     return terms
 
 
-def overall_estimate(terms: Mapping[str, Term], interval_method: str = INTERVAL_METHOD) -> dict[str, Any]:
+def overall_estimate(terms: Mapping[str, Term]) -> dict[str, Any]:
     """The sum of the terms as `result.json` holds it. `n` counts the tasks."""
     value = sum(term.weight * term.statistic.value + term.offset for term in terms.values())
     if not math.isfinite(value):
         return {"value": None, "ci": None, "n": len(terms)}
-    ends = interval_of_sum(list(terms.values()), interval_method)
+    ends = interval_of_sum(list(terms.values()))
     figures = {"value": round(value, 10), "ci": ends and [round(end, 10) for end in ends], "n": len(terms)}
-    return figures | few_clusters([term.statistic for term in terms.values()], interval_method)
+    return figures | few_clusters([term.statistic for term in terms.values()])

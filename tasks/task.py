@@ -13,7 +13,6 @@ from .definition.spec import TaskSpec
 from .errors import TaskError
 from .identity import figures_hash, scoring_hash
 from .kinds import TaskKind, kind_of_task
-from .metrics.intervals import INTERVAL_METHOD
 from .metrics.measures import Record
 from .metrics.metric import Metric
 from .metrics.registry import build_metrics, check_metrics, kind_of_metric
@@ -137,11 +136,9 @@ class Task:
     def headline_for(self, model: ModelKind) -> Metric:
         return self.metrics[self.headline].for_model(model)
 
-    def summarize(
-        self, records: Sequence[Record], model: ModelKind = CAUSAL, interval_method: str = INTERVAL_METHOD
-    ) -> dict[str, dict[str, Any]]:
+    def summarize(self, records: Sequence[Record], model: ModelKind = CAUSAL) -> dict[str, dict[str, Any]]:
         """Every metric as `result.json` holds it. `records` has one for each of `stimuli`, from a `model`."""
-        summaries = {name: metric.summary(records, interval_method) for name, metric in self.metrics_for(model).items()}
+        summaries = {name: metric.summary(records) for name, metric in self.metrics_for(model).items()}
         for name, summary in summaries.items():
             human = self.spec.metrics[name].human
             if human in summaries:

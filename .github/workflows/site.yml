@@ -24,7 +24,6 @@ jobs:
           python-version: "3.12"
           cache: pip
       - run: pip install .
-      # A build recomputes only the headlines.
       - run: rejoinder verify
       - run: rejoinder leaderboard build --out site --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
       - uses: actions/upload-pages-artifact@v3

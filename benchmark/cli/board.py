@@ -94,8 +94,6 @@ def verify(
                 except (ResultError, ModelError) as error:
                     verdict = Refused(verdict.folder, str(error))
                 else:
-                    if verdict.superseded:
-                        note += " (its figures are of earlier metrics or intervals; the board derives today's)"
                     if verdict.doubt:
                         note += f" ({verdict.doubt})"
                     typer.echo(printable(f"ok       {verdict.folder}{note}"))

@@ -25,12 +25,12 @@ def export(
         inputs_of,
         item_rows,
         rating_rows,
-        read_run,
         token_rows,
         write_csv,
     )
+    from rejoinder.leaderboard.board import open_run
 
-    runs = [read_run(result) for result in results]
+    runs = [open_run(result) for result in results]
     if out:
         check_table_path(out, inputs_of(runs))
     rows_of = {"item": item_rows, "token": token_rows, "rating": rating_rows}[per]

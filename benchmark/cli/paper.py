@@ -19,10 +19,11 @@ def table(
     style: Annotated[Literal["markdown", "latex", "csv"], Option("--format", help="How to print it.")] = "markdown",
 ) -> None:
     """Print a table of results for a paper, with a column for each run."""
-    from rejoinder.leaderboard import read_run, write_csv
+    from rejoinder.leaderboard import write_csv
+    from rejoinder.leaderboard.board import open_run
     from rejoinder.leaderboard.paper import results_table, table_rows
 
-    runs = [read_run(result) for result in results]
+    runs = [open_run(result) for result in results]
     if style == "csv":
         write_csv(table_rows(runs, by or []), None)
     else:
@@ -38,7 +39,7 @@ def methods(
     ] = "text",
 ) -> None:
     """Print a methods paragraph and its BibTeX, from what a run records."""
-    from rejoinder.leaderboard import read_run
+    from rejoinder.leaderboard.board import open_run
     from rejoinder.leaderboard.paper import methods_text
 
-    typer.echo(methods_text(read_run(result), style))
+    typer.echo(methods_text(open_run(result), style))

@@ -18,10 +18,10 @@ def compare(
     """Test whether two runs really differ, task by task, paired on the same items."""
     import json
 
-    from rejoinder.leaderboard import read_run
+    from rejoinder.leaderboard.board import open_run
     from rejoinder.leaderboard.comparison import compare, comparison_table
 
-    comparison = compare(read_run(a), read_run(b))
+    comparison = compare(open_run(a), open_run(b))
     typer.echo(json.dumps(comparison.as_dict(), indent=1) if as_json else comparison_table(comparison))
 
 
@@ -32,10 +32,10 @@ def report(
     figures: Annotated[Path | None, Option(metavar="DIR", help="Also save each figure here, as SVG and PNG.")] = None,
 ) -> None:
     """Write one HTML file with figures and an item browser, for local use."""
-    from rejoinder.leaderboard import read_run
+    from rejoinder.leaderboard.board import open_run
     from rejoinder.leaderboard.reports import write_report
 
-    exported = write_report([read_run(result) for result in results], out, figures)
+    exported = write_report([open_run(result) for result in results], out, figures)
     typer.echo(f"Wrote {out}. It holds the tasks' text, so it is for local use.")
     if figures:
         typer.echo(f"Wrote {len(exported)} SVG and PNG files to {figures}.")

@@ -3,6 +3,7 @@
 from ..pages import printable
 from .entry import Answer
 from .folder import Refused, accepted_board, check_path, edition_of
+from .opening import open_run
 from .ranking import Standings, all_standings, standings
 from .spot_check import Rescore, spot_check
 from .submission import ANSWERS, draft
@@ -23,6 +24,7 @@ __all__ = [
     "check_path",
     "draft",
     "edition_of",
+    "open_run",
     "printable",
     "spot_check",
     "standings",

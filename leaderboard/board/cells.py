@@ -44,8 +44,8 @@ def estimate_cell(figures: Estimate | None, *, trained: bool = False) -> BoardCe
 
 
 def headline_cell(entry: Verified, task: Task) -> BoardCell:
-    if task.name in entry.headline_figures:
-        return estimate_cell(entry.headline_figures[task.name], trained=entry.trained_on(task) == "yes")
+    if task.name in entry.tasks:
+        return estimate_cell(entry.figures[task.name].metrics[task.headline], trained=entry.trained_on(task) == "yes")
     if why_not_applicable(needs_of(task.spec), entry.result.model.abilities):
         return BoardCell("n/a")
     return BoardCell("not run")

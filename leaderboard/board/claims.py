@@ -8,7 +8,8 @@ from rejoinder.tasks import SUITES, Task, load_suite
 
 from ..runs.result import ModelRecord, Result, ResultError
 from .entry import Answers
-from .stored_figures import AS_WRITTEN
+
+AS_WRITTEN = "Submit the files as `rejoinder run` wrote them."
 
 _HUB_ID = r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}"
 _COMMIT = r"[0-9a-f]{40}"
@@ -57,20 +58,15 @@ def check_answers(answers: Answers, model: ModelRecord, tasks: Iterable[Task]) -
             raise ResultError(f"The model's training record names {corpus}, so the answer for it must be yes.")
 
 
-def has_own_suite(result: Result) -> bool:
-    # Format 1 has only the suite's name to tell by.
-    return result.has_own_suite or result.suite not in (None, *SUITES)
-
-
 def check_notes(result: Result) -> None:
     """Notes come from suites. Only a user's own suite can have any but the built-in ones."""
-    if has_own_suite(result):
+    if result.has_own_suite:
         return
     known = _builtin_notes()
     if result.suite is None:
         are_genuine = set(result.notes) <= set(known.values())
     else:
-        are_genuine = result.notes == ([known[result.suite]] if known[result.suite] else [])
+        are_genuine = result.notes == ([known[result.suite]] if known.get(result.suite) else [])
     if not are_genuine:
         raise ResultError(f"The result's notes are not those of its suite. {AS_WRITTEN}")
 

@@ -56,7 +56,7 @@ def read_submission(path: Path) -> Submission:
         return read_entry(folder)
     _check_size(folder / RESULT if path is folder else path, _MOST_BYTES[RESULT])
     _check_size(folder / ITEMS, MOST_UNPACKED_BYTES)
-    return Submission(read_run(path), None)
+    return Submission(read_run(path, is_trusted=False), None)
 
 
 def read_entry(folder: Path) -> Submission:
@@ -69,7 +69,7 @@ def read_entry(folder: Path) -> Submission:
     extra = sorted({file.name for file in folder.iterdir()} - {*_MOST_BYTES, ".DS_Store"})
     if extra:
         raise ResultError(f"An entry holds only {', '.join(_MOST_BYTES)}. Remove {extra[0]}.")
-    answers, run = read_answers(folder), read_run(folder)
+    answers, run = read_answers(folder), read_run(folder, is_trusted=False)
     if without_paths(run.result) != run.result:
         raise ResultError(f"{RESULT} names a local path. Make entries with `rejoinder submit`, which removes them.")
     return Submission(run, answers)

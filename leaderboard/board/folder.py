@@ -13,6 +13,7 @@ from ..editions import BUILTIN_EDITIONS, EDITION_FILE, Edition, builtin_edition,
 from ..runs.files import RESULT
 from ..runs.result import ResultError
 from .entry import ENTRY, read_entry, read_submission
+from .stored_figures import check_stored_figures
 from .verification import Verified, identity, verify
 
 _IN_A_CLONE = Path("leaderboard", "results")
@@ -69,13 +70,13 @@ def is_submission(path: Path) -> bool:
     return path.is_file() or (marked and not any(path.glob(f"*/{ENTRY}")))
 
 
-def check_board(board: Path, edition: Edition, *, every_metric: bool) -> Iterator[Verified | Refused]:
+def check_board(board: Path, edition: Edition) -> Iterator[Verified | Refused]:
     """A verdict for each entry. Of two duplicates, the later in the alphabet is refused."""
     seen = Seen()
     for folder in entry_folders(board):
         try:
             with _collector_paused():
-                entry = verify(read_entry(folder), edition, every_metric=every_metric)
+                entry = verify(read_entry(folder), edition)
             seen.add(entry)
         except (ResultError, OSError) as error:
             yield Refused(folder, str(error))
@@ -103,13 +104,27 @@ def check_path(path: Path, edition: Edition | None = None) -> Iterator[Verified 
                 raise ResultError(f"There is no {path}. Give the folder of a run, an entry or a board.")
             if not entry_folders(path):
                 raise ResultError(f"{path} holds no {RESULT} and no entries. If its run was stopped, run it again.")
-        yield from check_board(path, edition or edition_of(path), every_metric=True)
+        yield from map(_with_figures_checked, check_board(path, edition or edition_of(path)))
         return
     folder = path if path.is_dir() else path.parent
     try:
-        yield verify(read_submission(path), edition or edition_of(folder.absolute().parent))
+        yield _with_figures_checked(verify(read_submission(path), edition or edition_of(folder.absolute().parent)))
     except ResultError as error:
         yield Refused(path, str(error))
+
+
+def _with_figures_checked(verdict: Verified | Refused) -> Verified | Refused:
+    try:
+        if isinstance(verdict, Verified):
+            check_stored_figures(verdict)
+    except ResultError as error:
+        return Refused(verdict.folder, str(error))
+    return verdict
+
+
+def verdicts_on(board: Path, edition: Edition) -> list[Verified | Refused]:
+    """As `check_board`, but without the entries' records, so that all of them fit in memory."""
+    return [replace(each, records={}) if isinstance(each, Verified) else each for each in check_board(board, edition)]
 
 
 class Seen:

@@ -4,14 +4,12 @@ import hashlib
 from dataclasses import replace
 
 from ..editions import Edition
-from ..runs.figures import task_result
 from ..runs.files import Run, as_jsonl, stimulus_lines
-from ..runs.result import FORMAT_VERSION, EarlierRun
-from .claims import has_own_suite
+from ..runs.result import EarlierRun
 
 
 def merged(entry: Run, run: Run, edition: Edition) -> Run:
-    """Where both have a task, the run's scores are taken. Every figure is derived anew."""
+    """Where both have a task, the run's scores are taken."""
     earlier = EarlierRun(
         created=entry.result.created, scoring_revision=entry.result.scoring_revision, libraries=entry.result.libraries
     )
@@ -20,21 +18,17 @@ def merged(entry: Run, run: Run, edition: Edition) -> Run:
     lines = []
     for name, source in sources.items():
         task = edition.task(name)
-        records = source.records(task)
-        stored = source.result.tasks[name]
-        origin = stored.carried_from or (earlier if source is entry else None)
-        tasks[name] = task_result(
-            task, records, source.result.model.abilities, start_token=stored.start_token
-        ).model_copy(update={"carried_from": origin})
-        lines += stimulus_lines(task, records)
+        figures = source.figures(task)
+        origin = figures.carried_from or (earlier if source is entry else None)
+        tasks[name] = figures.model_copy(update={"carried_from": origin})
+        lines += stimulus_lines(task, source.records(task))
     items = as_jsonl(lines)
     changes = {
-        "format_version": FORMAT_VERSION,
         "suite": None,
         "tasks": tasks,
         "not_applicable": entry.result.not_applicable | run.result.not_applicable,
         "notes": list(dict.fromkeys([*entry.result.notes, *run.result.notes])),
-        "has_own_suite": has_own_suite(entry.result) or has_own_suite(run.result),
+        "has_own_suite": entry.result.has_own_suite or run.result.has_own_suite,
         "items_sha256": hashlib.sha256(items).hexdigest(),
         "overall": {},
         "key": None,

@@ -14,7 +14,7 @@ from rejoinder.tasks import Task, Term, overall_estimate, overall_terms
 from ..comparison.paired import ALPHA, Jackknife, jackknife, p_values, weighted_sum
 from ..editions import Edition
 from ..runs.result import Estimate
-from .folder import Refused, check_board, edition_of, editions_of
+from .folder import Refused, edition_of, editions_of, verdicts_on
 from .verification import Verified
 
 
@@ -53,16 +53,16 @@ class Standings:
 
 
 def standings(board: Path, edition: str | None = None) -> Standings:
-    """By one of the board's editions. Every headline is recomputed, and an entry that fails is left out."""
+    """By one of the board's editions. An entry that fails is left out."""
     chosen = edition_of(board, edition)
-    return _ranked(chosen, list(check_board(board, chosen, every_metric=False)))
+    return _ranked(chosen, verdicts_on(board, chosen))
 
 
 def all_standings(board: Path) -> list[Standings]:
     """By each of the board's editions."""
     editions = editions_of(board)
     # A board with several editions has only built-in tasks, which each of them knows.
-    checked = list(check_board(board, editions[0], every_metric=False))
+    checked = verdicts_on(board, editions[0])
     return [_ranked(edition, checked) for edition in editions]
 
 

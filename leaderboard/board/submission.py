@@ -27,8 +27,9 @@ from .entry import (
     without_paths,
     write_entry,
 )
-from .folder import Seen, accepted_board, check_board, edition_of, entry_folders
+from .folder import Seen, accepted_board, edition_of, entry_folders, verdicts_on
 from .merging import merged
+from .stored_figures import check_stored_figures
 from .verification import Verified, identity, verify
 
 ANSWERS: tuple[Answer, ...] = get_args(Answer)
@@ -91,7 +92,7 @@ class Draft:
         with tempfile.TemporaryDirectory(prefix=".", dir=self.folder.parent) as scratch:
             new, old = Path(scratch, "new"), Path(scratch, "old")
             write_entry(new, self.run, answers)
-            verify(read_entry(new), self.edition, every_metric=False)
+            verify(read_entry(new), self.edition)
             try:
                 if self.folder.exists():
                     self.folder.rename(old)
@@ -126,6 +127,7 @@ def draft(path: Path, board: Path | None, *, replacing: bool, adding: bool = Fal
     run = submission.run
     edition = edition_of(board)
     verified = verify(submission, edition)
+    check_stored_figures(verified)
     folders = entry_folders(board) if board.exists() else []
     key = identity(run.result.model)
     folder = next((folder for folder in folders if _identity_in(folder) == key), board / _slug(run, key))
@@ -142,7 +144,7 @@ def draft(path: Path, board: Path | None, *, replacing: bool, adding: bool = Fal
         )
     if replacing and not folder.exists():
         raise ResultError(f"{board} has no entry with this checkpoint and these options. Leave out --replace.")
-    checked = check_board(board, edition, every_metric=False) if folders else ()
+    checked = verdicts_on(board, edition) if folders else ()
     entries = {entry.folder: entry for entry in checked if isinstance(entry, Verified)}
     # An entry that no longer verifies has nothing to lose.
     replaced = entries.pop(folder, None)

@@ -147,7 +147,7 @@ def _common_task(name: str, a: Run, b: Run) -> Task:
         if name not in result.tasks:
             raise ResultError(f"{side} did not run it.")
     first, second = a.result.tasks[name], b.result.tasks[name]
-    if a.scoring_hash(name) != b.scoring_hash(name):
+    if first.scoring_hash != second.scoring_hash:
         raise ResultError("Its definition or data differs between the runs. Run both on the same version.")
     if len({a.headline_hash(name), b.headline_hash(name)} - {None}) > 1:
         raise ResultError("The runs' task files differ in the headline, the ratings or the clusters. Make them agree.")

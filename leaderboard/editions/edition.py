@@ -53,6 +53,8 @@ class Edition:
     def __init__(self, spec: EditionSpec, path: Path) -> None:
         self.name = spec.name
         self.path = path
+        self.is_own = path.name == EDITION_FILE
+        """A lab's edition may share its name with a built-in one, and mean something else."""
         self.frozen = spec.tasks
         self.weights = {name: task.weight for name, task in spec.tasks.items() if task.weight}
         self.families: dict[str, dict[str, float]] = {}

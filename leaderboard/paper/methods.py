@@ -285,11 +285,7 @@ def _recomputed(section: TaskSection) -> str:
     entry = section.entries[0]
     if not entry.has_new_figures:
         return ""
-    clause = f"the figures were derived again from the stored scores with Rejoinder {version('rejoinder')}"
-    stored = entry.run.result.tasks[section.name].interval_method
-    if stored != entry.result.interval_method:
-        clause += f", and replace the run's own {stored} intervals"
-    return clause
+    return f"the figures were derived again from the stored scores with Rejoinder {version('rejoinder')}"
 
 
 def _gaps(result: Result, parts: Sequence[TaskSection]) -> Iterator[str]:
@@ -297,7 +293,7 @@ def _gaps(result: Result, parts: Sequence[TaskSection]) -> Iterator[str]:
     doubt = doubt_of(result)
     if doubt:
         yield doubt
-    if result.format_version == 1:
+    if result.scoring_revision == 1:
         yield (
             "This result is from Rejoinder 0.1.0, which recorded no start token, no quantization and no tokens that "
             "reach beyond a slot. The paragraph is silent on them. Run the model again to have them stated."

@@ -62,7 +62,9 @@ def _todays_overall(label: str, name: str, weights: dict[str, float], parts: Seq
         return None
     result = entries[parts[0].name].run.result
     stored = result.overall.get(name)
-    if stored and stored.weights == weights and not any(entry.has_new_figures for entry in entries.values()):
+    is_at_hand = all(section.task for section in parts)
+    has_changed = any(entry.has_new_figures for entry in entries.values())
+    if stored and stored.weights == weights and not (is_at_hand or has_changed):
         return stored
     tasks = {}
     try:

@@ -1,6 +1,5 @@
 """The runs, regrouped by task: what a report has to show."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -22,7 +21,7 @@ from rejoinder.tasks import (
 
 from ..comparison.two_runs import load_as_run
 from ..metric_wording import describe_metric
-from ..runs.figures import are_current, stored_definition
+from ..runs.figures import stored_definition
 from ..runs.files import Line, Run
 from ..runs.result import ResultError, TaskResult
 from ..runs.tokens import checked_tokens
@@ -40,7 +39,7 @@ class ScoredRun:
     records: list[Record] = field(default_factory=list)
     tokens: list[Line] | None = None
     has_new_figures: bool = False
-    """True if the figures differ from the stored ones, since the task's metrics or a method has changed."""
+    """True if the figures differ from the stored ones."""
 
     @property
     def model(self) -> ModelKind:
@@ -64,11 +63,11 @@ class TaskSection:
 
     @cached_property
     def spec(self) -> TaskSpec | None:
-        """Today's definition, or else the one in the result. A user's task has none in a result of format 1."""
+        """Today's definition, or else the one in the result."""
         if self.task:
             return self.task.spec
         try:
-            return stored_definition(self.name, self.entries[0].run.recorded(self.name))
+            return stored_definition(self.name, self.entries[0].result)
         except ResultError:
             return None
 
@@ -135,8 +134,9 @@ def sections(runs: Sequence[Run], *, with_tokens: bool = True) -> list[TaskSecti
 
 def _identity(name: str, run: Run, runs: Sequence[Run]) -> str:
     """A run that no longer finds its task goes with the first that has the same stimuli and does."""
-    scoring_hash = run.scoring_hash(name)
-    twins = [other for other in runs if name in other.result.tasks and other.scoring_hash(name) == scoring_hash]
+    scoring_hash = run.result.tasks[name].scoring_hash
+    having_it = [other for other in runs if name in other.result.tasks]
+    twins = [other for other in having_it if other.result.tasks[name].scoring_hash == scoring_hash]
     return next(filter(None, (twin.headline_hash(name) for twin in (run, *twins))), scoring_hash)
 
 
@@ -176,12 +176,9 @@ def _load(section: TaskSection) -> None:
     section.task = task
     for entry in section.entries:
         entry.records = entry.run.records(task)
-        if are_current(entry.run.recorded(task.name), task):
-            _check_headline(task, entry)
-        else:
-            today = entry.run.figures(task)
-            entry.has_new_figures = today.metrics != entry.result.metrics
-            entry.result = today
+        today = entry.run.figures(task)
+        entry.has_new_figures = today.metrics != entry.result.metrics
+        entry.result = today
 
 
 def _load_tokens(section: TaskSection, task: Task) -> None:
@@ -190,14 +187,3 @@ def _load_tokens(section: TaskSection, task: Task) -> None:
             entry.tokens = checked_tokens(entry.run, task)
         except ResultError as error:
             section.problems.append(f"{entry.label} is shown without token surprisals. {error}")
-
-
-def _check_headline(task: Task, entry: ScoredRun) -> None:
-    """The tables come from `result.json` and the items from `items.jsonl`. They must tell one story."""
-    value = task.headline_for(entry.model).statistic(entry.records).value
-    stated = entry.result.metrics.get(entry.result.headline)
-    if stated and stated.value is None and not math.isfinite(value):
-        return
-    if stated and stated.value is not None and abs(stated.value - value) < 1e-8:
-        return
-    raise ResultError(f"In {entry.run.folder}, the headline of {task.name} is not what the scores give. Run it again.")

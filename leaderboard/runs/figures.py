@@ -1,7 +1,5 @@
 """From a task's scores to what a result says of it."""
 
-import hashlib
-import json
 from collections.abc import Mapping, Sequence
 
 from pydantic import ValidationError
@@ -9,6 +7,7 @@ from pydantic import ValidationError
 from rejoinder.tasks import (
     BUILTIN,
     CAUSAL,
+    FIGURES_REVISION,
     INTERVAL_METHOD,
     ModelKind,
     PromptTask,
@@ -23,14 +22,10 @@ from .result import AnswerTally, MetricResult, Overall, ResultError, TaskResult
 
 
 def task_result(
-    task: Task,
-    records: Sequence[Record],
-    model: ModelKind = CAUSAL,
-    interval_method: str = INTERVAL_METHOD,
-    start_token: str | None = None,
+    task: Task, records: Sequence[Record], model: ModelKind = CAUSAL, start_token: str | None = None
 ) -> TaskResult:
     """`records` has one for each of the task's stimuli, from a model of the kind `model`."""
-    summaries = task.summarize(records, model, interval_method)
+    summaries = task.summarize(records, model)
     figures = TaskResult(
         version=task.spec.version,
         hash=task.hash,
@@ -38,7 +33,8 @@ def task_result(
         data_hashes=task.data_hashes,
         file=file_of(task),
         definition=task.spec.resolved(),
-        interval_method=interval_method,
+        interval_method=INTERVAL_METHOD,
+        figures_revision=FIGURES_REVISION,
         headline=task.headline,
         items=task.item_count,
         partial=task.is_partial,
@@ -50,7 +46,6 @@ def task_result(
     )
     if isinstance(task.kind, PromptTask):
         figures.answers = AnswerTally(**task.kind.tally(task.stimuli, records))
-    figures.figures_sha256 = checksum(figures)
     return figures
 
 
@@ -58,25 +53,14 @@ def file_of(task: Task) -> str | None:
     return None if task.path.parent == BUILTIN else str(task.path)
 
 
-def checksum(figures: TaskResult) -> str:
-    content = figures.model_dump(
-        mode="json", exclude={"file", "definition", "figures_sha256", "carried_from"}, exclude_defaults=True
-    )
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
-
-
 def overall_result(
-    weights: Mapping[str, float],
-    tasks: Mapping[str, Task],
-    records: Mapping[str, Sequence[Record]],
-    model: ModelKind,
-    interval_method: str = INTERVAL_METHOD,
+    weights: Mapping[str, float], tasks: Mapping[str, Task], records: Mapping[str, Sequence[Record]], model: ModelKind
 ) -> Overall:
     """All three mappings are by task name."""
     specs = {name: tasks[name].spec for name in weights}
     headlines = {name: tasks[name].headline_for(model).statistic(records[name]) for name in weights}
-    figures = overall_estimate(overall_terms(weights, specs, headlines), interval_method)
-    return Overall(**figures, weights=dict(weights), interval_method=interval_method)
+    figures = overall_estimate(overall_terms(weights, specs, headlines))
+    return Overall(**figures, weights=dict(weights), interval_method=INTERVAL_METHOD)
 
 
 def stored_definition(name: str, recorded: TaskResult) -> TaskSpec:
@@ -88,14 +72,6 @@ def stored_definition(name: str, recorded: TaskResult) -> TaskSpec:
         ) from None
 
 
-def are_current(recorded: TaskResult, task: Task) -> bool:
-    """Whether the stored figures were derived as they would be today."""
-    if recorded.hash != task.hash or recorded.interval_method != INTERVAL_METHOD:
-        return False
-    as_run = stored_definition(task.name, recorded).metrics
-    for name, metric in task.metrics.items():
-        if name not in as_run or (as_run[name].human, as_run[name].blind) != (metric.spec.human, metric.spec.blind):
-            return False
-        if name in recorded.metrics and recorded.metrics[name].revision != metric.revision:
-            return False
-    return True
+def definitions_of(task: Task) -> tuple[int, str, dict[str, int]]:
+    """Today's definitions: what decides a task's figures, besides its file and the scores."""
+    return FIGURES_REVISION, INTERVAL_METHOD, {name: metric.revision for name, metric in task.metrics.items()}

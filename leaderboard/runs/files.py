@@ -5,8 +5,8 @@ import hashlib
 import io
 import json
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -17,8 +17,8 @@ from pydantic import BaseModel, ValidationError
 
 from rejoinder.tasks import Record, Task, TaskError
 
-from . import format_1
-from .figures import are_current, task_result
+from .derived import todays_figures
+from .migration import migrated, with_own_tasks
 from .result import Result, ResultError, TaskResult
 from .task_files import task_of_run
 
@@ -45,10 +45,10 @@ def as_jsonl(lines: Iterable[Line]) -> bytes:
     return buffer.getvalue()
 
 
-def read_checked(path: Path, kind: type[Checked]) -> Checked:
+def read_checked(path: Path, kind: type[Checked], migrate: Callable[[bytes], bytes] = bytes) -> Checked:
     """A JSON file that has a `format_version`, as its model."""
     try:
-        return kind.model_validate_json(path.read_bytes(), strict=True)
+        return kind.model_validate_json(migrate(path.read_bytes()), strict=True)
     except OSError as error:
         raise ResultError(f"Cannot read {path}: {error.strerror}. Give a folder that `rejoinder run` wrote.") from None
     except ValidationError as failure:
@@ -60,7 +60,7 @@ def read_checked(path: Path, kind: type[Checked]) -> Checked:
 
 
 def read_result(path: Path) -> Result:
-    return read_checked(path, Result)
+    return read_checked(path, Result, migrated)
 
 
 @dataclass(frozen=True)
@@ -69,20 +69,17 @@ class Run:
     result: Result
     items: bytes
     """The content of `items.jsonl`."""
+    board_tasks: Mapping[str, Task] = field(default_factory=dict)
+    """Of an entry: its board's tasks, which take the place of those that the result names."""
 
     @cached_property
     def lines(self) -> dict[str, list[Line]]:
         return _by_task(self.items, self.folder / ITEMS)
 
-    def recorded(self, name: str) -> TaskResult:
-        """What the result says of a task, in today's format as far as that needs no task file."""
-        recorded = self.result.tasks[name]
-        return format_1.migrated(name, recorded) if self.result.format_version == 1 else recorded
-
     def task(self, name: str) -> Task:
         """The task on the items that were run. It is an error if its stimuli have changed since."""
         if name not in self._tasks:
-            task = task_of_run(name, self.recorded(name), self.folder)
+            task = self.board_tasks.get(name) or task_of_run(name, self.result.tasks[name], self.folder)
             keys = self.sampled_keys(name)
             if keys:
                 self._tasks[name] = task.on_items({s.item for s in task.all_stimuli if s.item_key in keys})
@@ -100,14 +97,6 @@ class Run:
             return frozenset()
         return frozenset(line["key"] for line in self.lines.get(name, []) if "key" in line)
 
-    def scoring_hash(self, name: str) -> str:
-        """Equal for two runs if their scores on the task can be paired."""
-        recorded = self.recorded(name)
-        try:
-            return recorded.scoring_hash or self.task(name).scoring_hash
-        except (ResultError, TaskError):
-            return recorded.hash
-
     def headline_hash(self, name: str) -> str | None:
         """Of today's headline, with its ratings. None if this run no longer finds its task."""
         try:
@@ -116,11 +105,7 @@ class Run:
             return None
 
     def figures(self, task: Task) -> TaskResult:
-        """Today's figures: the stored ones, or new ones from the scores if the task or a method has changed."""
-        recorded = self.recorded(task.name)
-        if are_current(recorded, task):
-            return recorded
-        return task_result(task, self.records(task), self.result.model.abilities, start_token=recorded.start_token)
+        return todays_figures(self.result, task, self.records)
 
     def records(self, task: Task) -> list[Record]:
         """The scores, in the order of the task's stimuli."""
@@ -135,8 +120,8 @@ class Run:
         return _by_task(_read(self.folder / TOKENS), self.folder / TOKENS)
 
 
-def read_run(path: str | PathLike[str]) -> Run:
-    """`path` is the folder of a run or of a leaderboard entry, or its `result.json`."""
+def read_run(path: str | PathLike[str], *, is_trusted: bool = True) -> Run:
+    """`path` is the folder of a run or an entry, or its `result.json`. Only a trusted one gets other files opened."""
     file = Path(path) / RESULT if Path(path).is_dir() else Path(path)
     result = read_result(file)
     source = file.parent / ITEMS
@@ -147,7 +132,7 @@ def read_run(path: str | PathLike[str]) -> Run:
         items = _read(source)
     if hashlib.sha256(items).hexdigest() != result.items_sha256:
         raise ResultError(f"{source} is not the file that {file.name} was computed from.")
-    return Run(file.parent, result, items)
+    return Run(file.parent, with_own_tasks(result, file.parent) if is_trusted else result, items)
 
 
 def _read(path: Path) -> bytes:
@@ -200,7 +185,7 @@ def _aligned(task: Task, lines: Sequence[Line], path: Path) -> list[Line]:
         match = found.pop((stimulus.item_key if has_keys else stimulus.item, frozenset(conditions.items())), None)
         if match is None:
             raise ResultError(f"{named(stimulus.item, conditions)} is missing.")
-        ordered.append({field: value for field, value in match.items() if field not in IDS})
+        ordered.append({key: value for key, value in match.items() if key not in IDS})
     for extra in found.values():
         raise ResultError(f"{named(extra['item'], extra['conditions'])} is not in the task.")
     return ordered

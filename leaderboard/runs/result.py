@@ -1,12 +1,12 @@
-"""The format of `result.json`. Released files must keep opening, so a later field needs a default."""
+"""The format of `result.json`. A later field needs a default, or a step in `migration.py`."""
 
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from rejoinder.tasks import MODEL_KINDS, Ability, ModelKind
+from rejoinder.tasks import MODEL_KINDS, ModelKind
 
-FORMAT_VERSION: Literal[2] = 2
+FORMAT_VERSION: Literal[3] = 3
 
 _MOST_OUTSIDE = 0.5
 
@@ -74,17 +74,17 @@ class AnswerTally(_Part):
 class TaskResult(_Part):
     version: int
     hash: str
-    """Of all that decides the figures, given the scores. In format 1, of the definition and every stimulus."""
-    scoring_hash: str | None = None
-    """Of all that decides the scores, given the model. Format 1 has none."""
+    """Of all that decides the figures, given the scores."""
+    scoring_hash: str
+    """Of all that decides the scores, given the model."""
     data_hashes: dict[str, str]
     file: str | None = None
     """The task file, relative to the run's folder, unless the task is built in."""
     definition: dict[str, Any] | None = None
-    """The task file's keys, with what it extends filled in. Format 1 has none."""
-    interval_method: str = "percentile"
-    figures_sha256: str | None = None
-    """Shows an edit to figures that can no longer be recomputed. Format 1 has none."""
+    """The task file's keys, with what it extends filled in. It may be unknown for a task that is not at hand."""
+    interval_method: str
+    figures_revision: int = 1
+    """Of the definitions that the figures follow."""
     headline: str
     items: Count
     partial: bool
@@ -156,16 +156,13 @@ class ModelRecord(_Part):
     def abilities(self) -> ModelKind:
         if self.kind not in MODEL_KINDS:
             raise ResultError(f"Rejoinder knows no model kind '{self.kind}'. It takes: {', '.join(MODEL_KINDS)}.")
-        if self.engine == "custom" and "lacks" not in self.model_fields_set:
-            # Format 1 left this unsaid.
-            return MODEL_KINDS[self.kind].without([Ability.TOKEN_STATES])
         return MODEL_KINDS[self.kind].without(self.lacks, self.why_lacking)
 
 
 class Result(_Part):
     """One model's run."""
 
-    format_version: Literal[1, 2]
+    format_version: Literal[3]
     created: str
     model: ModelRecord
     suite: str | None

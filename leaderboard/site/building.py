@@ -40,8 +40,7 @@ def _files(boards: Sequence[Standings], repository: str | None, *, is_accepted: 
     tasks |= further
     people = {name: cells.people_on(task) for name, task in tasks.items()}
     views = [rankings.ranking_view(board, people) for board in boards]
-    figures = {slug: entry.figures() for slug, entry in entries.items()}
-    scores = {slug: profile.scores_of(entry, figures[slug]) for slug, entry in entries.items()}
+    scores = {slug: profile.scores_of(entry) for slug, entry in entries.items()}
     size_plots = {view.path: size_plot(view, entries) for view in views}
     edition = default_edition([board.edition for board in boards])
     selection = selection_plot(next(board for board in boards if board.edition is edition))
@@ -86,7 +85,7 @@ def _files(boards: Sequence[Standings], repository: str | None, *, is_accepted: 
         slugs = _in_task_order(task, places, scores)
         yield page(f"tasks/{name}.html", "task.html", task=task, places=places, slugs=slugs)
     for slug, entry in entries.items():
-        yield page(f"models/{slug}.html", "model.html", entry=entry, model=entry.result.model, figures=figures[slug])
+        yield page(f"models/{slug}.html", "model.html", entry=entry, model=entry.result.model, figures=entry.figures)
 
 
 def _in_task_order(

@@ -12,7 +12,7 @@ from ..board.verification import Verified
 from ..editions import Edition
 from ..pages import printable
 from ..runs.result import ModelRecord, ResultError
-from .wording import is_own, words
+from .wording import words
 
 _FLAG_OF_OPTION = {"pll": "--pll", "start_token": "--start-token", "system": "--system"}
 _RECIPES = ("turngpt", "bert-fp")
@@ -56,7 +56,7 @@ def task_arguments(edition: Edition, names: Iterable[str]) -> list[str]:
 
 def ranked_tasks_arguments(edition: Edition) -> list[str]:
     """What a newcomer runs, for a rank in the board's main rankings."""
-    return task_arguments(edition, edition.frozen) if is_own(edition) else ["--suite", "boards"]
+    return task_arguments(edition, edition.frozen) if edition.is_own else ["--suite", "boards"]
 
 
 def run_command(entry: Verified, edition: Edition) -> str:

@@ -96,7 +96,7 @@ def size_plot(ranking: RankingView, entries: Mapping[str, Verified]) -> Plot | N
             points.append(Point(entry, BoardCell("", entry.result.model.parameters), score))
     if len(points) < 2:
         return None
-    name = "size" if wording.is_own(ranking.edition) else f"{ranking.edition.name}-size"
+    name = "size" if ranking.edition.is_own else f"{ranking.edition.name}-size"
     title = f"{ranking.title}: score against size"
     return Plot(name, title, "Parameters (log scale)", "Overall score (0 is chance, 1 the maximum)", points, None)
 

@@ -8,7 +8,6 @@ from rejoinder.tasks import Scale, Task
 
 from ..board.cells import BoardCell, estimate_cell, headline_cell, model_free_cell
 from ..board.verification import Verified
-from ..runs.result import TaskResult
 from .rankings import RankingView
 
 _TICK = 0.25
@@ -44,15 +43,15 @@ def length_baseline(task: Task) -> BoardCell | None:
     return None
 
 
-def scores_of(entry: Verified, figures: Mapping[str, TaskResult]) -> dict[str, Scores]:
-    """By task. `figures` are the entry's, as of today."""
+def scores_of(entry: Verified) -> dict[str, Scores]:
+    """By task."""
     scores = {}
     for name, task in entry.tasks.items():
         baseline = baseline_of(task)
         if baseline is None:
             cell = BoardCell("")
-        elif baseline in figures[name].metrics:
-            cell = estimate_cell(figures[name].metrics[baseline])
+        elif baseline in entry.figures[name].metrics:
+            cell = estimate_cell(entry.figures[name].metrics[baseline])
         else:
             cell = BoardCell("n/a")
         scores[name] = Scores(headline_cell(entry, task), cell)

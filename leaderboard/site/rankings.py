@@ -67,7 +67,7 @@ class RankingView:
 def ranking_view(board: Standings, people: Mapping[str, People]) -> RankingView:
     """`people` is by task name. An edition with families shows those, and leaves their tasks to their own pages."""
     edition = board.edition
-    stem = "overall" if wording.is_own(edition) else edition.name
+    stem = "overall" if edition.is_own else edition.name
     families = []
     for number, (family, weights) in enumerate(edition.families.items(), 1):
         within = board.families[family]

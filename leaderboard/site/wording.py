@@ -7,7 +7,7 @@ from ruamel.yaml import YAML
 
 from rejoinder.tasks import BUILTIN, Task
 
-from ..editions import EDITION_FILE, Edition
+from ..editions import Edition
 from ..runs.result import ModelRecord
 
 _BUILTIN: dict[str, Any] = YAML(typ="safe").load(Path(__file__).with_name("wording.yaml"))
@@ -27,11 +27,6 @@ def is_builtin(task: Task) -> bool:
     return task.path.parent == BUILTIN
 
 
-def is_own(edition: Edition) -> bool:
-    """A lab's edition may share its name with a built-in one, and mean something else."""
-    return edition.path.name == EDITION_FILE
-
-
 def task_title(task: Task) -> str:
     if is_builtin(task) and task.name in _BUILTIN["tasks"]:
         return str(_BUILTIN["tasks"][task.name])
@@ -39,15 +34,15 @@ def task_title(task: Task) -> str:
 
 
 def edition_title(edition: Edition) -> str:
-    return title(edition.name) if is_own(edition) else _BUILTIN["editions"][edition.name]["title"]
+    return title(edition.name) if edition.is_own else _BUILTIN["editions"][edition.name]["title"]
 
 
 def about_edition(edition: Edition) -> str:
-    return _OWN_EDITION if is_own(edition) else _BUILTIN["editions"][edition.name]["about"]
+    return _OWN_EDITION if edition.is_own else _BUILTIN["editions"][edition.name]["about"]
 
 
 def about_family(edition: Edition, family: str) -> str:
-    return "" if is_own(edition) else _BUILTIN["families"][family]
+    return "" if edition.is_own else _BUILTIN["families"][family]
 
 
 def size(parameters: int) -> str:

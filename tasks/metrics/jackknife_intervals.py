@@ -1,7 +1,6 @@
 """95% intervals from the jackknife's standard error, each in the form that suits the statistic's scale.
 
-Stored intervals are checked against this code and the jackknife's, so a change to any figure needs a new name in
-`INTERVAL_METHODS`. `scripts/coverage.py` measures how often they cover.
+A change to any figure needs a new `FIGURES_REVISION`. `scripts/coverage.py` measures how often they cover.
 """
 
 import math

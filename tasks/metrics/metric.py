@@ -18,9 +18,12 @@ from ..stimuli.building import Stimulus, by_item
 from ..stimuli.matching import alike, matches, value_of
 from . import statistics
 from .formula import Floats
-from .intervals import INTERVAL_METHOD, few_clusters, interval
+from .intervals import few_clusters, interval
 from .measures import Record
 from .statistics import Scale, Statistic
+
+FIGURES_REVISION = 1
+"""Today's definitions. Raise it when the same scores give other figures, so that stored ones are derived afresh."""
 
 METRIC_KINDS: dict[str, type["Metric"]] = {}
 """By `key`. A class enters when it is defined."""
@@ -51,7 +54,7 @@ class Metric(ABC):
     """How a task file asks for it, as in `compute: KEY`."""
     scale: ClassVar[Scale]
     revision: ClassVar[int] = 1
-    """Raise it when a correction changes the figures, so that stored ones are superseded and not refused."""
+    """Raise it when a correction changes the figures, so that stored ones are derived afresh."""
     options: ClassVar[tuple[str, ...]] = ("measure",)
     """Which of `per_item`, `raw`, `measure` and `average_over` mean something for it."""
     requires: ClassVar[tuple[tuple[str, ...], ...]] = (("score",),)
@@ -242,10 +245,10 @@ class Metric(ABC):
             return Statistic.over([], statistics.mean(np.empty(0)))
         return self.compute(records, indices)
 
-    def summary(self, records: Sequence[Record], interval_method: str = INTERVAL_METHOD) -> dict[str, Any]:
+    def summary(self, records: Sequence[Record]) -> dict[str, Any]:
         """The metric as `result.json` holds it."""
         statistic = self.statistic(records)
-        summary = estimate(statistic, interval_method) | self.extra_figures(statistic)
+        summary = estimate(statistic) | self.extra_figures(statistic)
         if self.spec.chance is not None:
             summary["chance"] = self.spec.chance
         if self.is_baseline:
@@ -254,7 +257,7 @@ class Metric(ABC):
             summary["revision"] = self.revision
         for columns, groups in self.breakdowns.items():
             summary.setdefault("by", {})[columns] = {
-                label: estimate(self.statistic(records, group), interval_method) for label, group in groups.items()
+                label: estimate(self.statistic(records, group)) for label, group in groups.items()
             }
         return summary
 
@@ -328,16 +331,16 @@ class ItemMean(Metric):
                 yield Finding(item, (math.inf,), "Undefined")
 
 
-def estimate(statistic: Statistic, interval_method: str = INTERVAL_METHOD) -> dict[str, Any]:
+def estimate(statistic: Statistic) -> dict[str, Any]:
     """A statistic's value, interval and counts, as `result.json` holds them."""
     figures: dict[str, Any] = {"value": None, "ci": None, "n": statistic.n}
     value = statistic.value
     if math.isfinite(value):
         figures["value"] = round(value, 10)
-        ends = interval(statistic, interval_method)
+        ends = interval(statistic)
         if ends:
             figures["ci"] = [round(end, 10) for end in ends]
-        figures |= few_clusters([statistic], interval_method)
+        figures |= few_clusters([statistic])
     if statistic.ties:
         figures["ties"] = statistic.ties
     return figures

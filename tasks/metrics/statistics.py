@@ -1,9 +1,8 @@
-"""Statistics as functions of how often each cluster is counted, which is all that a bootstrap or jackknife needs."""
+"""Statistics as functions of how often each cluster is counted, which is all that the jackknife needs."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from functools import lru_cache
 from math import prod
 
 import numpy as np
@@ -12,7 +11,6 @@ from numpy.typing import NDArray
 from ..seeded import draw
 from .formula import Floats
 
-RESAMPLES = 2000
 _TINY_SCORES = 1e-4
 _WEIGHTS_AT_ONCE = 500_000
 _MOST_SPLITS = 100
@@ -89,21 +87,6 @@ class Statistic:
     @property
     def value(self) -> float:
         return float(self.at(np.ones((1, len(self.clusters))))[0])
-
-
-def resamples(clusters: int, seed: int = 0) -> Iterator[Floats]:
-    """Blocks of rows that say how often each cluster was drawn; `RESAMPLES` rows in all."""
-    step = max(1, _WEIGHTS_AT_ONCE // clusters)
-    for first in range(0, RESAMPLES, step):
-        yield _counts(clusters, min(step, RESAMPLES - first), seed, first)
-
-
-@lru_cache(maxsize=16)
-def _counts(clusters: int, rows: int, seed: int, first: int) -> Floats:
-    # RandomState, unlike NumPy's newer generators, promises the same stream in every version.
-    draws = np.random.RandomState([seed, first]).randint(clusters, size=(rows, clusters), dtype=np.int64)
-    draws += np.arange(rows)[:, None] * clusters
-    return np.bincount(draws.ravel(), minlength=rows * clusters).reshape(rows, clusters).astype(float)
 
 
 def ratio(amounts: Floats, sizes: Floats) -> Weighted:

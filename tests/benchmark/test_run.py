@@ -27,7 +27,7 @@ def test_a_run_prints_its_headlines_and_writes_its_files(cli, tiny_causal, tmp_p
     for words in ("95% interval", "Chance", "People", "model-written", "no plausibility task", "PARTIAL", "(control)"):
         assert words in finished.out
     result = json.loads((tmp_path / "result.json").read_text())
-    assert (result["format_version"], result["limit"], result["partial"], len(result["tasks"])) == (2, 4, True, 5)
+    assert (result["format_version"], result["limit"], result["partial"], len(result["tasks"])) == (3, 4, True, 5)
     assert result["model"]["weights_hash"] == find_checkpoint(str(tiny_causal)).weights_hash
     assert [result["model"][key] for key in ("kind", "dtype")] == ["causal", "float32"]
     assert {"rejoinder", "torch", "transformers"} <= result["libraries"].keys()

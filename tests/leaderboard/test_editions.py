@@ -2,7 +2,9 @@
 
 import csv
 import io
+import re
 import shutil
+from unittest.mock import Mock
 
 import pytest
 from studies import Seeded, replace_in, reverse_rows, write_study
@@ -48,19 +50,44 @@ def test_it_survives_a_move_a_sort_a_new_metric_and_a_longer_suite(cli, lab, tmp
     moved = shutil.move(lab, tmp_path / "moved")
     for sheet in moved.glob("*.csv"):
         reverse_rows(sheet)
-    assert "earlier" not in cli("verify", moved / "board").out
     replace_in(moved / "choice.yaml", "1/3}", "1/3}\n  rank: {compute: mrr}")
     replace_in(moved / "study.yaml", "tasks: [", "tasks: [bundled_ellipsis, ")
     assert ranking(cli, moved / "board") == before
     assert "2 verified, 0 refused" in cli("verify", moved / "board").out
 
 
-def test_corrected_labels_keep_the_entries_and_an_edited_figure_is_still_refused(cli, lab):
+def test_corrected_labels_keep_the_entries(cli, lab):
     replace_in(lab / "agreement.csv", "cat0,a", "cat0,b")
     assert "2 verified" in cli("verify", "board").out
-    result = next(lab.glob("board/guesser-*/result.json"))
-    edit_json(result, lambda found: found["tasks"]["agreement"]["metrics"]["agrees"].update(value=0.99))
-    assert "do not match their checksum" in cli("verify", result).out
+
+
+def forge(figures):
+    if isinstance(figures, dict):
+        if "value" in figures:
+            figures.update(value=0.987, ci=[0.987, 0.987])
+        if "unknown_tokens" in figures:
+            figures.update(unknown_tokens=987)
+        for part in figures.values():
+            forge(part)
+
+
+@pytest.mark.parametrize(
+    "cover", [{}, {"hash": "0" * 64}, {"figures_revision": 0}, {"definition": None}, {"scoring_hash": "0" * 64}]
+)
+def test_an_edited_figure_appears_nowhere(cli, lab, cover, monkeypatch, tmp_path):
+    entry, other = sorted(lab.glob("board/*-*"))
+    edit_json(entry / "result.json", lambda found: [forge(found), [t.update(cover) for t in found["tasks"].values()]])
+    # On the machine of the board's owner, which has no note of where the submitter's task files were.
+    monkeypatch.setenv("REJOINDER_CACHE_DIR", str(tmp_path / "owner"))
+    monkeypatch.setattr("rejoinder.leaderboard.charts.subprocess.run", Mock(side_effect=OSError(0, "not needed")))
+    commands = [("leaderboard", "show", "--board", "board", "--format", style) for style in ("text", "csv")]
+    commands += [("leaderboard", "build", "--board", "board"), ("report", entry), ("compare", entry, other)]
+    commands += [("table", entry), ("table", entry, "--format", "csv"), ("methods", entry)]
+    shown = [cli(*command) for command in commands]
+    assert {done.code for done in shown} == {1 if "scoring_hash" in cover else 0}
+    texts = [done.out + done.err for done in shown] + [page.read_text() for page in lab.rglob("*.html")]
+    assert not [text for text in texts if re.search(r"0\.987|\b987\b", text)]
+    assert cli("verify", entry).code == (0 if cover and "scoring_hash" not in cover else 1)
 
 
 def test_an_edited_overall_score_is_refused(cli, lab):

@@ -2,8 +2,6 @@
 
 import base64
 import csv
-import json
-import math
 import re
 import shutil
 from xml.etree import ElementTree
@@ -285,10 +283,6 @@ def test_another_runs_tokens_are_not_shown(folder, tmp_path, runs):
 def test_bad_input_is_refused(cli, folder, tmp_path, runs):
     run = shutil.copytree(runs[0].folder, tmp_path / "run")
     assert "such as report.html" in cli("report", run, "--out", run / "result.json").err
-    result = json.loads((run / "result.json").read_text())
-    result["tasks"]["claim"]["metrics"]["effect"]["value"] = math.pi / 4
-    (run / "result.json").write_text(json.dumps(result))
-    assert "not what the scores give" in cli("report", run, "--out", tmp_path / "r.html").err
     empty = make_run(tmp_path / "empty", tasks=[folder / "claim.yaml"], kind="cross_encoder")
     assert "nothing to report" in cli("report", empty, "--out", tmp_path / "r.html").err
     assert not (tmp_path / "r.html").exists()

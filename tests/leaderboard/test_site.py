@@ -144,16 +144,14 @@ def test_ranks_are_written_as_ranges():
     assert (written(), written(1, 3, 4, 5), written(1, 3, 5, 7, 9)) == ("none", "1, 3-5", "5 among 1-9")
 
 
-def test_a_build_names_a_false_headline_and_drops_its_page(cli, board, ranking, site, tmp_path):
+def test_a_build_names_a_refused_entry_and_drops_its_page(cli, board, ranking, site, tmp_path):
     for slug in ("good", "perverse"):
         shutil.copytree(board / slug, tmp_path / "board" / slug)
-    edit_json(
-        tmp_path / "board/perverse/result.json", lambda r: r["tasks"]["ellipsis"]["metrics"]["top2_no"].update(value=1)
-    )
+    edit_json(tmp_path / "board/perverse/result.json", lambda r: r["tasks"]["ellipsis"].update(version=99))
     out = shutil.copytree(site, tmp_path / "site")
     done = cli("leaderboard", "build", "--board", tmp_path / "board", "--out", out)
     assert done.code == 1
-    assert "perverse: ellipsis.metrics.top2_no.value is 1," in done.err
+    assert "perverse: ellipsis was run at version 99" in done.err
     assert [path.name for path in out.glob("models/*")] == ["good.html"]
     assert "failed verification: <bdi>perverse" in (out / "index.html").read_text()
 

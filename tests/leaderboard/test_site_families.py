@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from synthetic_runs import edit_json, make_entry
+from synthetic_runs import make_entry
 
 from rejoinder.leaderboard.site import build
 
@@ -17,16 +17,18 @@ NEXT_TURN = {
 }
 
 
+def with_seven_cut(task, rows):
+    cut = 7 if task.name == "response_quality" else 0
+    return [row | {"truncated_tokens": 1} for row in rows[:cut]] + rows[cut:]
+
+
 @pytest.fixture(scope="module")
 def folder(published_data, tmp_path_factory):
     folder = tmp_path_factory.mktemp("families")
     make_entry(folder / "board", "whole", tasks="human", skill=0.5, options={"quantization": "gptq 4-bit"})
     trained_on = {"Switchboard": "yes"}
-    make_entry(folder / "board", "pair", tasks="human", skill=2, seed=1, kind="cross_encoder", trained_on=trained_on)
-    edit_json(
-        folder / "board/pair/result.json",
-        lambda result: result["tasks"]["response_quality"].update(truncated_stimuli=7),
-    )
+    pair = {"skill": 2, "seed": 1, "kind": "cross_encoder", "trained_on": trained_on, "records": with_seven_cut}
+    make_entry(folder / "board", "pair", tasks="human", **pair)
     build(folder / "board", folder / "site")
     return folder
 

@@ -159,11 +159,10 @@ def test_a_repeating_design_of_many_items_keeps_its_width():
     assert np.ptp(found) == pytest.approx(np.ptp(stats.binomtest(90_000, 100_000).proportion_ci()), rel=0.05)
 
 
-def test_too_few_clusters_are_recorded_unless_the_method_is_the_bootstrap():
+def test_too_few_clusters_are_recorded():
     few, enough = (mean_of(np.arange(n) % 2) for n in (FEWEST_CLUSTERS_TO_COVER - 1, FEWEST_CLUSTERS_TO_COVER))
     assert estimate(few)["few_clusters"] == overall_estimate({"a": Term(few), "b": Term(enough)})["few_clusters"] == 7
-    assert "few_clusters" not in estimate(enough) | estimate(few, "percentile")
-    assert "few_clusters" not in overall_estimate({"a": Term(few)}, "percentile")
+    assert "few_clusters" not in estimate(enough)
     assert estimate(mean_of([1, 0], "aa")) == {"value": 0.5, "ci": None, "n": 2, "few_clusters": 1}
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import precision_recall_curve
 
-from rejoinder.tasks import Statistic, load_task, resamples
+from rejoinder.tasks import Statistic, load_task
 from rejoinder.tasks.definition.document import Mistake
 from rejoinder.tasks.metrics import statistics
 from rejoinder.tasks.metrics.formula import Formula
@@ -154,15 +154,14 @@ def test_p_equals_scipy_s():
     assert statistics.correlation_p(r, 30) == pytest.approx(p)
 
 
-def test_the_bootstrap_resamples_whole_clusters():
+def test_an_interval_counts_whole_clusters():
     values = np.random.RandomState(0).normal(size=200)
     names = [f"{number:03}" for number in range(200)]
-    low, high = interval(Statistic.over(names, statistics.mean(values)), "percentile")
+    low, high = interval(Statistic.over(names, statistics.mean(values)))
     assert high - low == pytest.approx(2 * 1.96 * stats.sem(values), rel=0.08)
     tenfold = Statistic.over(names[::-1] * 10, statistics.mean(np.tile(values[::-1], 10)))
-    assert interval(tenfold, "percentile") == pytest.approx((low, high))
-    assert interval(Statistic.over(["one"] * 200, statistics.mean(values)), "percentile") is None
-    assert np.concatenate(list(resamples(700))).sum(1).tolist() == [700] * 2000
+    assert interval(tenfold) == pytest.approx((low, high))
+    assert interval(Statistic.over(["one"] * 200, statistics.mean(values))) is None
 
 
 def test_the_ceiling_recovers_a_known_reliability():

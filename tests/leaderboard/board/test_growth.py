@@ -1,15 +1,15 @@
-"""Tasks, suites and methods change, and entries stay: checked as they were run, and shown as of today."""
+"""Tasks, suites and methods change, and entries stay: their figures are derived by today's definitions."""
 
 import shutil
 
 import pytest
-from synthetic_runs import edit_json, make_entry, make_run
+from synthetic_runs import make_entry, make_run
 
 from rejoinder.leaderboard import read_run
 from rejoinder.leaderboard.board import accepted_board, check_path, standings
 from rejoinder.leaderboard.editions import edition
 from rejoinder.leaderboard.runs import figures
-from rejoinder.tasks import BUILTIN, INTERVAL_METHODS, catalog, load_task
+from rejoinder.tasks import BUILTIN, catalog, load_task
 from rejoinder.tasks.metrics.kinds.formulas import Holds
 
 TARGET = "bundled_target_preference"
@@ -43,59 +43,51 @@ def verdict(entry):
     return found
 
 
-def assert_an_edit_is_refused(entry, metric="at_issue_wait_no", field="value"):
-    new = {"value": 0.999, "ci": [0.99, 1.0]}[field]
-    edit_json(entry / "result.json", lambda r: r["tasks"][TARGET]["metrics"][metric].update({field: new}))
-    assert "Submit the files as" in verdict(entry).reason
+def headline(entry):
+    return verdict(entry).figures[TARGET].metrics["at_issue_no"]
 
 
 def test_an_added_metric_is_derived_from_the_stored_scores(entry, builtin):
     stored = read_run(entry).result.tasks[TARGET].metrics
     builtin("target_preference", "metrics:\n", f"metrics:\n{ADDED}")
-    today = verdict(entry).figures()[TARGET].metrics
+    today = verdict(entry).figures[TARGET].metrics
     assert today.pop("reversed").value == pytest.approx(1 - stored["at_issue_no"].value)
     assert today == stored
-    assert_an_edit_is_refused(entry)
 
 
-def test_a_corrected_headline_is_shown_and_the_old_one_still_checked(cli, entry, builtin):
+def test_a_corrected_headline_is_shown(entry, builtin):
     stored = read_run(entry).result.tasks[TARGET].headline_value
     builtin("target_preference", "holds: no.main > no.embedded", "holds: no.main < no.embedded")
     assert stored > 0.6
-    assert verdict(entry).headline_figures[TARGET].value == pytest.approx(1 - stored)
-    assert "the board derives today's" in cli("verify", entry).out
-    assert_an_edit_is_refused(entry, "at_issue_no")
+    assert headline(entry).value == pytest.approx(1 - stored)
 
 
-def test_a_better_interval_method(entry, monkeypatch):
-    monkeypatch.setitem(INTERVAL_METHODS, "wide", lambda terms: (0.0, 1.0))
-    monkeypatch.setattr(figures, "INTERVAL_METHOD", "wide")
-    monkeypatch.setattr("rejoinder.leaderboard.board.verification.estimate.__defaults__", ("wide",))
-    assert verdict(entry).headline_figures[TARGET].ci == (0, 1)
-    assert_an_edit_is_refused(entry, field="ci")
+@pytest.mark.parametrize(("name", "new"), [("FIGURES_REVISION", 99), ("INTERVAL_METHOD", "wide")])
+def test_new_definitions_retire_stored_and_cached_figures(entry, monkeypatch, name, new):
+    assert headline(entry).ci != (0, 1)
+    monkeypatch.setattr("rejoinder.tasks.metrics.metric.interval", lambda statistic: (0.0, 1.0))
+    assert headline(entry).ci != (0, 1), "the figures are cached"
+    monkeypatch.setattr(figures, name, new)
+    assert headline(entry).ci == (0, 1)
+
+
+def test_a_damaged_cache_is_only_work_to_do_again(entry, fresh_cache):
+    before = headline(entry)
+    (cached,) = fresh_cache.glob("figures/*")
+    cached.write_bytes(cached.read_bytes()[:50])
+    assert headline(entry) == before
 
 
 def test_a_corrected_kind_of_metric(entry, monkeypatch):
+    assert headline(entry).value < 1
     monkeypatch.setattr(Holds, "revision", 2)
     monkeypatch.setattr(Holds, "item_values", lambda self, records, indices: (dict.fromkeys(self.items(indices), 1), 0))
-    assert verdict(entry).headline_figures[TARGET].value == 1
-    assert_an_edit_is_refused(entry)
+    assert headline(entry).value == 1
 
 
 def test_other_stimuli_are_another_task(entry, builtin):
     builtin("_rejection", " replied, ", " answered, ")
     assert "its scores are of other stimuli" in verdict(entry).reason
-
-
-def test_figures_that_only_a_checksum_covers_are_never_shown(entry):
-    honest = verdict(entry).figures()[TARGET].metrics
-    forged = read_run(entry).result.tasks[TARGET]
-    forged.hash = "0" * 64
-    forged.metrics["at_issue_no"].value = 0.999
-    forged.figures_sha256 = figures.checksum(forged)
-    edit_json(entry / "result.json", lambda result: result["tasks"].update({TARGET: forged.model_dump(mode="json")}))
-    assert verdict(entry).headline_figures[TARGET].value == honest["at_issue_no"].value
-    assert verdict(entry).figures()[TARGET].metrics == honest
 
 
 @pytest.mark.slow
@@ -105,7 +97,6 @@ def test_a_new_metric_and_a_new_task_in_the_suite_move_no_accepted_entry(publish
     builtin("_standard", "tasks: [", "tasks: [final_appositive, ")
     assert len(catalog.load_suite("standard").tasks) == 7
     after = standings(accepted_board())
-    assert all("target_preference" in entry.superseded for entry in after.entries if entry.slug in after.places)
     assert (after.refused, after.places, after.overall) == ([], before.places, before.overall)
     assert len(after.places) >= 7
 

@@ -111,7 +111,7 @@ def test_a_fuller_run_replaces_an_entry_only_when_asked(submit, board):
 
 def test_an_outdated_entry_can_be_replaced(cli, submit, board):
     submit("--trained-on", "no")
-    edit_json(next(board.glob("*/result.json")), lambda result: result["tasks"][HEADER].update(hash="old"))
+    edit_json(next(board.glob("*/result.json")), lambda result: result["tasks"][HEADER].update(scoring_hash="old"))
     assert submit("--replace").code == 0
     assert cli("verify", board).code == 0
 

@@ -13,7 +13,7 @@ from synthetic_runs import builtin_task, edit_json, make_entry, make_run
 
 import rejoinder
 from rejoinder import leaderboard
-from rejoinder.leaderboard import read_run
+from rejoinder.leaderboard import read_result, read_run
 from rejoinder.leaderboard.board import accepted_board
 from rejoinder.leaderboard.runs.result import result_schema
 from rejoinder.tasks import BUILTIN, load_suite
@@ -68,7 +68,7 @@ def test_the_schema_takes_results_and_refuses_others(run):
     validator = jsonschema.Draft202012Validator(SCHEMA)
     validator.check_schema(SCHEMA)
     for path in (run / "result.json", *accepted_board().glob("*/result.json")):
-        validator.validate(json.loads(path.read_bytes()))
+        validator.validate(read_result(path).as_dict())
     result = json.loads((run / "result.json").read_bytes())
     result["tasks"][HEADER]["metrics"]["contrast"]["value"] = "high"
     assert not validator.is_valid(result)
@@ -108,21 +108,12 @@ EDITED_RESULTS = {
     "words on people": (lambda r: metric(r).update(human="always"), 'contrast.human is "always"'),
     "other metric": (lambda r: metric(r, "wait_no_at_issue").update(value=0.999), "wait_no_at_issue.value is 0.999"),
     "breakdown": (lambda r: first_group(r).update(value=0.001), "by.verb1.did.value is 0.001"),
-    "dropped metric": (lambda r: r["tasks"][HEADER]["metrics"].pop("wait_no_at_issue"), "own headline and metrics"),
-    "other headline": (lambda r: r["tasks"][HEADER].update(headline="wait_no_at_issue"), "own headline and metrics"),
+    "dropped metric": (lambda r: r["tasks"][HEADER]["metrics"].pop("wait_no_at_issue"), "wait_no_at_issue is null"),
+    "other headline": (lambda r: r["tasks"][HEADER].update(headline="wait_no_at_issue"), "headline is"),
     "flaws": (lambda r: r["tasks"][HEADER].update(unknown_tokens=4), "unknown_tokens is 4"),
     "version": (lambda r: r["tasks"][HEADER].update(version=99), "was run at version 99"),
-    "task hash": (lambda r: r["tasks"][HEADER].update(hash="0" * 64), "do not match their checksum"),
     "scoring hash": (lambda r: r["tasks"][HEADER].update(scoring_hash="0" * 64), "another definition or other data"),
-    "definition": (
-        lambda r: r["tasks"][HEADER]["definition"]["metrics"]["contrast"].update(chance=0.1),
-        "another definition",
-    ),
-    "no definition": (lambda r: r["tasks"][HEADER].pop("definition"), "is not valid"),
-    "interval method": (lambda r: r["tasks"][HEADER].update(interval_method="narrow"), "no interval method"),
-    "revision": (lambda r: metric(r).update(revision=9), "contrast.revision is 9"),
     "as format 1": (lambda r: r.update(format_version=1), "another definition or other data"),
-    "data hash": (lambda r: r["tasks"][HEADER].update(data_hashes={}), "names other data"),
     "hidden task": (lambda r: r["tasks"].pop(TARGET), "not among the result's tasks"),
     "limit": (lambda r: r.update(limit=5), "used --limit"),
     "no task": (lambda r: r["tasks"].clear(), "holds no task"),
@@ -137,7 +128,7 @@ EDITED_RESULTS = {
     "lost note": (lambda r: r.update(suite="bundled"), "notes are not those of its suite"),
     "path as id": (lambda r: r["model"].update(id="../model"), "not pinned"),
     "schema": (lambda r: r.update(verified=True), "At verified"),
-    "format": (lambda r: r.update(format_version=3), "upgrade"),
+    "format": (lambda r: r.update(format_version=4), "upgrade"),
     "size": (lambda r: r.update(notes=["x" * 2**20]), "over 1,024 KiB"),
 }
 
@@ -354,14 +345,3 @@ def test_the_notes_that_released_results_hold_are_still_known():
     assert load_suite("extended").note == "The items of final_appositive are model-written."
     assert hashlib.sha256(load_suite("bundled").note.encode()).hexdigest()[:8] == "746c1367"
     assert load_suite("standard").note == ""
-
-
-def test_a_released_entry_cannot_have_its_ceiling_edited(cli, published_data, tmp_path):
-    def lower_people(result):
-        metrics = result["tasks"]["turn_plausibility"]["metrics"]
-        metrics["ceiling"]["value"] = metrics["alignment"]["human"] = 0.61
-
-    entry = shutil.copytree(next(accepted_board().glob("minilm-cross-encoder-*")), tmp_path / "entry")
-    assert read_run(entry).result.format_version == 1
-    edit_json(entry / "result.json", lower_people)
-    assert_refused(cli("verify", entry), "is 0.61")

@@ -75,7 +75,7 @@ def test_each_kind_of_model_gets_its_own_way_of_scoring(cli, study, tmp_path):
 def test_a_run_of_the_first_release(cli):
     done = cli("methods", RELEASED)
     assert "start token" not in done.out and "recorded no start token" in done.err
-    assert "jackknife" in done.out and "replace the run's own percentile intervals" in done.out
+    assert "jackknife" in done.out and "derived again from the stored scores" in done.out
 
 
 def test_only_checked_papers_get_a_title():

@@ -53,15 +53,13 @@ def test_the_study_is_sent_with_its_runs_in_it(cli, study, tmp_path):
     assert (done.code, done.err) == (0, "") and "Item browser" in Path("report.html").read_text()
 
 
-def test_the_runs_are_sent_beside_the_study(cli, study, tmp_path):
+def test_the_runs_are_moved_away_from_the_study(cli, study, tmp_path):
     before = findings(cli, study / "runs/a", study / "runs/b")
     (tmp_path / "inbox").mkdir()
     a, b = (shutil.move(study / "runs" / name, tmp_path / "inbox" / name) for name in "ab")
     assert findings(cli, a, b) == before
-    away = shutil.move(study, tmp_path / "home" / "away")
+    shutil.move(study, tmp_path / "home" / "away")
     assert "There is no task file" in cli("export", a, "--per", "token").err
-    shutil.move(away, tmp_path / "inbox" / "renamed")
-    assert findings(cli, a, b) == before
 
 
 def test_sorted_sheets_keep_each_score_with_its_text(cli, study):
@@ -115,7 +113,5 @@ def test_another_studys_ratings_of_the_same_texts_are_never_taken(cli, tmp_path,
     assert len(sections([read_run("natives/run"), read_run("learners/run")])) == 2
     monkeypatch.setenv("REJOINDER_CACHE_DIR", str(tmp_path / "a colleague's cache"))
     Path("runs").mkdir()
-    moved = read_run(shutil.move("natives/run", "runs/run"))
-    assert moved.task("t").path == tmp_path / "natives" / "t.yaml"
-    shutil.rmtree("natives")
-    assert "has other stimuli, ratings or groups" in cli("export", "runs/run", "--per", "token").err
+    shutil.move("natives/run", "runs/run")
+    assert "There is no task file" in cli("export", "runs/run", "--per", "token").err

@@ -1,0 +1,84 @@
+"""Bring the results of earlier releases into today's format as they are read. No other module knows the old ones.
+
+Format 1 had one hash for a task, and did not hold its definition. Format 2 had a checksum of each task's figures.
+"""
+
+import hashlib
+import json
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from rejoinder.tasks import NAMED, SUITES, Ability, Task, TaskError, beside, build_task, read_task
+
+from .result import FORMAT_VERSION, Result, TaskResult
+
+_NOT_HASHED: dict[str, Any] = {
+    **dict.fromkeys(("extends", "name", "description", "example", "citation", "licence", "corpus", "data"), True),
+    "metrics": {"__all__": {"description", "human"}},
+}
+
+
+def migrated(text: bytes) -> bytes:
+    """A `result.json` in today's format. A damaged one comes back as it is, for validation to explain."""
+    with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        result = json.loads(text)
+        if result["format_version"] == 1:
+            _from_format_1(result)
+        if result["format_version"] in (1, 2):
+            for task in result["tasks"].values():
+                task.pop("figures_sha256", None)
+            return json.dumps(result | {"format_version": FORMAT_VERSION}).encode()
+    return text
+
+
+def with_own_tasks(result: Result, folder: Path) -> Result:
+    """Fill in what format 1 left unsaid of a user's tasks, which only their files can tell."""
+    tasks = {name: task if task.definition else _from_its_file(task, folder) for name, task in result.tasks.items()}
+    return result.model_copy(update={"tasks": tasks})
+
+
+def _from_format_1(result: dict[str, Any]) -> None:
+    result["has_own_suite"] = result["suite"] not in (None, *SUITES)
+    if result["model"]["engine"] == "custom":
+        result["model"].setdefault("lacks", [Ability.TOKEN_STATES])
+    for name, task in result["tasks"].items():
+        task |= {"scoring_hash": task["hash"], "definition": None, "interval_method": "percentile"}
+        known = _builtin_tasks().get(name)
+        if known and task["hash"] == known["old_hash"]:
+            task |= {field: known[field] for field in ("hash", "scoring_hash", "definition")}
+
+
+@cache
+def _builtin_tasks() -> dict[str, dict[str, Any]]:
+    """For each built-in task as 0.1.0 had it: its `old_hash`, and the fields that later formats hold."""
+    return dict(json.loads(Path(__file__).with_name("format_1_tasks.json").read_bytes()))
+
+
+def _from_its_file(recorded: TaskResult, folder: Path) -> TaskResult:
+    if recorded.file is None:
+        return recorded
+    bases = {name: known["definition"] for name, known in _builtin_tasks().items()}
+    # The file is named from the folder that the command was given in, which the result does not name.
+    for start in (Path.cwd(), *folder.resolve().parents):
+        file = beside(start, recorded.file)
+        with suppress(TaskError):
+            task = build_task(*read_task(file, bases))
+            if old_hash(task) == recorded.hash:
+                hashes = {"hash": task.hash, "scoring_hash": task.scoring_hash}
+                return recorded.model_copy(update=hashes | {"file": str(file), "definition": task.spec.resolved()})
+    return recorded
+
+
+def old_hash(task: Task) -> str:
+    digest = hashlib.sha256(json.dumps(task.spec.model_dump(exclude=_NOT_HASHED, exclude_defaults=True)).encode())
+    for s in task.all_stimuli:
+        digest.update(json.dumps([s.item, s.condition, s.cluster, s.context, s.text, s.spans, s.ratings]).encode())
+    if task.spec.data and task.spec.data.source not in NAMED:
+        selections = [
+            (metric.indices, metric.correct, [sorted(groups.values()) for groups in metric.breakdowns.values()])
+            for metric in task.metrics.values()
+        ]
+        digest.update(json.dumps(selections).encode())
+    return digest.hexdigest()
