@@ -7,13 +7,13 @@ import torch
 from transformers import AutoModel, AutoModelForMaskedLM, AutoTokenizer
 
 from rejoinder.model_adapters import Checkpoint
+from rejoinder.model_adapters.hf.failures import reading
 from rejoinder.model_adapters.hf.scorers.trained import (
     END_OF_TURN,
     PairFormat,
     PairModel,
     PairSettings,
     TrainedPairScorer,
-    reading,
 )
 from rejoinder.tasks import TaskError, atomic
 

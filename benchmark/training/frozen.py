@@ -12,7 +12,8 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from rejoinder.model_adapters import Plan, Step
-from rejoinder.model_adapters.hf.scorers.trained import Input, PairModel, TrainedPairScorer
+from rejoinder.model_adapters.hf.scorers.trained import PairModel, TrainedPairScorer
+from rejoinder.model_adapters.hf.text.pair_inputs import Input
 from rejoinder.tasks import atomic
 
 from ..engine.progress import say, with_progress

@@ -7,7 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, linear, softplus
 
-from rejoinder.model_adapters.hf.scorers.trained import Input, PairModel, model_inputs
+from rejoinder.model_adapters.hf.scorers.pairs import model_inputs
+from rejoinder.model_adapters.hf.scorers.trained import PairModel
+from rejoinder.model_adapters.hf.text.pair_inputs import Input
 
 from .fitting import Example
 

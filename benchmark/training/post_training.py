@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 from transformers import DataCollatorForLanguageModeling
 
-from rejoinder.model_adapters.hf.scorers.trained import model_inputs
+from rejoinder.model_adapters.hf.scorers.pairs import model_inputs
 
 from .fitting import Example
 from .objective import labels_of

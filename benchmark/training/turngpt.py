@@ -8,15 +8,10 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from rejoinder.model_adapters import Checkpoint, ModelError
-from rejoinder.model_adapters.hf.scorers.trained import (
-    SPEAKERS,
-    TURN_SHIFT,
-    TurnEncoder,
-    mark,
-    padded_inputs,
-    reading,
-    speaker_ids,
-)
+from rejoinder.model_adapters.hf.engine.batching import padded_inputs
+from rejoinder.model_adapters.hf.failures import reading
+from rejoinder.model_adapters.hf.scorers.trained import mark
+from rejoinder.model_adapters.hf.text.formats import SPEAKERS, TURN_SHIFT, TurnEncoder, speaker_ids
 from rejoinder.tasks import shuffled
 
 from .corpus import Conversations, Corpus

@@ -13,13 +13,8 @@ from transformers import AutoModel, AutoModelForMaskedLM, AutoTokenizer
 
 import rejoinder
 from rejoinder.model_adapters import Request
-from rejoinder.model_adapters.hf.scorers.trained import (
-    PairFormat,
-    PairModel,
-    PairSettings,
-    TrainedPairScorer,
-    model_inputs,
-)
+from rejoinder.model_adapters.hf.scorers.pairs import model_inputs
+from rejoinder.model_adapters.hf.scorers.trained import PairFormat, PairModel, PairSettings, TrainedPairScorer
 from rejoinder.tasks import shuffled
 from rejoinder.training.corpus import load_corpus
 from rejoinder.training.objective import Objective, pair_loss

@@ -77,7 +77,6 @@ def test_a_model_trained_in_bfloat16_is_saved_in_float32_and_scores(train, tmp_p
 @pytest.mark.parametrize(("precision", "is_warned"), [("bfloat16", True), ("float32", False)])
 def test_bfloat16_on_a_processor_without_it_is_warned_of(train, tmp_path, tiny_bert, monkeypatch, precision, is_warned):
     monkeypatch.setattr("torch.backends.mkldnn.is_available", lambda: False)
-    monkeypatch.setattr("rejoinder.training.fitting.training_device", lambda choice: "cpu")
     finished = train("bert-fp", tmp_path / "model", base=tiny_bert, precision=precision)
     assert finished.code == 0 and ("--set precision=float32" in finished.err) == is_warned
 

@@ -8,9 +8,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import rejoinder
 from rejoinder.model_adapters import Request
-from rejoinder.model_adapters.hf.scorers.trained import (
-    speaker_ids,
-)
+from rejoinder.model_adapters.hf.text.formats import speaker_ids
 from rejoinder.training.turngpt import add_dialogue_tokens
 
 pytestmark = pytest.mark.downloads

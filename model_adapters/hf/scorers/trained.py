@@ -11,29 +11,9 @@ from torch import Tensor, nn
 
 from ...interface import ModelError, Request
 from ..engine.architectures import length_limit
-from ..engine.batching import padded_inputs
 from ..engine.network import describe
-from ..failures import reading
-from ..text.formats import SPEAKERS, TURN_SHIFT, TurnEncoder, speaker_ids
 from ..text.pair_inputs import Input, PairEncoder
-from .pairs import PairScorer, model_inputs
-
-__all__ = [
-    "END_OF_TURN",
-    "SPEAKERS",
-    "TURN_SHIFT",
-    "Input",
-    "PairFormat",
-    "PairModel",
-    "PairSettings",
-    "TrainedPairScorer",
-    "TurnEncoder",
-    "mark",
-    "model_inputs",
-    "padded_inputs",
-    "reading",
-    "speaker_ids",
-]
+from .pairs import PairScorer
 
 END_OF_TURN = "[eos]"
 HEAD_FILE = "head.safetensors"
