@@ -79,12 +79,27 @@ def test_every_processors_matrix_products_give_the_same_scores(tmp_path, as_larg
         (as_large, "AVX512", 0, True),
     ]:
         monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda capability=capability: capability)
-        monkeypatch.setattr(kernels, "_FEW_ROWS", few_rows)
+        monkeypatch.setattr(kernels, "_FEW_ROWS_WITH_AVX2", few_rows)
         adapter = loaded(tmp_path)
         with torch.profiler.profile() as profile:
             found.append(values(adapter))
         assert any("mkldnn" in event.key for event in profile.key_averages()) == uses_onednn
     assert all(own == pytest.approx(found[0], abs=2e-5) for own in found)
+
+
+@pytest.mark.skipif(not kernels._onednn_works(), reason="this build of PyTorch has no oneDNN")
+@pytest.mark.parametrize("capability", ["AVX2", "AVX512"])
+def test_weights_are_copied_only_for_a_series_of_short_calls(tmp_path, monkeypatch, capability):
+    save(tmp_path)
+    copied, copy = [], kernels._onednn_linear
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: capability)
+    monkeypatch.setattr(kernels, "_onednn_linear", lambda weight, bias: copied.append(weight) or copy(weight, bias))
+    adapter = load(tmp_path)
+    scores(adapter, [Request(f"{number} dogs did not call.") for number in range(400)])
+    assert not copied
+    repeated = [scores(adapter, [Request("He said no.")])[0].logprobs for _ in range(20)]
+    assert len(copied) == sum(type(module) is torch.nn.Linear for module in adapter.model.modules())
+    assert repeated[-1] == pytest.approx(repeated[0], abs=1e-5)
 
 
 def test_half_precision_would_fail_that_test(tmp_path):

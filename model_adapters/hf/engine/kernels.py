@@ -14,12 +14,16 @@ from .widening import Widened, is_widened
 
 Forwards = dict[nn.Module, Callable[..., Any]]
 
-# oneDNN is quickest with its own layout of the weights, which is a second copy: worth it for small models only.
+# A larger model keeps its weights in 16 bits if it was stored so, and never gets a second copy of them.
 SMALL_MODEL = 1_000_000_000
 # 16 MB in float32, which the allocator hands out again instead of paging it in afresh.
 _WIDENED_AT_ONCE = 4_000_000
 _TYPICAL_ROWS = 1024
-_FEW_ROWS = 48
+# Up to this many rows, laying the weights out is much of a product's time.
+_FEW_ROWS = 256
+_FEW_ROWS_WITH_AVX2 = 48
+# More than the checks at loading make, or the last batches of a run.
+_SMALL_PRODUCTS_WORTH_A_COPY = 8
 
 
 @contextmanager
@@ -55,12 +59,11 @@ def cpu_kernels(model: Any) -> Forwards:
             forwards[module.act] = nn.Identity()
         elif type(module) is NewGELUActivation:
             forwards[module] = nn.GELU(approximate="tanh")
-        elif use_onednn and type(module) is nn.Linear:
-            forwards[module] = _onednn_linear(module.weight, module.bias)
         elif use_onednn and type(module) is Conv1D:
+            # GPT-2 stores its matrices transposed, and oneDNN is slow on those without a copy.
             forwards[module] = _onednn_linear(module.weight.T, module.bias)
         elif can_use_onednn and type(module) in (nn.Linear, Conv1D):
-            forwards[module] = _onednn_for_few_rows(module)
+            forwards[module] = _copying_if_it_pays(module, prefers_onednn=use_onednn)
     return forwards
 
 
@@ -89,22 +92,32 @@ def _onednn_works() -> bool:
         return False
 
 
-def _onednn_linear(weight: Tensor, bias: Tensor | None, *, gelu: bool = False) -> Callable[[Tensor], Any]:
-    laid_out = torch.ops.mkldnn._reorder_linear_weight(weight.detach().contiguous(), _TYPICAL_ROWS)
+def _onednn_product(states: Tensor, weight: Tensor, bias: Tensor | None, *, gelu: bool = False) -> Tensor:
     after, variant = ("gelu", "tanh") if gelu else ("none", "")
-    return lambda states: torch.ops.mkldnn._linear_pointwise(states, laid_out, bias, after, [], variant)
+    product: Tensor = torch.ops.mkldnn._linear_pointwise(states, weight, bias, after, [], variant)
+    return product
 
 
-def _onednn_for_few_rows(module: Any) -> Callable[[Tensor], Any]:
-    """PyTorch's default lays the weights out anew for each product, which is most of its time on a single sentence."""
+def _onednn_linear(weight: Tensor, bias: Tensor | None, *, gelu: bool = False) -> Callable[[Tensor], Tensor]:
+    """With a second copy of the weights, in oneDNN's own layout."""
+    laid_out = torch.ops.mkldnn._reorder_linear_weight(weight.detach().contiguous(), _TYPICAL_ROWS)
+    return lambda states: _onednn_product(states, laid_out, bias, gelu=gelu)
 
-    @cache
-    def laid_out() -> Callable[[Tensor], Any]:
-        return _onednn_linear(module.weight.T if type(module) is Conv1D else module.weight, module.bias)
+
+def _copying_if_it_pays(module: Any, *, prefers_onednn: bool) -> Callable[[Tensor], Any]:
+    """A copy doubles the memory and saves nothing on a batch, so only a layer that keeps getting few rows has one."""
+    weight = module.weight.T if type(module) is Conv1D else module.weight
+    few_rows = _FEW_ROWS if prefers_onednn else _FEW_ROWS_WITH_AVX2
+    with_copy = cache(lambda: _onednn_linear(weight, module.bias))
+    small_in_a_row = 0
 
     def forward(states: Tensor) -> Any:
-        if states.shape[:-1].numel() <= _FEW_ROWS:
-            return laid_out()(states)
+        nonlocal small_in_a_row
+        small_in_a_row = small_in_a_row + 1 if states.shape[:-1].numel() <= few_rows else 0
+        if small_in_a_row > _SMALL_PRODUCTS_WORTH_A_COPY:
+            return with_copy()(states)
+        if prefers_onednn or small_in_a_row:
+            return _onednn_product(states, weight, module.bias)
         return type(module).forward(module, states)
 
     return forward
@@ -117,10 +130,8 @@ def _widening_linear(stored: Tensor, bias: Tensor | None) -> Callable[[Tensor], 
     biases = [None] * len(blocks) if bias is None else bias.split(rows)
 
     def product(states: Tensor, block: Tensor, own_bias: Tensor | None) -> Tensor:
-        if not _prefers_onednn():
-            return nn.functional.linear(states, block.float(), own_bias)
-        result: Tensor = torch.ops.mkldnn._linear_pointwise(states, block.float(), own_bias, "none", [], "")
-        return result
+        multiply = _onednn_product if _prefers_onednn() else nn.functional.linear
+        return multiply(states, block.float(), own_bias)
 
     def forward(states: Tensor) -> Tensor:
         states = states.contiguous()
