@@ -1,5 +1,7 @@
 """What is known about particular architectures. Anything not listed takes the plain path."""
 
+import re
+from itertools import chain
 from typing import Any
 
 # Plain full attention, placed by position ids alone. A forward signature cannot tell this, so each is tested.
@@ -41,6 +43,11 @@ AFTER_LAST_ATTENTION = {
 }
 
 _UNLIMITED = 1_000_000
+_LENGTH_IN_OWN_CODE = (
+    *("n_positions", "n_ctx", "context_length", "model_max_length", "max_positions", "max_target_positions"),
+    *("max_sequence_length", "max_seq_length", "sequence_length", "seq_length", "seq_len"),
+)
+_POSITION_TABLE = re.compile(r"(^|\.)(wpe|pe|embed_positions|pos(ition(al|s)?)?_?(emb|enc)\w*)(\.weight)?$")
 
 
 def packs(config: Any) -> bool:
@@ -72,8 +79,20 @@ def length_limit(model: Any, tokenizer: Any) -> int:
     stated = [getattr(config, name, None) for name in ("max_position_embeddings", "max_seq_len")]
     positions = next((length for length in stated if length and length > 0), None)
     if positions is None:
-        return int(min(tokenizer.model_max_length, _UNLIMITED))
+        return int(min(tokenizer.model_max_length, _length_by_another_name(model, config)))
     table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
     # RoBERTa and its relatives count positions from after the padding index.
     padding = getattr(table, "padding_idx", None)
     return int(positions if padding is None else positions - padding - 1)
+
+
+def _length_by_another_name(model: Any, config: Any) -> int:
+    # In a config of transformers' own, such a key is a leftover that the model does not read.
+    if not type(config).__module__.startswith("transformers."):
+        for name in _LENGTH_IN_OWN_CODE:
+            length = getattr(config, name, None)
+            if isinstance(length, int) and length > 0:
+                return length
+    tensors = chain(model.named_parameters(), model.named_buffers())
+    tables = [table for name, table in tensors if table.ndim > 1 and _POSITION_TABLE.search(name)]
+    return max((int(table.shape[:-1].numel()) for table in tables), default=_UNLIMITED)

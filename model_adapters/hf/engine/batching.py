@@ -70,6 +70,11 @@ class Batcher:
                 batch.append(row)
             try:
                 values = read(batch)
+            except IndexError as error:
+                raise ModelError(
+                    f"The model failed on a row of {len(first.ids)} tokens ({error}). If that is more than it reads, "
+                    "give its length as max_position_embeddings in its config.json."
+                ) from error
             except (RuntimeError, MemoryError) as error:
                 if not is_out_of_memory(error):
                     raise
