@@ -1,10 +1,13 @@
 """Turn the failures of loading a model into messages, and transformers' complaints into warnings."""
 
 import logging
+import os
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any, NoReturn
 
+from transformers.integrations import hub_kernels
 from transformers.utils.logging import get_logger
 
 from ..checkpoint import first_line
@@ -15,6 +18,7 @@ from .engine.batching import LESS_MEMORY, is_out_of_memory, tells_of_memory
 # The table of missing and unused weights, which `loading.fit` judges entry by entry.
 _WEIGHTS_REPORT = "LOAD REPORT"
 _MISTRAL_FLAG = "fix_mistral_regex"
+_KERNELS_SWITCH = "USE_HUB_KERNELS"
 
 
 class _Complaints(logging.Handler):
@@ -35,7 +39,7 @@ def reading(name: str) -> Iterator[None]:
     warm_up()  # Some models compute tables of sines as they are built.
     logger, complaints = get_logger(), _Complaints()
     try:
-        with ExitStack() as undo:
+        with _without_hub_kernels(), ExitStack() as undo:
             undo.enter_context(set_for_now(logger, "handlers", [complaints]))
             undo.enter_context(set_for_now(logger, "propagate", False))
             undo.callback(logger.setLevel, logger.level)
@@ -49,6 +53,24 @@ def reading(name: str) -> Iterator[None]:
         for message in complaints.messages:
             if _WEIGHTS_REPORT not in message:
                 _pass_on(name, message)
+
+
+@contextmanager
+def _without_hub_kernels() -> Iterator[None]:
+    """transformers would fetch and run code for a GPU. Its switch misses the kernels that a config asks for."""
+
+    def refuse(kernel: str, **_: Any) -> NoReturn:
+        raise ValueError(f"it asks for the code of '{kernel}' from the Hub, and Rejoinder fetches no kernels")
+
+    earlier = os.environ.get(_KERNELS_SWITCH)
+    os.environ[_KERNELS_SWITCH] = "NO"
+    try:
+        with set_for_now(hub_kernels, "get_kernel_hub", refuse):
+            yield
+    finally:
+        del os.environ[_KERNELS_SWITCH]
+        if earlier is not None:
+            os.environ[_KERNELS_SWITCH] = earlier
 
 
 def _pass_on(name: str, message: str) -> None:

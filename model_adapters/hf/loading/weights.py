@@ -1,6 +1,9 @@
 """Read a checkpoint's model and tokenizer, and refuse what would load without complaint but score at random."""
 
+import weakref
+from contextlib import nullcontext
 from dataclasses import replace
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
@@ -13,6 +16,7 @@ from ..engine.widening import widen_for_good, widen_on_use
 from ..scorers.trained import marked_as
 from .fit import check_quantization, check_weights
 from .kinds import auto_class, kind_of_checkpoint
+from .own_code import buffers_left_alone, has_own_code, restore_unsaved_tensors
 from .sentence_folder import lists_modules, makes_embeddings
 from .stored_size import narrow_matrices, narrowing_of
 from .tokenizer import read_tokenizer
@@ -45,24 +49,35 @@ def _network(checkpoint: Checkpoint, config: Any, kind: str, options: Options, *
     quantization = quantization_settings(config)
     if quantization.get("load_in_4bit"):
         config.quantization_config = quantization | {"bnb_4bit_compute_dtype": options.dtype}
+    elif quantization.get("quant_method") in ("fp8", "mxfp4"):
+        # On a GPU, these formats would run on kernels from the Hub.
+        config.quantization_config = quantization | {"dequantize": True}
     narrowing = narrowing_of(checkpoint) if may_narrow and options.dtype == "float32" and not quantization else None
-    with narrow_matrices(narrowing):
+    own_code = has_own_code(config, is_trusted=options.trust_remote_code)
+    # Weights for the disk are written anew if their files cannot be read in place, such as a .bin or fused experts.
+    spill = TemporaryDirectory(prefix="rejoinder-weights-") if options.device_map else None
+    with narrow_matrices(narrowing), buffers_left_alone() if own_code else nullcontext():
         # Left to itself, transformers computes in the stored dtype, and half precision is too coarse for close scores.
         model, report = auto_class(kind, config).from_pretrained(
             checkpoint.id,
             config=config,
             dtype=getattr(torch, options.dtype),
             device_map=options.device_map,
+            offload_folder=spill.name if spill else None,
             revision=checkpoint.commit,
             trust_remote_code=options.trust_remote_code,
             output_loading_info=True,
             ignore_mismatched_sizes=True,  # They are refused by name below.
         )
+    if spill:
+        weakref.finalize(model.base_model, spill.cleanup)
+    if own_code:
+        restore_unsaved_tensors(checkpoint.id, model)
     if narrowing:
         widen_on_use(model)
     check_weights(checkpoint.id, model, kind, report)
     if quantization and not quantization_settings(model.config):
-        # Where a device cannot run the format, transformers widens the weights and forgets that they were rounded.
+        # Once transformers has widened the weights, it forgets that they were rounded.
         model.config.quantization_config = quantization
     return model
 
