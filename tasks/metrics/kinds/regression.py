@@ -14,6 +14,7 @@ from ...stimuli.stimulus import Stimulus
 from ...stimuli.words import WordStimulus
 from .. import statistics
 from ..formula import Floats
+from ..frequencies import zipf_frequency
 from ..measures import Record
 from ..metric import Finding, Metric
 from ..statistics import Scale, Statistic
@@ -63,15 +64,12 @@ class LikelihoodGain(Metric):
         return _Observation(word.number_in(self._settings.outcome), word.words_before, controls)
 
     def _frequency(self, word: str, language: str) -> float:
-        from wordfreq import zipf_frequency
-
         try:
-            return float(zipf_frequency(word, language))
-        except (LookupError, ValueError, ImportError) as error:
+            return zipf_frequency(word, language)
+        except LookupError as error:
             raise Mistake(
                 (*self.place, "regression"),
-                f"wordfreq has no frequencies for the language '{language}' ({error}). Give a code such as en or de, "
-                "or name a column of log frequencies under `controls`.",
+                f"{error}. Give a code such as en or de, or name a column of log frequencies under `controls`.",
             ) from None
 
     def _observation(self, index: int) -> _Observation:
