@@ -11,9 +11,8 @@ if TYPE_CHECKING:
     from rejoinder.tasks import TaskError
 
     from .callback import HeadlineCallback
-    from .corpus_surprisal import table_surprisal
     from .evaluation import evaluate, load
-    from .text_surprisal import surprisal
+    from .word_surprisal import surprisal, table_surprisal
 
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
@@ -22,8 +21,8 @@ _HOMES = {
     "TaskError": ".tasks",
     "evaluate": ".evaluation",
     "load": ".evaluation",
-    "surprisal": ".text_surprisal",
-    "table_surprisal": ".corpus_surprisal",
+    "surprisal": ".word_surprisal",
+    "table_surprisal": ".word_surprisal",
 }
 
 __all__ = [

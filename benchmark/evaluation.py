@@ -24,16 +24,14 @@ from rejoinder.leaderboard import (
     write_run,
 )
 from rejoinder.model_adapters import Options, Plan, Step
-from rejoinder.tasks import ProbeTask, Reference, ScoredTask, Task, WordTask
+from rejoinder.tasks import Reference, Task
 
 from .engine.cached_model import SCORING_REVISION, CachedModel, model_for
-from .engine.finished import RunContent, recall_or_make, run_key
-from .engine.flaws import warn_of_flaws
-from .engine.probe import probe
 from .engine.progress import say, with_progress
-from .engine.score_table import ScoreTable, all_requests, by_start, naming_the_item, tabulate_scores
+from .engine.score_table import score_tables, start_text
 from .engine.selection import Selection, Tasks, select
-from .engine.start_tokens import start_text
+from .finished import RunContent, recall_or_make, run_key
+from .flaws import warn_of_flaws
 
 _TOKENS_WORTH_A_WARNING = 200_000
 
@@ -87,9 +85,8 @@ def evaluate(
         out: The folder to write the run's files into. Without it, nothing is written.
         cache: Whether to read and write cached scores.
         progress: Whether to show progress on standard error.
-        **options: How the model is loaded and scored, as on the command line: `device`, `dtype`, `kind`, `pll`,
-            `chat`, `system`, `start_token`, `device_map` and `trust_remote_code`; and for `openai:NAME`, `base_url`,
-            `concurrency`, `timeout`, `retries` and `samples`.
+        **options: How the model is loaded and scored. Each of the command line's model flags is a keyword, as in
+            `dtype="bfloat16"` or `start_token="none"`.
 
     Returns:
         What `result.json` holds.
@@ -142,7 +139,7 @@ def run(model: CachedModel, selection: Selection, *, progress: bool) -> UnsavedR
 
 
 def _content(tasks: Sequence[Task], selection: Selection, model: CachedModel, *, progress: bool) -> RunContent:
-    tables = _score_tables(tasks, model, progress=progress)
+    tables = score_tables(tasks, model, partial(_watch, model) if progress else None)
     records = {name: table.records for name, table in tables.items()}
     by_name = {task.name: task for task in tasks}
     overall = {
@@ -161,31 +158,13 @@ def _content(tasks: Sequence[Task], selection: Selection, model: CachedModel, *,
     )
 
 
-def _score_tables(tasks: Sequence[Task], model: CachedModel, *, progress: bool) -> dict[str, ScoreTable]:
-    groups = by_start(tasks, model)
-
-    def watch(part: int, plan: Plan) -> Iterator[Step]:
-        if len(groups) > 1:
-            say(f"Part {part} of {len(groups)}.")
-        if model.abilities.is_masked and plan.tokens > _TOKENS_WORTH_A_WARNING:
-            say(
-                "A masked model reads a text once for each token scored (pseudo-log-likelihood), so this takes many "
-                "times as long as for a causal model. For a quick look, use --limit 20. A stopped run resumes."
-            )
-        return with_progress(plan)
-
-    tables = {}
-    for part, (start, group) in enumerate(groups.items(), 1):
-        watcher = partial(watch, part) if progress else None
-        with naming_the_item(group, model):
-            scores = model.score(all_requests(group, model.abilities), watcher, start)
-            for task in group:
-                match task.kind:
-                    case ScoredTask():
-                        tables[task.name] = tabulate_scores(task.kind, task.stimuli, model.abilities, scores)
-                    case ProbeTask():
-                        tables[task.name] = probe(task, task.kind.settings, model, start)
-    return tables
+def _watch(model: CachedModel, plan: Plan) -> Iterator[Step]:
+    if model.abilities.is_masked and plan.tokens > _TOKENS_WORTH_A_WARNING:
+        say(
+            "A masked model reads a text once for each token scored (pseudo-log-likelihood), so this takes many "
+            "times as long as for a causal model. For a quick look, use --limit 20. A stopped run resumes."
+        )
+    return with_progress(plan)
 
 
 def _model_record(model: CachedModel) -> ModelRecord:
@@ -201,9 +180,5 @@ def _model_record(model: CachedModel) -> ModelRecord:
 
 
 def _own_versions(tasks: Sequence[Task]) -> dict[str, str]:
-    libraries = ["rejoinder", "numpy"]
-    if any(isinstance(task.kind, ProbeTask) for task in tasks):
-        libraries.append("scikit-learn")
-    if any(isinstance(task.kind, WordTask) for task in tasks):
-        libraries += ["scikit-learn", "wordfreq"]
+    libraries = ["rejoinder", "numpy", *(library for task in tasks for library in task.kind.libraries)]
     return {library: version(library) for library in libraries}

@@ -1,6 +1,6 @@
 """A task's metrics and its way of scoring in plain words, for a reader who has not seen its file."""
 
-from rejoinder.tasks import CAUSAL, MODEL_KINDS, ModelKind, TaskSpec, needs_of, why_not_applicable
+from rejoinder.tasks import CAUSAL, MEASURES, MODEL_KINDS, ModelKind, TaskSpec, needs_of, why_not_applicable
 
 _METRICS = {
     "holds": "Share of items for which {spec.holds} holds, where each name stands for that condition's score.",
@@ -23,22 +23,6 @@ _METRICS = {
     "probe_accuracy": "Share of held-out tokens that a small classifier labels correctly from the model's states.",
     "position_accuracy": "Share of held-out tokens that a small classifier labels correctly from their place alone.",
 }
-_MEASURES = {
-    "total": "the response's total surprisal",
-    "mean": "the response's mean surprisal per token",
-    "max": "the surprisal of the response's most surprising token",
-    "var": "how much the response's surprisal jumps from one token to the next",
-    "relative": "the response's mean surprisal in context minus that with no context",
-    "relative_total": "the response's total surprisal in context minus that with no context",
-    "mean_alone": "the response's mean surprisal with no context",
-    "length": "the number of words",
-    "mean_rating": "people's mean rating",
-    "median_rating": "people's median rating",
-    "total_logprob": "the total log-probability",
-    "sentence_total": "the log-probability of the whole text",
-    "sentence_mean": "the mean log-probability of the text's tokens",
-}
-_HIGHER_IS_BETTER = ("mean_rating", "median_rating", "total_logprob", "sentence_total", "sentence_mean")
 
 
 def describe_metric(task: TaskSpec, name: str) -> str:
@@ -51,7 +35,7 @@ def describe_metric(task: TaskSpec, name: str) -> str:
     else:
         sentences = [_METRICS.get(spec.kind, "A metric of the kind {spec.kind}.").format(spec=spec)]
     if spec.measure and spec.raw:
-        sentences.append(f"The score is {_MEASURES[spec.measure]}, with its own sign.")
+        sentences.append(f"The score is the {MEASURES[spec.measure].words}, with its own sign.")
     elif spec.measure:
         sentences.append(f"The score is {_directed(spec.measure)}.")
     if spec.per_item:
@@ -94,6 +78,5 @@ def _score_of(task: TaskSpec, model: ModelKind) -> str:
 
 
 def _directed(measure: str) -> str:
-    if measure in _HIGHER_IS_BETTER:
-        return _MEASURES[measure]
-    return f"{_MEASURES[measure]}, where lower counts as a better fit"
+    words = f"the {MEASURES[measure].words}"
+    return words if MEASURES[measure].higher_is_better else f"{words}, where lower counts as a better fit"

@@ -3,51 +3,24 @@
 from .checkpoint import TRAINING_RECORD, Checkpoint, find_checkpoint, first_line, local_path
 from .custom import CustomAdapter, register_adapter
 from .hf.provider import adopt_model, load_adapter
-from .interface import (
-    AUTO_START,
-    NO_START,
-    Adapter,
-    AskingOptions,
-    Description,
-    Flaws,
-    HasAnswers,
-    HasStartToken,
-    HasStates,
-    HasTokens,
-    HasWindows,
-    ModelError,
-    Options,
-    Plan,
-    ReadingOptions,
-    Request,
-    RequestError,
-    Score,
-    ShownToken,
-    Step,
-)
+from .interface import Adapter, Description, Flaws, ModelError, Plan, RequestError, ShownToken, Step
+from .options import Options
 from .provider import Signature
 from .providers import find_model
-from .words import Word, is_unspaced, share_out, words_of
+from .requests import Reading, Request, Score
+from .words import Word, is_unspaced, words_of
 
 __all__ = [
-    "AUTO_START",
-    "NO_START",
     "TRAINING_RECORD",
     "Adapter",
-    "AskingOptions",
     "Checkpoint",
     "CustomAdapter",
     "Description",
     "Flaws",
-    "HasAnswers",
-    "HasStartToken",
-    "HasStates",
-    "HasTokens",
-    "HasWindows",
     "ModelError",
     "Options",
     "Plan",
-    "ReadingOptions",
+    "Reading",
     "Request",
     "RequestError",
     "Score",
@@ -63,6 +36,5 @@ __all__ = [
     "load_adapter",
     "local_path",
     "register_adapter",
-    "share_out",
     "words_of",
 ]

@@ -8,18 +8,18 @@ from typing import Any, Protocol, SupportsFloat, runtime_checkable
 
 from .checkpoint import Checkpoint
 from .interface import (
-    TOKEN_KINDS,
     Description,
     ModelError,
-    Options,
     Plan,
-    Request,
     RequestError,
-    Score,
     Step,
     require_finite,
+    require_own_start,
+    require_whole_texts,
 )
+from .options import TOKEN_KINDS, Options
 from .provider import FoundModel
+from .requests import Request, Score
 
 ENTRY_POINTS = "rejoinder.adapters"
 _REQUESTS_AT_ONCE = 64
@@ -65,7 +65,7 @@ def find_custom_model(model: Any, tokenizer: Any, options: Options) -> FoundMode
     weights_hash = sha256(f"{adapter.name} {fingerprint}".encode()).hexdigest() if fingerprint else None
     return FoundModel(
         Checkpoint(name, weights_hash=weights_hash),
-        partial(Wrapped, adapter),
+        partial(Wrapped, adapter, options.start_token),
         libraries=(),
         is_cacheable=bool(fingerprint),
         is_slow_to_load=False,
@@ -99,10 +99,10 @@ def _registered_adapter(name: str) -> CustomAdapter | None:
 class Wrapped:
     """Batches requests for a custom adapter, and checks its answers."""
 
-    def __init__(self, custom: CustomAdapter) -> None:
+    def __init__(self, custom: CustomAdapter, users_start: str | None) -> None:
         if custom.kind not in (*TOKEN_KINDS, "pair"):
             raise ModelError(f"An adapter's kind is {', '.join(TOKEN_KINDS)} or pair, not '{custom.kind}'.")
-        self._custom = custom
+        self._custom, self._users_start = custom, users_start
         self._scores_tokens = custom.kind in TOKEN_KINDS
         self.description = Description(
             kind=custom.kind,
@@ -116,6 +116,9 @@ class Wrapped:
         )
 
     def plan(self, requests: Sequence[Request]) -> Plan:
+        require_whole_texts(requests)
+        if self._custom.kind == "causal":
+            require_own_start(requests, self._users_start)
         return Plan(sum(map(_words, requests)), self._steps(requests))
 
     def _steps(self, requests: Sequence[Request]) -> Iterator[Step]:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from .checkpoint import Checkpoint
-from .interface import Adapter, Options
+from .interface import Adapter
+from .options import Options
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ from typing import Any
 
 from .custom import find_custom_model
 from .hf.provider import find_loaded_model, find_stored_model
-from .interface import ModelError, Options
+from .interface import ModelError
+from .options import Options
 from .provider import FoundModel, Provider
 from .served.provider import PREFIX, find_served_model
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from .interface import Request
+from .requests import Request
 
 
 class Located(NamedTuple):
@@ -41,10 +41,6 @@ def locate(
     return Located(start, stop, len(straddling))
 
 
-def is_sentence(request: Request) -> bool:
-    return request.span is None and request.context is None
-
-
 def offsets_within(text: str, offsets: Sequence[tuple[int, int]], shift: int) -> list[tuple[int, int]]:
     """Offsets in a longer text, as offsets in the `text` that begins at `shift` in it."""
     return [(min(max(0, begin - shift), len(text)), min(max(0, end - shift), len(text))) for begin, end in offsets]
@@ -52,3 +48,8 @@ def offsets_within(text: str, offsets: Sequence[tuple[int, int]], shift: int) ->
 
 def history(request: Request) -> str:
     return "".join(f"{turn}\n" for turn in request.context or ())
+
+
+def answer_text(prompt: str, answer: str) -> str:
+    """What has to follow a prompt in plain text."""
+    return answer if prompt[-1:].isspace() else f" {answer}"

@@ -17,9 +17,9 @@ import transformers
 from random_checkpoints import SIZES, config_of, save_llama, tokenizer
 from tabulate import tabulate
 
-from rejoinder.engine.cached_model import CachedModel, Setting
+from rejoinder.engine.cached_model import CachedModel
 from rejoinder.engine.score_table import all_requests
-from rejoinder.model_adapters import AskingOptions, Options, ReadingOptions, Request
+from rejoinder.model_adapters import Options, Reading, Request
 from rejoinder.model_adapters.hf.engine import kernels
 from rejoinder.model_adapters.hf.engine.arithmetic import set_for_now
 from rejoinder.model_adapters.hf.scorers.trained import PairModel, PairSettings
@@ -37,11 +37,10 @@ class Check(NamedTuple):
     folder: str
     options: dict[str, Any]
     requests: Sequence[Request]
-    setting: Setting = None
 
 
 def requests_of(task: str, items: int) -> list[Request]:
-    return list(dict.fromkeys(all_requests([load_task(task).limited(items)], CAUSAL)))
+    return all_requests([load_task(task).limited(items)], CAUSAL)
 
 
 def save_small_models(root: Path) -> None:
@@ -71,18 +70,23 @@ def checks() -> list[Check]:
     sentences, responses = requests_of("bundled_ellipsis", 3), requests_of("bundled_response_selection", 3)
     pairs = [request for request in responses if request.context]
     slots = [Request(request.text, (0, request.text.index(" "))) for request in sentences]
-    answers = [Request(label, context=(f"{request.text}\nAnswer:",)) for request in sentences[:4] for label in "12"]
-    story = [Request(" ".join(request.text for request in sentences[:6]), context=())]
+    answers = [
+        Request(label, context=(f"{request.text}\nAnswer:",), is_answer=True)
+        for request in sentences[:4]
+        for label in "12"
+    ]
+    windows = Reading(64, 32, word_boundary=True, entropy=True)
+    story = [Request(" ".join(request.text for request in sentences[:6]), context=(), reading=windows)]
     return [
         Check("causal, packed", "llama", {}, sentences + responses),
         Check("causal, GPT-2", "gpt2", {}, sentences + responses),
         Check("causal, padded", "bloom", {}, sentences + responses),
         Check("chat", "llama", {"chat": True}, responses),
-        Check("asked", "llama", {}, answers, AskingOptions()),
-        Check("windows", "gpt2", {}, story, ReadingOptions("auto", 64, 32, word_boundary=True, entropy=True)),
+        Check("asked", "llama", {}, answers),
+        Check("windows", "gpt2", {}, story),
         Check("masked", "masked", {}, sentences[:4] + slots),
         Check("seq2seq", "t5", {}, responses),
-        Check("seq2seq, asked", "t5", {}, answers, AskingOptions()),
+        Check("seq2seq, asked", "t5", {}, answers),
         Check("cross-encoder", "cross", {}, pairs),
         Check("next sentence", "next", {}, pairs),
         Check("embedding", "masked", {"kind": "embedding"}, pairs),
@@ -97,8 +101,8 @@ def loaded(folder: Path, *, widened: bool = False, **options: Any) -> CachedMode
     return model
 
 
-def values(model: CachedModel, requests: Sequence[Request], setting: Setting = None) -> torch.Tensor:
-    scores = model.score(requests, start=setting)
+def values(model: CachedModel, requests: Sequence[Request]) -> torch.Tensor:
+    scores = model.score(requests)
     own = [[*scores[r].logprobs, *scores[r].entropies, scores[r].value or 0.0] for r in requests]
     return torch.tensor([value for each in own for value in each], dtype=torch.float64)
 
@@ -112,7 +116,7 @@ def differences(root: Path, device: str) -> Iterator[tuple[str, float]]:
         expected, found = (loaded(root / check.folder, device=each, **check.options) for each in ("cpu", device))
         if found.description.engine != expected.description.engine:
             raise SystemExit(f"{check.name}: {device} fell back to the engine '{found.description.engine}'.")
-        yield check.name, gap(*(values(model, check.requests, check.setting) for model in (found, expected)))
+        yield check.name, gap(*(values(model, check.requests) for model in (found, expected)))
 
     folder, requests = root / "llama", requests_of("bundled_ellipsis", 100 if device != "cpu" else 5)
     expected_values = values(loaded(folder, device="cpu"), requests)

@@ -53,7 +53,7 @@ def scorer_of(side: str, model: str) -> Callable[[Sequence[Request]], list[float
 
 def measure(side: str, model: str, items: int, passes: int) -> dict[str, Any]:
     """CPU time, which other work on the machine disturbs less than it does the clock."""
-    requests = list(dict.fromkeys(all_requests([load_task(task).limited(items) for task in TASKS], CAUSAL)))
+    requests = all_requests([load_task(task).limited(items) for task in TASKS], CAUSAL)
     score = scorer_of(side, model)
     times = []
     for _ in range(passes):

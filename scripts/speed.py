@@ -16,7 +16,6 @@ from tabulate import tabulate
 
 from rejoinder.checks.crosscheck import minicons_means, minicons_scorer
 from rejoinder.engine.cached_model import abilities_of
-from rejoinder.engine.score_table import all_requests
 from rejoinder.model_adapters import Options, Request, find_checkpoint, load_adapter
 from rejoinder.model_adapters.hf.engine.kernels import cpu_kernels, replaced
 from rejoinder.tasks import load_task
@@ -141,7 +140,8 @@ def with_lm_eval(adapter: Any) -> Peer:
 def measure(name: str, case: Case, *, scale: float, profiled: bool, same_kernels: bool) -> list[list[str]]:
     adapter: Any = load_adapter(find_checkpoint(case.model), Options())
     tasks = [load_task(task).limited(max(1, round(case.items * scale))) for task in case.tasks]
-    requests = all_requests(tasks, abilities_of(adapter.description))
+    model = abilities_of(adapter.description)
+    requests = [r for task in tasks for stimulus in task.stimuli for r in task.kind.requests(stimulus, model)]
     if requests[0].context is not None:
         requests = list(dict.fromkeys(requests))
     requests.sort(key=lambda request: len(request.text) + sum(map(len, request.context or ())))

@@ -15,12 +15,13 @@ from .catalog import (
 )
 from .definition.document import Document, read_document
 from .definition.schema import json_schema
-from .definition.spec import MetricSpec, Probe, Section, TaskSpec, Weight, validated
+from .definition.spec import MetricSpec, Section, TaskSpec, Weight, validated
 from .errors import TaskError, suggest
 from .files import atomic, beside, cache_folder, spreadsheet_safe
-from .kinds import FLAWS, Columns, ProbeTask, PromptTask, Query, ScoredTask, TextTask, WordTask
+from .kinds import FLAWS, Columns, ScoredTask, ScoreTable, TextTask, word_scores
 from .lint import lint
 from .loading import build_task, check_task, load_task
+from .measures import MEASURES, Measure
 from .metrics import statistics
 from .metrics.intervals import FEWEST_CLUSTERS_TO_COVER, INTERVAL_METHOD, Term, interval_of_sum
 from .metrics.jackknife import Jackknife, jackknife, weighted_sum
@@ -37,7 +38,6 @@ from .stimuli.building import Stimulus, by_item
 from .stimuli.dialogues import conversation_turns
 from .stimuli.passages import Passage, join_words
 from .stimuli.stimulus import by_question
-from .stimuli.words import WordStimulus
 from .task import Task, needs_of
 
 __all__ = [
@@ -47,6 +47,7 @@ __all__ = [
     "FIGURES_REVISION",
     "FLAWS",
     "INTERVAL_METHOD",
+    "MEASURES",
     "MODEL_KINDS",
     "NAMED",
     "STARTER",
@@ -57,19 +58,17 @@ __all__ = [
     "Finding",
     "ItemMean",
     "Jackknife",
+    "Measure",
     "Metric",
     "MetricSpec",
     "ModelKind",
     "OfAnswers",
     "Passage",
-    "Probe",
-    "ProbeTask",
-    "PromptTask",
-    "Query",
     "RaterAnswer",
     "Record",
     "Reference",
     "Scale",
+    "ScoreTable",
     "ScoredTask",
     "Section",
     "Statistic",
@@ -82,8 +81,6 @@ __all__ = [
     "Term",
     "TextTask",
     "Weight",
-    "WordStimulus",
-    "WordTask",
     "answers_to",
     "atomic",
     "beside",
@@ -124,4 +121,5 @@ __all__ = [
     "validated",
     "weighted_sum",
     "why_not_applicable",
+    "word_scores",
 ]

@@ -62,7 +62,7 @@ def crosscheck(model: str, items: int, options: Options) -> Crosscheck:
 def _requests(items: int, pll: str) -> dict[str, list[Request]]:
     def asked_by(task: str) -> list[Request]:
         # A masked model is asked for the slot where a causal one would get the whole sentence.
-        return list(dict.fromkeys(all_requests([load_task(task).limited(items)], MODEL_KINDS["masked"])))
+        return all_requests([load_task(task).limited(items)], MODEL_KINDS["masked"])
 
     sentences = asked_by("bundled_header_preference")
     responses = asked_by("bundled_response_selection")[: _TEXTS_AN_ITEM * items]
@@ -96,25 +96,19 @@ def _comparisons(
     return comparisons
 
 
-def _start_text(description: Description, request: Request) -> str:
-    """What a causal model reads before the request's text."""
-    is_sentence = request.span is None and request.context is None
-    return description.start_tokens["sentence" if is_sentence else "auto"]
-
-
 def _plain_logprobs(route: PlainRoute, description: Description, request: Request) -> list[float]:
     if description.kind == "masked":
         return route.masked(request, within_word=description.options["pll"] != "original")
-    if request.context is not None and description.options.get("format") == "chat":
+    if description.formats(request):
         return route.chat(request)
-    return route.causal(request, _start_text(description, request))
+    return route.causal(request, description.start_before(request) or "")
 
 
 def _minicons_reads_alike(route: PlainRoute, description: Description, request: Request) -> bool:
     """For a causal model, minicons takes what the tokenizer adds, and scores all of it but the first token."""
     if description.kind == "masked":
         return True
-    start_text = _start_text(description, request)
+    start_text = description.start_before(request) or ""
     start, own = route.tokenizer([start_text, request.text], add_special_tokens=False).input_ids
     return len(start) <= 1 and bool(route.tokenizer(request.text).input_ids == start + own)
 

@@ -6,27 +6,24 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from rejoinder.model_adapters import Options
+
 from . import options
 
 app = typer.Typer()
 
 
 @app.command()
+@options.with_model_options(only=("device", "kind", "pll", "chat", "trust_remote_code"))
 def crosscheck(
     model: options.Model,
     items: Annotated[int, Option(min=1, help="How many items to compare, at about four texts of each sort.")] = 5,
-    device: options.Device = "auto",
-    kind: options.Kind = None,
-    pll: options.Pll = "original",
-    trust_remote_code: options.TrustRemoteCode = False,
-    chat: options.Chat = False,
+    *,
+    chosen: Options,
 ) -> None:
     """Score texts as a run does and with a second, plainly loaded copy of the model, and print the differences."""
-    from rejoinder.model_adapters import Options
-
     from ..checks.crosscheck import TOLERANCE, crosscheck
 
-    chosen = Options(device=device, kind=kind, pll=pll, chat=chat, trust_remote_code=trust_remote_code)
     found = crosscheck(model, items, chosen)
     typer.echo(f"Scored in float32. Engine: {found.engine}.")
     typer.echo("Largest difference in mean token log-probability:")

@@ -1,11 +1,20 @@
 """Arguments that several commands share."""
 
+import inspect
+from collections.abc import Callable, Collection
+from dataclasses import Field, fields
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-Model = Annotated[str, Argument(help="A Hub id, id@revision or a folder.", show_default=False)]
+from rejoinder.model_adapters import Options
+
+Command = Callable[..., None]
+
+
+Model = Annotated[str, Argument(help="A Hub id, id@revision, a folder, or openai:NAME.", show_default=False)]
 Suite = Annotated[
     str | None,
     Option(
@@ -23,18 +32,32 @@ TrainedOn = Annotated[
         "the rest.",
     ),
 ]
-Device = Annotated[str, Option(help="cpu, cuda, cuda:1, mps, or auto for the best there is.")]
-Dtype = Annotated[str, Option(help="float32, bfloat16 or float16. Half precision can flip close decisions.")]
-Kind = Annotated[
-    str | None, Option(help="Score the model as this kind, whatever its checkpoint says (docs/models.md).")
-]
-Pll = Annotated[str, Option(help="Masked models' pseudo-log-likelihood: original or within_word_l2r.")]
-Chat = Annotated[bool, Option("--chat", help="Put dialogues and prompts through the model's own chat template.")]
-System = Annotated[str | None, Option(help="The system prompt, with --chat.")]
-StartToken = Annotated[
-    str | None, Option(metavar="auto|none|TEXT", help="What a causal model reads before each text (docs/scoring.md).")
-]
-TrustRemoteCode = Annotated[bool, Option("--trust-remote-code", help="Let the checkpoint run its own Python code.")]
+
+
+def with_model_options(only: Collection[str] | None = None) -> Callable[[Command], Command]:
+    """Give a command a flag for each field of `Options`, and pass them all to it as `chosen`."""
+    offered = [field for field in fields(Options) if only is None or field.name in only]
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def with_flags(**arguments: Any) -> None:
+            chosen = Options(**{field.name: arguments.pop(field.name) for field in offered})
+            command(chosen=chosen, **arguments)
+
+        own = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != "chosen"]
+        parameters = [*own, *map(_flag, offered)]
+        vars(with_flags)["__signature__"] = inspect.Signature(parameters)
+        with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return with_flags
+
+    return decorate
+
+
+def _flag(field: Field[Any]) -> inspect.Parameter:
+    # A flag that is off by default needs no --no- twin.
+    names = [f"--{field.name.replace('_', '-')}"] if field.default is False else []
+    annotation = Annotated[field.type, Option(*names, **field.metadata)]  # type: ignore[name-defined]
+    return inspect.Parameter(field.name, inspect.Parameter.KEYWORD_ONLY, default=field.default, annotation=annotation)
 
 
 def joined(tasks: list[str] | None) -> str | None:

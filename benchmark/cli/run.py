@@ -1,12 +1,13 @@
 """`rejoinder run` and `rejoinder sweep`."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
+
+from rejoinder.model_adapters import Options
 
 from . import options
 from .board import submit as submit_run
@@ -17,26 +18,17 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 Limit = Annotated[int | None, Option(min=1, help="Score a seeded sample of this many items a task.")]
-DeviceMap = Annotated[str | None, Option(help="Spread the model over GPUs: auto, balanced or sequential.")]
 NoCache = Annotated[bool, Option("--no-cache", help="Score everything afresh, and cache nothing.")]
 
 
 @app.command()
+@options.with_model_options()
 def run(
     models: Annotated[list[str], Argument(metavar="MODEL...", help="Hub ids, id@revision, folders, or openai:NAME.")],
     suite: options.Suite = None,
     tasks: options.Tasks = None,
     limit: Limit = None,
     out: Annotated[Path | None, Option(help="The run's folder. By default, a new one under runs/.")] = None,
-    device: options.Device = "auto",
-    dtype: options.Dtype = "float32",
-    kind: options.Kind = None,
-    pll: options.Pll = "original",
-    chat: options.Chat = False,
-    system: options.System = None,
-    start_token: options.StartToken = None,
-    device_map: DeviceMap = None,
-    trust_remote_code: options.TrustRemoteCode = False,
     no_cache: NoCache = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only show the items, tokens and estimated time.")] = False,
     all_metrics: Annotated[bool, Option("--all-metrics", help="Print every metric and breakdown.")] = False,
@@ -44,19 +36,12 @@ def run(
     submit: Annotated[bool, Option("--submit", help="Then submit each run, as `rejoinder submit --add` does.")] = False,
     board: options.Board = None,
     trained_on: options.TrainedOn = None,
-    base_url: Annotated[
-        str | None, Option(metavar="URL", help="Where openai:NAME is served. The key is read from OPENAI_API_KEY.")
-    ] = None,
-    concurrency: Annotated[int, Option(min=1, help="Requests to the server at once.")] = 8,
-    timeout: Annotated[float, Option(help="Seconds to wait for one reply of the server.")] = 120.0,
-    retries: Annotated[int, Option(min=0, help="How often a request that fails is made again.")] = 6,
-    samples: Annotated[int, Option(min=1, help="Answers to draw for a prompt, if a server has no probabilities.")] = 10,
+    *,
+    chosen: Options,
 ) -> None:
     """Evaluate models on a suite or on chosen tasks."""
     from contextlib import redirect_stdout
     from sys import stderr
-
-    from rejoinder.model_adapters import Options
 
     from .. import evaluation
     from ..engine.dry_run import estimate, estimate_table
@@ -68,10 +53,6 @@ def run(
         raise typer.BadParameter("--board and --trained-on go with --submit.")
     if submit and (limit or dry_run):
         raise typer.BadParameter("Only a whole run can be submitted. Leave out --limit and --dry-run, or --submit.")
-    chosen = Options(device, dtype, kind, pll, chat, device_map, trust_remote_code, start_token, system)
-    chosen = replace(
-        chosen, base_url=base_url, concurrency=concurrency, timeout=timeout, retries=retries, samples=samples
-    )
     sweep = Sweep(select(options.joined(tasks), suite, limit), chosen, out or Path("runs"), not no_cache)
     if dry_run:
         estimates = {model: estimate(sweep.cached_model(model), sweep.selection) for model in models}
@@ -103,6 +84,7 @@ def run(
 
 
 @app.command()
+@options.with_model_options()
 def sweep(
     models: Annotated[list[str], Argument(metavar="MODEL...", help="Models, or a Trainer's folder of checkpoint-*.")],
     revisions: Annotated[str, Option(help="Revisions of each Hub id, joined by commas.")] = "",
@@ -110,23 +92,14 @@ def sweep(
     tasks: options.Tasks = None,
     limit: Limit = None,
     out: Annotated[Path, Option(help="The folder for the runs, the table and the curves.")] = Path("runs"),
-    device: options.Device = "auto",
-    dtype: options.Dtype = "float32",
-    kind: options.Kind = None,
-    pll: options.Pll = "original",
-    chat: options.Chat = False,
-    system: options.System = None,
-    start_token: options.StartToken = None,
-    device_map: DeviceMap = None,
-    trust_remote_code: options.TrustRemoteCode = False,
     no_cache: NoCache = False,
     ray: Annotated[str | None, Option(metavar="ADDRESS", help="Run on Ray: `local`, `auto` or host:port.")] = None,
     worker_cores: Annotated[int | None, Option(min=1, help="Cores for each Ray worker.")] = None,
     worker_gpus: Annotated[int | None, Option(min=0, help="GPUs for each Ray worker. One, if there are any.")] = None,
+    *,
+    chosen: Options,
 ) -> None:
     """Evaluate many checkpoints, and end with a table and learning curves. Run it again to resume."""
-    from rejoinder.model_adapters import Options
-
     from ..engine.selection import select
     from ..evaluation import check_writable
     from ..sweeps.on_ray import OnRay
@@ -136,7 +109,6 @@ def sweep(
 
     if not ray and (worker_cores, worker_gpus) != (None, None):
         raise typer.BadParameter("--worker-cores and --worker-gpus go with --ray.")
-    chosen = Options(device, dtype, kind, pll, chat, device_map, trust_remote_code, start_token, system)
     names = expand(models, revisions.replace(",", " ").split())
     plan = Sweep(select(options.joined(tasks), suite, limit), chosen, out, not no_cache)
     check_writable(out)

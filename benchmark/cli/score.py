@@ -8,12 +8,15 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
+from rejoinder.model_adapters import Options
+
 from . import options
 
 app = typer.Typer()
 
 
 @app.command()
+@options.with_model_options()
 def score(
     model: options.Model,
     texts: Annotated[list[str] | None, Argument(metavar="[TEXT]...", help="What to score.")] = None,
@@ -36,22 +39,14 @@ def score(
     ] = False,
     bits: Annotated[bool, Option("--bits", help="Give bits in place of nats.")] = False,
     entropy: Annotated[bool, Option("--entropy", help="Add the next-token entropy just before each row.")] = False,
-    device: options.Device = "auto",
-    dtype: options.Dtype = "float32",
-    kind: options.Kind = None,
-    pll: options.Pll = "original",
-    chat: options.Chat = False,
-    system: options.System = None,
-    start_token: options.StartToken = None,
-    trust_remote_code: options.TrustRemoteCode = False,
+    *,
+    chosen: Options,
 ) -> None:
     """Give the surprisal of each word or token of your own text, dialogue or table of words."""
     from rejoinder.leaderboard import Inputs, check_table_path, write_csv
-    from rejoinder.model_adapters import Options
     from rejoinder.tasks import TaskError
 
-    from ..corpus_surprisal import table_surprisal
-    from ..text_surprisal import surprisal
+    from ..word_surprisal import surprisal, table_surprisal
 
     if table and (texts or file or context or dialogue or per != "word"):
         raise TaskError(
@@ -61,7 +56,7 @@ def score(
         raise TaskError("--word, --group, --order and --joiner describe a table. Name it with --table.")
     if out:
         check_table_path(out, Inputs(_files_read(model, table or file)))
-    settings = asdict(Options(device, dtype, kind, pll, chat, None, trust_remote_code, start_token, system))
+    settings = asdict(chosen)
     settings |= {"window": window, "stride": stride, "word_boundary": word_boundary, "bits": bits, "entropy": entropy}
     if table:
         if not word:

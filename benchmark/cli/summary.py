@@ -7,8 +7,8 @@ from tabulate import tabulate
 from rejoinder.leaderboard import Estimate, MetricResult, Result
 from rejoinder.tasks import FEWEST_CLUSTERS_TO_COVER
 
+from ..engine.score_table import start_in_words
 from ..engine.selection import Selection
-from ..engine.start_tokens import in_words
 from ..sweeps.sweep import SweptModel
 
 _HEADERS = ("Task", "Metric", "Value", "95% interval", "n", "Chance", "People", "Blind")
@@ -64,7 +64,7 @@ def notes(result: Result, selection: Selection) -> Iterator[str]:
     tasks_by_start: dict[str, list[str]] = {}
     for name, task in result.tasks.items():
         if task.start_token is not None and (task.file or "start_token" in result.model.options):
-            tasks_by_start.setdefault(in_words(task.start_token), []).append(name)
+            tasks_by_start.setdefault(start_in_words(task.start_token), []).append(name)
     for start, names in tasks_by_start.items():
         yield f"Scored after {start}: {', '.join(names)}."
     small = [name for name, task in result.tasks.items() if task.metrics[task.headline].few_clusters]

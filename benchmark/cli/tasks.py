@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from rejoinder.model_adapters import ModelError, Options
+
 from . import options
 
 app = typer.Typer(help="List, write and check tasks.", no_args_is_help=True)
@@ -38,24 +40,20 @@ def new(name: Annotated[Path, Argument(help="The task's name, with a folder befo
 
 
 @app.command()
+@options.with_model_options()
 def check(
     tasks: Annotated[list[str], Argument(metavar="TASK...", help="Tasks or suites: their names or their files.")],
     items: Annotated[int, Option(min=0, help="How many items of each task to print.")] = 1,
     model: Annotated[str | None, Option(help="Also show this model's tokens, and what only they reveal.")] = None,
-    kind: options.Kind = None,
-    chat: options.Chat = False,
-    system: options.System = None,
-    start_token: options.StartToken = None,
-    trust_remote_code: options.TrustRemoteCode = False,
+    *,
+    chosen: Options,
 ) -> None:
     """Find mistakes and print stimuli as a model will see them. It needs no model."""
-    from rejoinder.model_adapters import ModelError, Options
     from rejoinder.tasks import TaskError, load_task
 
     from ..engine.cached_model import CachedModel
     from .task_check import files_to_check, report
 
-    chosen = Options(kind=kind, chat=chat, trust_remote_code=trust_remote_code, start_token=start_token, system=system)
     if model is None and chosen != Options():
         raise typer.BadParameter("These options say how to load a model. Add --model.")
     loaded = CachedModel(model, None, chosen, cache=False) if model else None

@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, islice
 
-from rejoinder.model_adapters import Flaws, HasTokens, Request, ShownToken
-from rejoinder.tasks import FLAWS, Stimulus, Task, WordStimulus, by_item, needs_of, why_not_applicable
+from rejoinder.model_adapters import Flaws, Request, ShownToken
+from rejoinder.tasks import FLAWS, Stimulus, Task, by_item, needs_of, why_not_applicable
 
 from ..engine.cached_model import CachedModel
-from ..engine.flaws import WHAT_IT_MEANS
-from ..engine.score_table import naming_the_item, requests_for
-from ..engine.start_tokens import in_words, start_of, start_text
+from ..engine.score_table import all_requests, naming_the_item, start_in_words, start_text
+from ..flaws import WHAT_IT_MEANS
 
 _MOST_STIMULI_OF_AN_ITEM = 16
 
@@ -20,23 +19,23 @@ def check_tokens(task: Task, model: CachedModel, shown_items: int) -> tuple[list
     reason = why_not_applicable(needs_of(task.spec), model.abilities)
     if reason:
         return [], [f"{name} cannot do this task: {reason}."]
-    adapter = model.starting_with(start_of(task, model))
-    asked = {}
-    for index, stimulus in enumerate(task.stimuli):
-        requests = requests_for(task, stimulus, model.abilities)
-        # The words of a text all ask for that one text.
-        if requests and not (isinstance(stimulus, WordStimulus) and stimulus.words_before):
-            asked[index] = requests
-    if not asked or not isinstance(adapter, HasTokens):
-        return [f"{name} scores no single tokens in this task."], []
-    own = [requests[0] for requests in asked.values()]
     with naming_the_item([task], model):
-        # The others are refused here if a run would refuse them.
-        adapter.flaws(list({request for requests in asked.values() for request in requests[1:]}))
-        tokens = dict(zip(asked, adapter.tokens(own), strict=True))
-        flaws = dict(zip(asked, adapter.flaws(own), strict=True))
+        # Whatever a run would refuse is refused here.
+        preview = model.adapter.plan(all_requests([task], model.abilities)).preview
+    if preview is None:
+        return [f"{name} scores no single tokens in this task."], []
+    # The words of a running text all ask for that one text.
+    first_to_ask: dict[object, int] = {}
+    asked: dict[int, Request] = {}
+    for index, stimulus in enumerate(task.stimuli):
+        for request in task.kind.requests(stimulus, model.abilities)[:1]:
+            if not request.reading or first_to_ask.setdefault((stimulus.item, request), index) == index:
+                asked[index] = request
+    previews = {index: preview(request) for index, request in asked.items()}
+    tokens = {index: own.tokens for index, own in previews.items()}
+    flaws = {index: own.flaws for index, own in previews.items()}
     start = start_text(task, model)
-    after = "" if start is None else f", after {in_words(start)}"
+    after = "" if start is None else f", after {start_in_words(start)}"
     lines = [f"Tokens of {name}{after}. The [marked] ones are scored."]
     for item, members in islice(by_item(task.stimuli, tokens).items(), shown_items):
         lines += ["", f"Item {item}", *_item_lines(task, members[:_MOST_STIMULI_OF_AN_ITEM], tokens)]
@@ -63,16 +62,14 @@ def _counted_flaws(task: Task, flaws: Mapping[int, Flaws]) -> Iterator[str]:
             yield f"With this model, {WHAT_IT_MEANS[flaw].format(count=count)} The first is {first.label}."
 
 
-def _equal_tokens(
-    task: Task, asked: Mapping[int, list[Request]], tokens: Mapping[int, list[ShownToken]]
-) -> Iterator[str]:
+def _equal_tokens(task: Task, asked: Mapping[int, Request], tokens: Mapping[int, list[ShownToken]]) -> Iterator[str]:
     """As when a tokenizer lower-cases, or reads two words as the same unknown token."""
     first_with: dict[object, int] = {}
     pairs: dict[str, tuple[Stimulus, Stimulus]] = {}
     for index, own in tokens.items():
         item = task.stimuli[index].item
         earlier = first_with.setdefault((item, *own), index)
-        if asked[earlier][0] != asked[index][0]:
+        if asked[earlier] != asked[index]:
             pairs.setdefault(item, (task.stimuli[earlier], task.stimuli[index]))
     if pairs:
         one, other = next(iter(pairs.values()))

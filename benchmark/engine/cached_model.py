@@ -10,23 +10,8 @@ from functools import cached_property
 from importlib.metadata import version
 from typing import Any
 
-from rejoinder.model_adapters import (
-    Adapter,
-    AskingOptions,
-    Description,
-    HasAnswers,
-    HasStartToken,
-    HasWindows,
-    ModelError,
-    Options,
-    Plan,
-    ReadingOptions,
-    Request,
-    Score,
-    Step,
-    find_model,
-)
-from rejoinder.tasks import MODEL_KINDS, Ability, ModelKind
+from rejoinder.model_adapters import Adapter, Description, ModelError, Options, Plan, Request, Score, Step, find_model
+from rejoinder.tasks import MODEL_KINDS, ModelKind
 
 from .cache import Cache
 from .signatures import known_as
@@ -35,11 +20,6 @@ from .signatures import known_as
 SCORING_REVISION = 2
 
 _NOT_OF_SCORES = (DeprecationWarning, PendingDeprecationWarning, FutureWarning, ImportWarning, ResourceWarning)
-
-Setting = str | ReadingOptions | AskingOptions | None
-"""The start token that a task sets, or None for the model's own. For running text or a prompt, all of its options."""
-
-Scores = dict[Setting, dict[Request, Score]]
 
 Watcher = Callable[[Plan], Iterable[Step]]
 
@@ -58,7 +38,7 @@ class CachedModel:
         self.uses_cache = cache and self._found.is_cacheable
         if self._found.signature:
             self.identity += (known_as(self.checkpoint.id, self._found.signature, cache=self.uses_cache),)
-        self._accepted: Scores = {}
+        self._accepted: dict[Request, Score] = {}
         self._warned: set[str] = set()
         self._descriptions = Cache(self.identity, enabled=self.uses_cache and self._found.is_slow_to_load)
         # What `--device auto` comes to depends on where it is asked.
@@ -107,61 +87,39 @@ class CachedModel:
     def unload(self) -> None:
         vars(self).pop("adapter", None)
 
-    def accept(self, description: Description, scores: Scores) -> None:
+    def accept(self, description: Description, scores: Mapping[Request, Score]) -> None:
         """Take over the scores that another process computed with the same checkpoint."""
         if self._accepted and description != self.description:
             raise ModelError("The workers scored this model in different ways. Give them all the same kind of device.")
         self.description = description
         self._warn(description)
-        for start, answers in scores.items():
-            self._accepted.setdefault(start, {}).update(answers)
-
-    def starting_with(self, start: Setting) -> Adapter:
-        if isinstance(start, ReadingOptions):
-            return self._reading(start)
-        if isinstance(start, AskingOptions):
-            adapter = self.starting_with(start.start_token)
-            # An adapter of the user's own scores an answer as it does any response.
-            return adapter.asking() if isinstance(adapter, HasAnswers) else adapter
-        if start is None or not isinstance(self.adapter, HasStartToken):
-            return self.adapter
-        return self.adapter.starting_with(start)
-
-    def _reading(self, how: ReadingOptions) -> Adapter:
-        adapter = self.starting_with(how.start_token)
-        if isinstance(adapter, HasWindows):
-            return adapter.reading(how)
-        if how.window is not None or how.stride is not None or how.word_boundary or how.entropy:
-            raise ModelError(
-                f"{self.checkpoint.id} reads a text whole, and gives only the probability of each token. Leave out "
-                "the window, the stride, the word-boundary correction and entropy, or use a causal checkpoint."
-            )
-        return adapter
+        self._accepted |= scores
 
     def cache(self, *scope: object) -> Cache:
         how = self.description
         setting = (self.identity, how.kind, how.dtype, how.device, how.options, how.start_tokens)
         return Cache((*setting, *scope), enabled=self.uses_cache)
 
-    def score(
-        self, requests: Iterable[Request], watch: Watcher | None = None, start: Setting = None
-    ) -> dict[Request, Score]:
+    def known(self, requests: Iterable[Request]) -> dict[Request, Score]:
+        """The scores that need not be computed."""
+        return {request: Score(*answer) for request, answer in self.cache().read(requests).items()} | self._accepted
+
+    def score(self, requests: Iterable[Request], watch: Watcher | None = None) -> dict[Request, Score]:
         """`watch` sees the plan for what is not cached, and passes its steps on."""
         wanted = list(dict.fromkeys(requests))
         described = self.description
-        cache = self.cache(start)
-        scores = {request: Score(*answer) for request, answer in cache.read(wanted).items()}
-        scores |= self._accepted.get(start, {})
+        scores = self.known(wanted) if wanted else {}
         missing = [request for request in wanted if request not in scores]
         if not missing:
             return scores
-        adapter = self.starting_with(start)
+        adapter = self.adapter
         if self.description != described:
             # Loading has shown the model to be on another device, whose scores are cached apart.
-            return self.score(wanted, watch, start)
-        plan = adapter.plan(missing)
+            return self.score(wanted, watch)
+        plan, cache = adapter.plan(missing), self.cache()
         for step in watch(plan) if watch else plan.steps:
-            cache.write(step.scores)
+            # States are too large to keep.
+            cache.write({request: score for request, score in step.scores.items() if not request.wants_states})
             scores.update(step.scores)
         return scores
 
@@ -173,12 +131,3 @@ def model_for(model: Any, tokenizer: Any, options: Mapping[str, Any], *, cache: 
     if tokenizer is not None or replace(model.options, **options) != model.options:
         raise ModelError("This model is loaded already. Give its tokenizer and options to `rejoinder.load` instead.")
     return model.reused(cache=cache)
-
-
-def model_for_surprisal(model: Any, tokenizer: Any, options: Mapping[str, Any]) -> CachedModel:
-    cached = model_for(model, tokenizer, options, cache=False)
-    if Ability.RESPONSE_TOKENS not in cached.abilities.gives:
-        if cached.description.why_lacking:
-            raise ModelError(f"There are no surprisals: {cached.description.why_lacking}.")
-        raise ModelError(f"A {cached.description.kind} model gives one score for a pair, and no surprisals.")
-    return cached

@@ -1,19 +1,18 @@
 """Say how much work a run would be, by planning all of it and timing a little."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
 from tabulate import tabulate
 
-from rejoinder.model_adapters import Adapter, Plan, Request
-from rejoinder.tasks import ScoredTask, Task
+from rejoinder.model_adapters import Adapter, Request
+from rejoinder.tasks import Task
 
 from .cached_model import CachedModel
-from .score_table import all_requests, by_start, naming_the_item
+from .score_table import all_requests, naming_the_item
 from .selection import Selection
-from .start_tokens import start_of
 
 _ITEMS_TO_TIME = 20
 _SECONDS_TO_TIME = 1.5
@@ -23,20 +22,13 @@ def estimate(model: CachedModel, selection: Selection) -> list[dict[str, Any]]:
     """A row for each task by itself, then one for all together. Cached scores are not counted."""
     tasks, _ = selection.applicable(model.abilities)
 
-    def plans(some: Sequence[Task]) -> Iterator[Plan]:
-        for start, group in by_start(some, model).items():
-            adapter = model.starting_with(start)
-            wanted = list(dict.fromkeys(all_requests(group, model.abilities)))
-            cached = model.cache(start).read(wanted)
-            yield adapter.plan([request for request in wanted if request not in cached])
-
     def work(some: Sequence[Task]) -> dict[str, int]:
-        made = list(plans(some))
-        counts = {"tokens": sum(plan.tokens for plan in made)}
-        if is_served:
-            counts["requests"] = sum(plan.calls or 0 for plan in made)
-        return counts
+        wanted = all_requests(some, model.abilities)
+        known = model.known(wanted)
+        plan = adapter.plan([request for request in wanted if request not in known])
+        return {"tokens": plan.tokens} if plan.calls is None else {"tokens": plan.tokens, "requests": plan.calls}
 
+    adapter = model.adapter
     # A server is not timed, since its requests may cost money.
     is_served = model.description.engine == "served"
     rows: list[dict[str, Any]] = []
@@ -44,9 +36,8 @@ def estimate(model: CachedModel, selection: Selection) -> list[dict[str, Any]]:
         for task in tasks:
             row: dict[str, Any] = {"task": task.name, "items": task.item_count, "stimuli": len(task.stimuli)}
             row |= work([task]) | {"seconds": None}
-            if isinstance(task.kind, ScoredTask) and not is_served:
+            if not is_served:
                 sample = all_requests([task.limited(min(_ITEMS_TO_TIME, task.item_count))], model.abilities)
-                adapter = model.starting_with(start_of(task, model))
                 row["seconds"] = row["tokens"] * _seconds_per_token(adapter, sample) if row["tokens"] else 0
             rows.append(row)
         pooled = work(tasks)
@@ -56,7 +47,7 @@ def estimate(model: CachedModel, selection: Selection) -> list[dict[str, Any]]:
 
 
 def _seconds_per_token(adapter: Adapter, requests: Sequence[Request]) -> float:
-    steps = adapter.plan(list(dict.fromkeys(requests))).steps
+    steps = adapter.plan(requests).steps
     started, done = time.perf_counter(), 0
     for step in steps:
         done += step.tokens
@@ -75,7 +66,7 @@ def estimate_table(rows: Sequence[dict[str, Any]]) -> str:
         (
             row["task"],
             *(f"{row[key]:,}" for key in ("items", "stimuli", "tokens")),
-            "not estimated" if row["seconds"] is None else str(timedelta(seconds=round(row["seconds"]))),
+            str(timedelta(seconds=round(row["seconds"]))),
         )
         for row in rows
     ]

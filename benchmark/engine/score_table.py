@@ -1,40 +1,46 @@
-"""From tasks and a model to the table of scores."""
+"""From tasks and a model to the table of scores. Each kind of task makes its own requests and its own records."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
 
 from rejoinder.model_adapters import ModelError, Request, RequestError, Score
-from rejoinder.tasks import FLAWS, ModelKind, Record, ScoredTask, Stimulus, Task, WordTask
+from rejoinder.tasks import ModelKind, Record, ScoreTable, Stimulus, Task
 
-from .cached_model import CachedModel, Setting
-from .start_tokens import start_of
-from .word_scores import scores_of_words
-
-
-class ScoreTable(NamedTuple):
-    """For each stimulus, its line of `items.jsonl` and of `tokens.jsonl`."""
-
-    records: list[Record]
-    tokens: list[dict[str, Any]]
-
-
-def requests_for(task: Task, stimulus: Stimulus, model: ModelKind) -> list[Request]:
-    if not isinstance(task.kind, ScoredTask):
-        return []
-    return [Request(*query) for query in task.kind.queries(stimulus, model)]
+from .cached_model import CachedModel, Watcher
 
 
 def all_requests(tasks: Sequence[Task], model: ModelKind) -> list[Request]:
-    return [request for task in tasks for stimulus in task.stimuli for request in requests_for(task, stimulus, model)]
+    """Each of them once."""
+    asked = (request for task in tasks for stimulus in task.stimuli for request in task.kind.requests(stimulus, model))
+    return list(dict.fromkeys(asked))
 
 
-def by_start(tasks: Sequence[Task], model: CachedModel) -> dict[Setting, list[Task]]:
-    """Tasks with the same start token are scored together, so that the adapter can share work between them."""
-    groups: dict[Setting, list[Task]] = {}
-    for task in tasks:
-        groups.setdefault(start_of(task, model), []).append(task)
-    return groups
+def score_tables(tasks: Sequence[Task], model: CachedModel, watch: Watcher | None = None) -> dict[str, ScoreTable]:
+    """The tasks are scored together, so that the adapter can share work between them."""
+    with naming_the_item(tasks, model):
+        scores = model.score(all_requests(tasks, model.abilities), watch)
+
+        def ask(requests: Iterable[Request]) -> Mapping[Request, Score]:
+            scores.update(model.score([request for request in requests if request not in scores], watch))
+            return scores
+
+        return {task.name: task.kind.score_table(task.stimuli, model.abilities, ask) for task in tasks}
+
+
+def score_stimuli(task: Task, stimuli: Sequence[Stimulus], model: CachedModel) -> list[Record]:
+    """The records of some of a task's stimuli."""
+    with naming_the_item([task], model):
+        return task.kind.score_table(stimuli, model.abilities, model.score).records
+
+
+def start_text(task: Task, model: CachedModel) -> str | None:
+    """What is put before the task's texts, with "" for nothing. None if that is not ours to say."""
+    requests = (request for stimulus in task.stimuli for request in task.kind.requests(stimulus, model.abilities))
+    return model.description.start_before(next(requests, Request("", (0, 0))))
+
+
+def start_in_words(start: str) -> str:
+    return repr(start) if start else "no start token"
 
 
 @contextmanager
@@ -44,34 +50,6 @@ def naming_the_item(tasks: Sequence[Task], model: CachedModel) -> Iterator[None]
     except RequestError as error:
         for task in tasks:
             for stimulus in task.stimuli:
-                asked = requests_for(task, stimulus, model.abilities)
-                if error.request in asked or (not asked and error.request.text == stimulus.text):
+                if error.request in task.kind.requests(stimulus, model.abilities):
                     raise ModelError(f"Cannot score {task.place(stimulus)}: {error}.") from None
         raise
-
-
-def tabulate_scores(
-    kind: ScoredTask, stimuli: Sequence[Stimulus], model: ModelKind, scores: Mapping[Request, Score]
-) -> ScoreTable:
-    table = ScoreTable([], [])
-    if isinstance(kind, WordTask):
-        all_answers = [[share] for share in scores_of_words(stimuli, scores)]
-    else:
-        all_answers = [[scores[Request(*query)] for query in kind.queries(stimulus, model)] for stimulus in stimuli]
-    for stimulus, answers in zip(stimuli, all_answers, strict=True):
-        own = answers[0] if answers else Score((), ())
-        flaws = {name: getattr(own, name) for name in FLAWS if getattr(own, name)}
-        table.records.append(kind.record_of(stimulus, answers, model) | flaws)
-        table.tokens.append({"logprobs": [round(value, 5) for value in own.logprobs], "offsets": own.offsets})
-    return table
-
-
-def score_stimuli(task: Task, stimuli: Sequence[Stimulus], model: CachedModel) -> list[Record]:
-    """The records of some of a task's stimuli."""
-    if not isinstance(task.kind, ScoredTask):
-        raise ModelError(f"{task.name} has no scores of single stimuli.")
-    abilities = model.abilities
-    with naming_the_item([task], model):
-        requests = [request for stimulus in stimuli for request in requests_for(task, stimulus, abilities)]
-        scores = model.score(requests, start=start_of(task, model))
-    return tabulate_scores(task.kind, stimuli, abilities, scores).records

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from rejoinder.model_adapters import Description, ModelError, first_line, local_path
+from rejoinder.model_adapters import Description, ModelError, Request, Score, first_line, local_path
 from rejoinder.tasks import shuffled
 
-from ..engine.cached_model import CachedModel, Scores
+from ..engine.cached_model import CachedModel
 from ..engine.progress import say
-from ..engine.score_table import all_requests, by_start, naming_the_item
+from ..engine.score_table import all_requests, naming_the_item
 from ..errors import explain
 from ..evaluation import UnsavedRun, run
 from .sweep import Pending, Sweep
@@ -22,7 +22,7 @@ _RETRIES = 3
 
 class _Part(NamedTuple):
     description: Description
-    scores: Scores
+    scores: dict[Request, Score]
 
 
 @dataclass(frozen=True)
@@ -119,11 +119,10 @@ def _score_part(sweep: Sweep, job: _Job, part: int, parts: int) -> _Part:
     cached = job.cached_model(sweep)
     tasks, _ = sweep.selection.applicable(cached.abilities)
     items = set(shuffled({stimulus.item for task in tasks for stimulus in task.stimuli}, "part")[part::parts])
-    scores: Scores = {}
-    for start, group in by_start(tasks, cached).items():
-        with naming_the_item(group, cached):
-            requests = all_requests([task.on_items(items) for task in group], cached.abilities)
-            scores[start] = cached.score(requests, start=start)
+    requests = all_requests([task.on_items(items) for task in tasks], cached.abilities)
+    with naming_the_item(tasks, cached):
+        # States are too large to send back.
+        scores = cached.score(request for request in requests if not request.wants_states)
     return _Part(cached.description, scores)
 
 

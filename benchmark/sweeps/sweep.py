@@ -13,12 +13,12 @@ from rejoinder.leaderboard import Result, read_run
 from rejoinder.model_adapters import ModelError, Options, local_path
 
 from ..engine.cached_model import CachedModel
-from ..engine.finished import finished_in, run_key, scoring_setup
-from ..engine.flaws import warn_of_flaws
 from ..engine.progress import say
 from ..engine.selection import Selection
 from ..errors import explain
 from ..evaluation import UnsavedRun, run
+from ..finished import finished_in, run_key, scoring_setup
+from ..flaws import warn_of_flaws
 
 _STEP = re.compile(r"(?<![a-zA-Z])(?:checkpoint|step)[-_]?(\d+)([kKM]?)(?![a-zA-Z\d.])[^/\\@]*[/\\]?$")
 _MULTIPLES = {"": 1, "k": 1000, "K": 1000, "M": 1_000_000}

@@ -80,7 +80,7 @@ def _checked_columns(task: Task, model: ModelKind, records: Sequence[Record]) ->
             raise refusal(int(holds.argmin()), cause)
     if isinstance(task.kind, ScoredTask) and task.spec.score and task.spec.score.method(model).may_be_empty:
         for index, stimulus in enumerate(task.stimuli):
-            is_empty = not task.kind.queries(stimulus, model)
+            is_empty = not task.kind.requests(stimulus, model)
             if is_empty != (columns["tokens"][index] == 0):
                 raise refusal(index, "an empty slot has a score" if is_empty else "no token was scored")
     return columns

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rejoinder.tasks import Columns, ModelKind, Stimulus, Task, TextTask, WordTask
+from rejoinder.tasks import Columns, ModelKind, Stimulus, Task, TextTask
 
 from ..runs.result import Result, ResultError
 from .noise import noise_of
@@ -16,7 +16,7 @@ _ROUNDING = 1e-5
 
 
 class _Askers(NamedTuple):
-    """With an entry for each query of each stimulus of each task."""
+    """With an entry for each request of each stimulus of each task."""
 
     stimuli: list[tuple[Task, Stimulus]]
     first_to_ask: NDArray[np.intp]
@@ -44,14 +44,15 @@ def check_one_score_for_each_text(result: Result, tasks: Mapping[str, Task], col
 
 
 def _check(tasks: Mapping[str, Task], columns: Mapping[str, Columns], model: ModelKind, noise: float) -> None:
-    scored = [(task, task.kind) for task in tasks.values() if isinstance(task.kind, TextTask)]
-    # The words of a text share one query, and each has its own part of the answer.
-    scored = [(task, kind) for task, kind in scored if not isinstance(kind, WordTask)]
+    stored = {
+        name: task.kind.answers_in(columns[name], model)
+        for name, task in tasks.items()
+        if isinstance(task.kind, TextTask)
+    }
+    scored = [(tasks[name], len(own)) for name, own in stored.items() if own]
     if not scored:
         return
-    answers = np.concatenate(
-        [np.column_stack(kind.answers_in(columns[task.name], model)).ravel() for task, kind in scored]
-    )
+    answers = np.concatenate([np.column_stack(stored[task.name]).ravel() for task, _ in scored])
     askers = _askers(scored, model)
     differs = ~np.isclose(answers, answers[askers.first_to_ask], rtol=noise, atol=_ROUNDING + noise)
     if differs.any():
@@ -64,18 +65,19 @@ def _check(tasks: Mapping[str, Task], columns: Mapping[str, Columns], model: Mod
         )
 
 
-def _askers(scored: list[tuple[Task, TextTask]], model: ModelKind) -> _Askers:
+def _askers(scored: list[tuple[Task, int]], model: ModelKind) -> _Askers:
+    """Each task comes with the number of a stimulus's requests whose answers its record holds."""
     # The data's hashes tell a sorted sheet, whose stimuli are in another order.
     key = (model, *((task.name, task.scoring_hash, *task.data_hashes.values()) for task, _ in scored))
     if key not in _known:
         stimuli: list[tuple[Task, Stimulus]] = []
         first_to_ask = []
         first: dict[object, int] = {}
-        for task, kind in scored:
+        for task, count in scored:
             for stimulus in task.stimuli:
                 # A stimulus that asks nothing still has its place among the answers.
-                for query in kind.queries(stimulus, model) or [None]:
-                    first_to_ask.append(first.setdefault((task.spec.start_token, query), len(stimuli)))
+                for request in task.kind.requests(stimulus, model)[:count] or [None]:
+                    first_to_ask.append(first.setdefault(request, len(stimuli)))
                     stimuli.append((task, stimulus))
         _known[key] = _Askers(stimuli, np.array(first_to_ask))
     return _known[key]

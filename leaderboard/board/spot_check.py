@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
-from rejoinder.tasks import FLAWS, ItemMean, Record, Scale, ScoredTask, Stimulus, Task, TextTask
+from rejoinder.tasks import FLAWS, ItemMean, Record, Scale, ScoredTask, Stimulus, Task
 
 from ..runs.result import ResultError
 from .noise import noise_of
@@ -14,8 +14,6 @@ from .verification import Verified
 T = TypeVar("T")
 Rescore = Callable[[Task, Sequence[Stimulus]], Sequence[Record]]
 
-# A difference of two surprisals is as noisy as they are, however small it is.
-_SIZED_BY = {"relative": "mean", "relative_total": "total"}
 _SHAKES = 12
 _TOO_LUCKY = 0.002
 
@@ -57,7 +55,7 @@ class _TaskCheck:
         self._claimed = entry.records[task.name]
         self._rescore = rescore
         self._headline = task.headline_for(model.abilities)
-        self._measure = kind.method(model.abilities).measure if isinstance(kind, TextTask) else None
+        self._kind, self._model = kind, model.abilities
         self._noise = noise_of(model.dtype)
 
     def rescored(self, indices: Sequence[int]) -> dict[int, Record]:
@@ -101,11 +99,4 @@ class _TaskCheck:
     def _tolerance(self, record: Record, field: str) -> float:
         if field in FLAWS or field in self._task.kind.counts:
             return 0
-        defined_as = self._measure if field == "score" and self._measure in record else field
-        size = 1 + max(abs(record.get(name, 0)) for name in (field, _SIZED_BY.get(str(defined_as), field)))
-        if field == "var":
-            size = max(size, 1 + record.get("max", 0) ** 2)
-        if self._measure == "sentence_mean":
-            # The tokens' errors average out, and a looser bound would leave room to flip close pairs.
-            size /= math.sqrt(record["tokens"])
-        return self._noise * size
+        return self._noise * self._kind.noise_scale(record, field, self._model)

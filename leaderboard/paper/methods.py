@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from importlib.metadata import version
 from typing import Literal, NamedTuple
 
-from rejoinder.tasks import FEWEST_CLUSTERS_TO_COVER, Ability, TaskSpec
+from rejoinder.tasks import FEWEST_CLUSTERS_TO_COVER, MEASURES, Ability, TaskSpec
 
 from ..markup import latex
 from ..pages import counted, printable
-from ..reports.plain_words import MEASURES, as_sentence
+from ..reports.plain_words import as_sentence
 from ..reports.sections import TaskSection, sections
 from ..reports.wording import flaws_in_words, listed
 from ..runs.files import Run
@@ -185,7 +185,7 @@ def _way_of_scoring(spec: TaskSpec, model: ModelRecord) -> str:
         if Ability.RESPONSE_TOKENS not in model.abilities.gives:
             return "a response got the model's score for its pairing with the context"
         measure = measure or method.measure
-        return f"a response was scored by its {MEASURES.get(str(measure), measure)}"
+        return f"a response was scored by its {MEASURES[str(measure)].words}"
     amount = "mean token" if method.is_per_token and measure != "total_logprob" else "total"
     if method.regions:
         which = "the region" if len(method.regions) == 1 else "each of the regions"

@@ -5,7 +5,7 @@ import gzip
 import json
 from typing import Any
 
-from rejoinder.tasks import OfAnswers, ScoredTask, Task, by_item
+from rejoinder.tasks import MEASURES, OfAnswers, ScoredTask, Task, by_item
 
 from ..runs.files import Line
 from .sections import ScoredRun, TaskSection, correct_candidates, ratings, worst_first
@@ -69,10 +69,11 @@ def _terms(task: Task, entry: ScoredRun) -> dict[str, Any] | None:
     if not task.spec.score:
         return None
     measure = task.spec.metrics[task.headline].measure or task.spec.score.method(entry.model).measure
-    amount = {"relative": "mean", "relative_total": "total"}.get(str(measure))
+    amount = MEASURES[measure].compares if measure else None
     if amount is None or amount not in task.kind.fields(entry.model):
         return None
-    pairs = [(record[amount] - record[str(measure)], record[amount]) for record in entry.records]
+    difference = "relative" if amount == "mean" else "relative_total"
+    pairs = [(record[amount] - record[difference], record[amount]) for record in entry.records]
     return {"amount": amount, "pairs": [(round(alone, 4), round(in_context, 4)) for alone, in_context in pairs]}
 
 

@@ -69,7 +69,7 @@ def write_report(runs: Sequence[Run], out: Path, figures: Path | None = None) ->
 
 
 def _packed(section: TaskSection) -> str | None:
-    return packed_items(section, section.task) if section.task and section.has_items else None
+    return packed_items(section, section.task) if section.task else None
 
 
 def _comparison(runs: Sequence[Run], parts: Sequence[TaskSection]) -> Comparison | None:

@@ -4,19 +4,6 @@ import re
 
 from rejoinder.tasks import Metric, Scale, TaskSpec, name_key
 
-MEASURES = {
-    "total": "total surprisal in context",
-    "mean": "mean token surprisal in context",
-    "max": "highest token surprisal in context",
-    "var": "mean squared change in surprisal from token to token",
-    "relative": "mean token surprisal in context minus that with no context",
-    "relative_total": "total surprisal in context minus that with no context",
-    "mean_alone": "mean token surprisal with no context",
-    "total_logprob": "total log-probability",
-    "length": "number of words",
-    "mean_rating": "mean rating",
-    "median_rating": "median rating",
-}
 _AXES = {
     "holds": "share of items",
     "top": "share of items",

@@ -8,9 +8,7 @@ from rejoinder.tasks import (
     Finding,
     Metric,
     ModelKind,
-    ProbeTask,
     Record,
-    ScoredTask,
     Task,
     TaskError,
     TaskSpec,
@@ -70,11 +68,6 @@ class TaskSection:
             return stored_definition(self.name, self.entries[0].result)
         except ResultError:
             return None
-
-    @property
-    def has_items(self) -> bool:
-        """Any other kind of task is shown by its metrics alone."""
-        return self.task is not None and isinstance(self.task.kind, ScoredTask | ProbeTask)
 
     def meaning(self, metric: str) -> str:
         if self.spec is None or metric not in self.spec.metrics:

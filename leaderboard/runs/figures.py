@@ -10,7 +10,6 @@ from rejoinder.tasks import (
     FIGURES_REVISION,
     INTERVAL_METHOD,
     ModelKind,
-    PromptTask,
     Record,
     Task,
     TaskSpec,
@@ -44,8 +43,8 @@ def task_result(
         start_token=start_token,
         metrics={name: MetricResult(**summary) for name, summary in summaries.items()},
     )
-    if isinstance(task.kind, PromptTask):
-        figures.answers = AnswerTally(**task.kind.tally(task.stimuli, records))
+    if tally := task.kind.tally(task.stimuli, records):
+        figures.answers = AnswerTally(**tally)
     return figures
 
 

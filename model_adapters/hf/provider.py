@@ -6,7 +6,8 @@ from typing import Any
 
 from ..checkpoint import Checkpoint, find_checkpoint
 from ..custom import CustomAdapter
-from ..interface import Adapter, Options
+from ..interface import Adapter
+from ..options import Options
 from ..provider import FoundModel
 
 _LIBRARIES = ("torch", "transformers", "tokenizers")

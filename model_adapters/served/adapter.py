@@ -5,8 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from urllib.parse import urlsplit
 
-from ..interface import AUTO_START, NO_START, Adapter, Description, ModelError, Options
+from ..interface import Adapter, Description, ModelError
+from ..options import Options
 from ..provider import Signature
+from ..requests import AUTO_START, NO_START
 from ..start_choice import SENTENCES
 from .chat import ChatService
 from .chat_scoring import ChatScorer
@@ -74,8 +76,7 @@ def _echo_scorer(server: Server, options: Options) -> tuple[Adapter, Signature]:
         logprobs = [value for sentence in SENTENCES[:2] for value in echo.read(chosen.start, sentence).logprobs]
         return {str(position): value for position, value in enumerate(logprobs) if value is not None}
 
-    scorer = EchoScorer(echo, starts, description, options.concurrency)
-    return scorer.starting_with(options.start_token), _signature(server, description, values)
+    return EchoScorer(echo, starts, description, options.concurrency), _signature(server, description, values)
 
 
 def _chat_scorer(server: Server, options: Options, why_not_echo: str) -> tuple[Adapter, Signature]:

@@ -5,7 +5,8 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import islice
 from typing import NamedTuple
 
-from ..interface import Plan, Request, RequestError, Score, Step
+from ..interface import Plan, RequestError, Step
+from ..requests import Request, Score
 from .client import Declined
 
 # In English. It only sizes the progress bar and the estimate.

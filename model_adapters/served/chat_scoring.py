@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
-from ..interface import Description, Plan, Request, RequestError, Score
+from ..interface import Description, Plan, RequestError, require_own_start
+from ..requests import Request, Score
 from .calls import Job, plan_of
 from .chat import ChatService, label_in
 
@@ -19,6 +20,7 @@ class ChatScorer:
         self._service, self._concurrency, self._samples = service, concurrency, samples
 
     def plan(self, requests: Sequence[Request]) -> Plan:
+        require_own_start(requests, None)
         answers: dict[str, list[Request]] = {}
         for request in requests:
             answers.setdefault("".join(request.context or ()), []).append(request)

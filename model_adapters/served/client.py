@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 import openai
 from pydantic import ValidationError
 
-from ..interface import ModelError, Options
+from ..interface import ModelError
+from ..options import Options
 from .replies import Chat, Completion, Reply
 
 R = TypeVar("R", bound=Reply)

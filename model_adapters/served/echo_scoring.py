@@ -1,23 +1,12 @@
 """Score requests from echoed log-probabilities, by the rules of a local causal model."""
 
-import copy
 import re
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 
-from ..interface import (
-    AUTO_START,
-    NO_START,
-    Description,
-    ModelError,
-    Plan,
-    Request,
-    RequestError,
-    Score,
-    answer_text,
-    check_start_token,
-)
-from ..spans import history, is_sentence, locate, offsets_within
+from ..interface import Description, ModelError, Plan, RequestError, require_whole_texts
+from ..requests import AUTO_START, NO_START, START_IF_NEEDED, Request, Score
+from ..spans import answer_text, history, locate, offsets_within
 from .calls import Job, plan_of
 from .echo import Echo, Echoed
 from .echo_check import Proven, Starts, Unproven, proven_start
@@ -28,23 +17,11 @@ _LIKE_A_SPECIAL_TOKEN = re.compile(r"<(?!0x[0-9A-F]{2}>)[^<>\s]+>|\[/?[A-Z]{3,}\
 class EchoScorer:
     def __init__(self, echo: Echo, starts: Starts, description: Description, concurrency: int) -> None:
         self.description = description
-        self._echo, self._starts, self._concurrency = echo, starts, concurrency
-        self._sentence, self._elsewhere = starts.sentence, starts.elsewhere
-        self._is_asked = False
-
-    def starting_with(self, choice: str | None) -> "EchoScorer":
-        check_start_token(choice)
-        twin = copy.copy(self)
-        if choice is not None:
-            twin._sentence = twin._elsewhere = chosen_start(self._echo, self._starts, choice)
-        return twin
-
-    def asking(self) -> "EchoScorer":
-        twin = copy.copy(self)
-        twin._is_asked = True
-        return twin
+        self._echo, self._concurrency = echo, concurrency
+        self._proven = cache(partial(chosen_start, echo, starts))
 
     def plan(self, requests: Sequence[Request]) -> Plan:
+        require_whole_texts(requests)
         askers: dict[tuple[str, str], list[Request]] = {}
         for request in requests:
             askers.setdefault((self._start_of(request).start.text, self._whole_text(request)), []).append(request)
@@ -52,10 +29,10 @@ class EchoScorer:
         return plan_of(jobs, self._concurrency)
 
     def _start_of(self, request: Request) -> Proven:
-        return self._sentence if is_sentence(request) else self._elsewhere
+        return self._proven(request.start(self.description.options.get("start_token")))
 
     def _whole_text(self, request: Request) -> str:
-        if not self._is_asked:
+        if not request.is_answer:
             return history(request) + request.text
         (prompt,) = request.context or ("",)
         return prompt + answer_text(prompt, request.text)
@@ -74,12 +51,12 @@ class EchoScorer:
         if located is None:
             raise RequestError(request, "the text to score is empty")
         first, stop, straddling = located
-        if self._is_asked and echoed.offsets[first][0] < len("".join(request.context or ())):
+        if request.is_answer and echoed.offsets[first][0] < len("".join(request.context or ())):
             raise RequestError(
                 request, "the server joins the answer to the prompt's last character; end it with a colon"
             )
         proven = self._start_of(request)
-        if is_sentence(request) and not proven.name:
+        if request.is_sentence and not proven.name:
             first = 1
         logprobs = echoed.logprobs[first:stop]
         if first == 0 and logprobs[0] is None and proven.start.forces_first:
@@ -94,6 +71,8 @@ class EchoScorer:
 
 
 def chosen_start(echo: Echo, starts: Starts, choice: str) -> Proven:
+    if choice == START_IF_NEEDED:
+        return starts.sentence
     if choice in (AUTO_START, starts.elsewhere.name):
         return starts.elsewhere
     if choice == NO_START:

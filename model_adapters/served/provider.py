@@ -4,7 +4,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ..checkpoint import Checkpoint
-from ..interface import SERVER_OPTIONS, ModelError, Options
+from ..interface import ModelError
+from ..options import SERVER_OPTIONS, Options
 from ..provider import FoundModel
 
 PREFIX = "openai:"

@@ -2,11 +2,12 @@
 
 # ruff: noqa: RUF012 (pydantic copies a mutable default, and ruff cannot see that a Section is its model)
 
-from typing import Annotated, Any, Literal, Self, TypeVar, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import Field, ValidationError, model_validator
 
 from ..abilities import ModelKind
+from ..measures import MEASURES, Measure, Values
 from ..sources import name_key
 from .data_keys import Data, Join, Ratings, as_source
 from .document import Document
@@ -14,12 +15,13 @@ from .explaining import explained
 from .section import Count, Number, Text, Texts, problem, shorthand, text_as, text_as_list
 from .section import Section as Section
 
-SurprisalMeasure = Literal["total", "mean", "max", "var", "relative", "relative_total"]
-SURPRISAL_MEASURES: tuple[str, ...] = get_args(SurprisalMeasure)
-BaselineMeasure = Literal["length", "mean_rating", "median_rating"]
-BASELINE_MEASURES: tuple[str, ...] = get_args(BaselineMeasure)
-SentenceScore = Literal["sentence_total", "sentence_mean"]
-SENTENCE_SCORES: tuple[str, ...] = get_args(SentenceScore)
+if TYPE_CHECKING:
+    ScoreName = str
+    MeasureName = str
+else:
+    ScoreName = Literal[*(name for name, measure in MEASURES.items() if measure.for_scores)]
+    MeasureName = Literal[*(name for name, measure in MEASURES.items() if measure.for_metrics)]
+
 MERGED_BY_NAME = ("conditions", "regions", "metrics")
 """Under `extends`, these keys are merged entry by entry. Any other is replaced whole."""
 KEYED_METRICS = ("holds", "mean", "top", "contrast", "predictions", "regression")
@@ -67,7 +69,7 @@ def _rating_columns(value: Any) -> Any:
 
 
 class Method(Section):
-    measure: Literal[SentenceScore, SurprisalMeasure] | None = None
+    measure: ScoreName | None = None
     slot: str | list[str] | None = None
     """The factor, region or column whose tokens are scored. A list of them adds the factor `region`."""
     per_token: bool = False
@@ -102,8 +104,12 @@ class Method(Section):
     def is_per_token(self) -> bool:
         return self.per_token or self.measure == "sentence_mean"
 
+    def logprob_in(self, values: Values) -> Any:
+        """The total log-probability of a sentence or a slot, from what is stored of it."""
+        return values["score"] * values["tokens"] if self.is_per_token else values["score"]
 
-_WrittenMethod = Literal[SentenceScore, SurprisalMeasure] | Method
+
+_WrittenMethod = ScoreName | Method
 _Method = Annotated[Method, shorthand(text_as("measure"), _WrittenMethod)]
 
 
@@ -181,7 +187,7 @@ class MetricSpec(Section):
     """Any other kind of metric, by its name."""
     where: dict[str, Texts] = {}
     """Use only the stimuli with these levels or cell values."""
-    measure: Literal[SurprisalMeasure, BaselineMeasure, "total_logprob", "mean_alone"] | None = None
+    measure: MeasureName | None = None
     """Use this in place of the task's score. Less surprising, shorter or better rated counts as higher."""
     raw: bool = False
     """Keep the measure's own sign, so that surprisal correlates negatively with plausibility."""
@@ -217,6 +223,10 @@ class MetricSpec(Section):
     @property
     def kind(self) -> str:
         return self.compute or next(key for key in KEYED_METRICS if getattr(self, key))
+
+    @property
+    def measured(self) -> Measure | None:
+        return MEASURES[self.measure] if self.measure else None
 
 
 def _levels(value: Any) -> Any:

@@ -2,27 +2,14 @@
 
 from ..definition.document import Mistake
 from ..definition.spec import TaskSpec
-from .base import FLAWS, Answer, Columns, Query, ScoredTask, TaskKind, TextTask
+from .base import FLAWS, Columns, ScoredTask, ScoreTable, TaskKind, TextTask
 from .probe import ProbeTask
 from .prompt import KEYS_OF_A_PROMPT, PromptTask
 from .response import ResponseTask
 from .sentence import SentenceTask
-from .words import WordTask
+from .words import WordTask, word_scores
 
-__all__ = [
-    "FLAWS",
-    "Answer",
-    "Columns",
-    "ProbeTask",
-    "PromptTask",
-    "Query",
-    "ScoredTask",
-    "SentenceTask",
-    "TaskKind",
-    "TextTask",
-    "WordTask",
-    "kind_of_task",
-]
+__all__ = ["FLAWS", "Columns", "ScoreTable", "ScoredTask", "TaskKind", "TextTask", "kind_of_task", "word_scores"]
 
 
 def kind_of_task(spec: TaskSpec) -> TaskKind:
@@ -47,5 +34,5 @@ def kind_of_task(spec: TaskSpec) -> TaskKind:
     if spec.context or spec.context_turns:
         raise Mistake(("context" if spec.context else "context_turns",), together)
     if spec.probe and not spec.score:
-        return ProbeTask(spec.probe)
+        return ProbeTask(spec, spec.probe)
     return SentenceTask(spec)

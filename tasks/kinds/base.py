@@ -1,18 +1,19 @@
 """What every kind of task has to say about itself."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from typing import ClassVar, NamedTuple, Protocol
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from rejoinder.model_adapters.requests import START_IF_NEEDED, Request, Score
 
 from ..abilities import Ability, ModelKind
 from ..definition.document import Key, Mistake
 from ..definition.spec import Method, TaskSpec
 from ..metrics.measures import Record
 from ..stimuli.building import Stimulus
-from ..stimuli.template import Span
 
 FLAWS = ("unknown_tokens", "truncated_tokens", "straddling_tokens")
 """Counts that any record may hold. They are left out where they are zero."""
@@ -26,22 +27,15 @@ Rule = tuple[str, NDArray[np.bool_]]
 """What would be wrong with a record, and for each record whether it is sound in that respect."""
 
 
-class Query(NamedTuple):
-    """What to ask a model: a sentence, a span of one, or a response to the turns in `context`."""
-
-    text: str
-    span: Span | None = None
-    context: tuple[str, ...] | None = None
+Ask = Callable[[Iterable[Request]], Mapping[Request, Score]]
+"""Has the model score these requests. The answer may hold others too."""
 
 
-class Answer(Protocol):
-    """A model's answer to a query: its tokens' log-probabilities or, from a pair scorer, one value."""
+class ScoreTable(NamedTuple):
+    """For each stimulus, its line of `items.jsonl` and of `tokens.jsonl`."""
 
-    @property
-    def logprobs(self) -> Sequence[float]: ...
-
-    @property
-    def value(self) -> float | None: ...
+    records: list[Record]
+    tokens: list[dict[str, Any]]
 
 
 class TaskKind(ABC):
@@ -49,7 +43,23 @@ class TaskKind(ABC):
     counts: ClassVar[tuple[str, ...]] = ("tokens",)
     """The fields of a record that are whole numbers."""
 
-    scores_responses: ClassVar[bool] = False
+    libraries: ClassVar[tuple[str, ...]] = ()
+    """The packages whose version can change its records or figures."""
+
+    def __init__(self, spec: TaskSpec) -> None:
+        self.spec = spec
+        self.start_token = spec.start_token or START_IF_NEEDED
+
+    @abstractmethod
+    def requests(self, stimulus: Stimulus, model: ModelKind) -> tuple[Request, ...]:
+        """What to ask about a stimulus, itself first. There is nothing to ask of an optional slot that is absent."""
+
+    @abstractmethod
+    def score_table(self, stimuli: Sequence[Stimulus], model: ModelKind, ask: Ask) -> ScoreTable: ...
+
+    def tally(self, stimuli: Sequence[Stimulus], records: Sequence[Record]) -> dict[str, Any] | None:
+        """For a model that is asked: how much of its answers fitted the options, as `result.json` holds it."""
+        return None
 
     def scores_whole_sentences(self, model: ModelKind) -> bool:
         return False
@@ -82,13 +92,27 @@ class TaskKind(ABC):
 class ScoredTask(TaskKind):
     """A task whose stimuli each get a score of their own."""
 
-    @abstractmethod
-    def queries(self, stimulus: Stimulus, model: ModelKind) -> tuple[Query, ...]:
-        """What to ask about a stimulus, itself first. There is nothing to ask of an optional slot that is absent."""
+    def score_table(self, stimuli: Sequence[Stimulus], model: ModelKind, ask: Ask) -> ScoreTable:
+        table = ScoreTable([], [])
+        for stimulus, answers in zip(stimuli, self.answers(stimuli, model, ask), strict=True):
+            own = answers[0] if answers else Score((), ())
+            flaws = {name: getattr(own, name) for name in FLAWS if getattr(own, name)}
+            table.records.append(self.record(stimulus, answers, model) | flaws)
+            table.tokens.append({"logprobs": [round(value, 5) for value in own.logprobs], "offsets": own.offsets})
+        return table
+
+    def answers(self, stimuli: Sequence[Stimulus], model: ModelKind, ask: Ask) -> list[list[Score]]:
+        """For each stimulus, the answer to each of its requests."""
+        requests = [self.requests(stimulus, model) for stimulus in stimuli]
+        scores = ask(request for own in requests for request in own)
+        return [[scores[request] for request in own] for own in requests]
 
     @abstractmethod
-    def record_of(self, stimulus: Stimulus, answers: Sequence[Answer], model: ModelKind) -> dict[str, float]:
-        """A stimulus's record, from the answer to each of its queries."""
+    def record(self, stimulus: Stimulus, answers: Sequence[Score], model: ModelKind) -> dict[str, float]: ...
+
+    def noise_scale(self, record: Record, field: str, model: ModelKind) -> float:
+        """What a model's rounding error in this field grows with."""
+        return 1 + abs(record.get(field, 0))
 
     @abstractmethod
     def score_name(self, model: ModelKind, measure: str | None) -> str:
@@ -102,6 +126,7 @@ class TextTask(ScoredTask):
     """What `score` may be, for messages."""
 
     def __init__(self, spec: TaskSpec) -> None:
+        super().__init__(spec)
         if not spec.score or spec.probe:
             raise Mistake(("probe",), f"give either `score` (one of {self.choices}) or `probe`.")
         self._scoring = spec.score
@@ -110,17 +135,10 @@ class TextTask(ScoredTask):
     def method(self, model: ModelKind) -> Method:
         return self._scoring.method(model)
 
-    def record_of(self, stimulus: Stimulus, answers: Sequence[Answer], model: ModelKind) -> dict[str, float]:
-        return self.record(answers, model)
-
-    @abstractmethod
-    def record(self, answers: Sequence[Answer], model: ModelKind) -> dict[str, float]:
-        """Here the answers alone decide it."""
-
     @abstractmethod
     def total_logprob(self, record: Record, model: ModelKind) -> float:
         """What the scored tokens' log-probabilities add up to, according to a record."""
 
     @abstractmethod
     def answers_in(self, columns: Columns, model: ModelKind) -> tuple[NDArray[np.float64], ...]:
-        """For each of the `queries`, the total or value that every stimulus's record says the model gave it."""
+        """For the first few `requests`, the total or value that every stimulus's record says the model gave it."""

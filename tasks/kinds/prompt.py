@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from rejoinder.model_adapters.requests import Request, Score
+
 from ..abilities import Ability, ModelKind
 from ..definition.document import Key, Mistake
 from ..definition.spec import TaskSpec
@@ -15,7 +17,7 @@ from ..metrics.measures import DECIMALS, Record
 from ..stimuli.design import Design
 from ..stimuli.questions import Question
 from ..stimuli.stimulus import Stimulus, by_question
-from .base import Answer, Columns, Query, Rule, ScoredTask
+from .base import Columns, Rule, ScoredTask
 
 KEYS_OF_A_PROMPT = ("options", "option_labels", "option_orders", "same_items_as")
 _KEYS_OF_OTHER_KINDS = ("text", "context", "response", "negatives", "score", "probe")
@@ -36,6 +38,7 @@ class PromptTask(ScoredTask):
     counts = ("unanswered", "unlisted")
 
     def __init__(self, spec: TaskSpec) -> None:
+        super().__init__(spec)
         for key in _KEYS_OF_OTHER_KINDS:
             if getattr(spec, key):
                 raise Mistake((key,), f"`{key}` does not go with `prompt`, where the model is asked. Remove it.")
@@ -48,29 +51,28 @@ class PromptTask(ScoredTask):
                 "the model cannot know the options' labels. Put {{options}} where they are to be listed, or have it "
                 "answer in their own words with `option_labels: texts`.",
             )
-        self._spec = spec
 
     def marked_names(self) -> dict[str, Key]:
         return {}
 
-    def queries(self, stimulus: Stimulus, model: ModelKind) -> tuple[Query, ...]:
+    def requests(self, stimulus: Stimulus, model: ModelKind) -> tuple[Request, ...]:
         """Every label in every order, since an option's share depends on the others."""
         question = _question(stimulus)
         own = list(question.options).index(stimulus.condition[-1])
         return tuple(
-            Query(label, context=(showing.prompt,))
+            Request(label, context=(showing.prompt,), start_token=self.start_token, is_answer=True)
             for showing in question.showings
             for label in showing.labels[own:] + showing.labels[:own]
         )
 
-    def record_of(self, stimulus: Stimulus, answers: Sequence[Answer], model: ModelKind) -> dict[str, float]:
+    def record(self, stimulus: Stimulus, answers: Sequence[Score], model: ModelKind) -> dict[str, float]:
         """An order in which no option got any probability is counted, and gives no option a share."""
         count = len(_question(stimulus).options)
         by_order = [answers[first : first + count] for first in range(0, len(answers), count)]
         inside = [math.fsum(map(_probability, order)) for order in by_order]
         if max(inside) > _MOST_IN_ALL:
             raise TaskError(
-                f"{self._spec.name}, {stimulus.label}: the options' probabilities add up to {max(inside):.2f}, so for "
+                f"{self.spec.name}, {stimulus.label}: the options' probabilities add up to {max(inside):.2f}, so for "
                 "this model one answer includes another. Use `option_labels: numbers`."
             )
         shares = [_probability(order[0]) / total for order, total in zip(by_order, inside, strict=True) if total > 0]
@@ -82,7 +84,6 @@ class PromptTask(ScoredTask):
         }
 
     def tally(self, stimuli: Sequence[Stimulus], records: Sequence[Record]) -> dict[str, Any]:
-        """How much of the model's answers fitted the options, as `result.json` holds it."""
         firsts = [options[0] for options in by_question(stimuli)]
         return {
             "prompts": sum(len(_question(stimuli[index]).showings) for index in firsts),
@@ -115,8 +116,8 @@ class PromptTask(ScoredTask):
         return "the option's share of the answer"
 
     def explanation(self) -> Iterator[str]:
-        orders = _ORDERS[self._spec.option_orders] if self._lists_options else "once"
-        yield f"Each question is asked {orders}, and answered by the options' {self._spec.option_labels}"
+        orders = _ORDERS[self.spec.option_orders] if self._lists_options else "once"
+        yield f"Each question is asked {orders}, and answered by the options' {self.spec.option_labels}"
         yield "An option's score is its share of the probability that the options get, averaged over the orders"
 
 
@@ -125,7 +126,7 @@ def _question(stimulus: Stimulus) -> Question:
     return stimulus.question
 
 
-def _probability(answer: Answer) -> float:
+def _probability(answer: Score) -> float:
     """A server gives the probability itself, or nothing if the label is not among the tokens that it lists."""
     if answer.logprobs:
         return math.exp(math.fsum(answer.logprobs))

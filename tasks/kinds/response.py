@@ -1,48 +1,69 @@
 """Tasks that score a response after the turns of its context."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from math import fsum
 
 import numpy as np
 
+from rejoinder.model_adapters.requests import Request, Score
+
 from ..abilities import Ability, ModelKind
 from ..definition.document import Key, Mistake
-from ..definition.spec import SURPRISAL_MEASURES, TaskSpec
+from ..definition.spec import TaskSpec
+from ..measures import MEASURES, Measure, Of, of_a_model, scores_of
 from ..metrics.formula import Floats
-from ..metrics.measures import Record, rounded, surprisal_measures
+from ..metrics.measures import DECIMALS, Record, rounded
 from ..stimuli.building import Stimulus
-from .base import ROUNDING_SLACK, Answer, Columns, Query, Rule, TextTask
+from .base import ROUNDING_SLACK, Columns, Rule, TextTask
+
+SURPRISALS = ("total", "mean", "max", "var", "relative", "relative_total")
+"""What is stored of a response's tokens. Every measure is a formula over these and the number of tokens."""
+
+# A difference of two surprisals is as noisy as they are, however small it is.
+_SIZED_BY = {"relative": "mean", "relative_total": "total"}
+_NUDGE = 1e-6
+_HALF_A_DECIMAL = 0.51 * 10**-DECIMALS
 
 
 class ResponseTask(TextTask):
     needs = (Ability.RESPONSE_SCORE,)
-    scores_responses = True
-    choices = ", ".join(SURPRISAL_MEASURES)
+    choices = ", ".join(scores_of(Of.RESPONSE))
 
     def __init__(self, spec: TaskSpec) -> None:
         if spec.probe and not spec.score:
             raise Mistake(("probe",), "a probe needs `text`.")
         super().__init__(spec)
         for model, method in self.methods.items():
-            if method.measure not in SURPRISAL_MEASURES:
+            if method.measure not in scores_of(Of.RESPONSE):
                 raise Mistake(("score", model), f"a response is scored by one of {self.choices}.")
 
     def marked_names(self) -> dict[str, Key]:
         return {}
 
-    def queries(self, stimulus: Stimulus, model: ModelKind) -> tuple[Query, ...]:
-        in_context = Query(stimulus.text, context=stimulus.context)
-        if _gives_tokens(model):
-            return in_context, Query(stimulus.text, context=())
-        return (in_context,)
+    def requests(self, stimulus: Stimulus, model: ModelKind) -> tuple[Request, ...]:
+        contexts = [stimulus.context, ()] if _gives_tokens(model) else [stimulus.context]
+        return tuple(Request(stimulus.text, context=context, start_token=self.start_token) for context in contexts)
 
-    def record(self, answers: Sequence[Answer], model: ModelKind) -> dict[str, float]:
+    def record(self, stimulus: Stimulus, answers: Sequence[Score], model: ModelKind) -> dict[str, float]:
         if answers[0].value is not None:
             return {"score": answers[0].value}
-        in_context, alone = answers
-        measures = surprisal_measures(in_context.logprobs, alone.logprobs)
-        score = -measures[str(self.method(model).measure)]
-        values = {name: rounded(value, in_context.logprobs) for name, value in {"score": score, **measures}.items()}
-        return values | {"tokens": len(in_context.logprobs)}
+        logprobs = answers[0].logprobs
+        stored = _stored(logprobs, answers[1].logprobs)
+        return {"score": rounded(float(self._measure(model).directed(stored)), logprobs), **stored}
+
+    def noise_scale(self, record: Record, field: str, model: ModelKind) -> float:
+        if field == "score" and _gives_tokens(model):
+            # As far as the formula moves with the noise of each value that it reads.
+            formula = self._measure(model).formula
+            nudges = {name: _NUDGE * self.noise_scale(record, name, model) for name in SURPRISALS}
+            moved = (formula({**record, name: record[name] + nudge}) for name, nudge in nudges.items())
+            return fsum(abs(value - formula(record)) for value in moved) / _NUDGE
+        sizes = [abs(record.get(name, 0)) for name in (field, _SIZED_BY.get(field, field))]
+        return 1 + max(*sizes, record["max"] ** 2 if field == "var" else 0)
+
+    def _measure(self, model: ModelKind) -> Measure:
+        return MEASURES[str(self.method(model).measure)]
 
     def total_logprob(self, record: Record, model: ModelKind) -> float:
         return -record["total"]
@@ -53,16 +74,17 @@ class ResponseTask(TextTask):
         return (columns["score"],)
 
     def fields(self, model: ModelKind) -> tuple[str, ...]:
-        return ("score", *SURPRISAL_MEASURES, "tokens") if _gives_tokens(model) else ("score",)
+        return ("score", *SURPRISALS, "tokens") if _gives_tokens(model) else ("score",)
 
     def rules(self, model: ModelKind, columns: Columns) -> Iterator[Rule]:
         if not _gives_tokens(model):
             return
         tokens, total, mean, peak, var = (columns[name] for name in ("tokens", "total", "mean", "max", "var"))
-        measure = str(self.method(model).measure)
+        measure = self._measure(model)
         slack = ROUNDING_SLACK * (tokens + np.abs(total))
         yield "no token was scored", tokens > 0
-        yield f"'score' is not minus '{measure}'", columns["score"] == -columns[measure]
+        is_its_measure = np.abs(columns["score"] - measure.directed(columns)) <= _HALF_A_DECIMAL
+        yield f"'score' does not follow from '{measure.name}'", is_its_measure
         yield "'total' is not 'mean' times 'tokens'", np.abs(total - mean * tokens) <= slack
         yield "a surprisal is negative", np.minimum(mean, var) >= -slack
         yield "'max' is not between 'mean' and 'total'", (mean - slack <= peak) & (peak <= total + slack)
@@ -78,9 +100,7 @@ class ResponseTask(TextTask):
     def score_name(self, model: ModelKind, measure: str | None) -> str:
         if not _gives_tokens(model):
             return "the model's score for the pair"
-        if measure == "mean_alone":
-            return "minus mean surprisal without the context"
-        return f"minus {measure if measure in SURPRISAL_MEASURES else self.method(model).measure} surprisal"
+        return MEASURES[of_a_model(measure) or self._measure(model).name].directed_words
 
     def explanation(self) -> Iterator[str]:
         for model, method in self.methods.items():
@@ -89,3 +109,16 @@ class ResponseTask(TextTask):
 
 def _gives_tokens(model: ModelKind) -> bool:
     return Ability.RESPONSE_TOKENS in model.gives
+
+
+def _stored(logprobs: Sequence[float], without_context: Sequence[float]) -> dict[str, float]:
+    total, total_alone = -fsum(logprobs), -fsum(without_context)
+    surprisals = {
+        "total": total,
+        "mean": total / len(logprobs),
+        "max": -min(logprobs),
+        "var": fsum((a - b) ** 2 for a, b in pairwise(logprobs)) / max(1, len(logprobs) - 1),
+        "relative": total / len(logprobs) - total_alone / len(without_context),
+        "relative_total": total - total_alone,
+    }
+    return {name: rounded(value, logprobs) for name, value in surprisals.items()} | {"tokens": len(logprobs)}

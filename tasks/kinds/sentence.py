@@ -1,25 +1,28 @@
 """Tasks that score a sentence, or one slot of it."""
 
 from collections.abc import Iterator, Sequence
-from math import fsum
+from math import fsum, sqrt
+
+from rejoinder.model_adapters.requests import Request, Score
 
 from ..abilities import Ability, ModelKind
 from ..definition.document import Key, Mistake
-from ..definition.spec import SENTENCE_SCORES, SURPRISAL_MEASURES, TaskSpec
+from ..definition.spec import TaskSpec
+from ..measures import MEASURES, Of, of_a_model, scores_of
 from ..metrics.formula import Floats
 from ..metrics.measures import Record, rounded
 from ..stimuli.building import Stimulus
-from .base import ROUNDING_SLACK, Answer, Columns, Query, Rule, TextTask
+from .base import ROUNDING_SLACK, Columns, Rule, TextTask
 
 
 class SentenceTask(TextTask):
     needs = (Ability.SENTENCE_TOKENS,)
-    choices = ", ".join((*SENTENCE_SCORES, "{slot: NAME}"))
+    choices = ", ".join((*scores_of(Of.SENTENCE), "{slot: NAME}"))
 
     def __init__(self, spec: TaskSpec) -> None:
         super().__init__(spec)
         for model, method in self.methods.items():
-            if method.measure in SURPRISAL_MEASURES:
+            if method.measure and MEASURES[method.measure].of is not Of.SENTENCE:
                 raise Mistake(("score", model), f"a text is scored by one of {self.choices}.")
 
     def scores_whole_sentences(self, model: ModelKind) -> bool:
@@ -28,14 +31,15 @@ class SentenceTask(TextTask):
     def marked_names(self) -> dict[str, Key]:
         return {slot: ("score", model, "slot") for model, how in self.methods.items() for slot in how.slots}
 
-    def queries(self, stimulus: Stimulus, model: ModelKind) -> tuple[Query, ...]:
+    def requests(self, stimulus: Stimulus, model: ModelKind) -> tuple[Request, ...]:
         slots = self.method(model).slots
         if not slots:
-            return (Query(stimulus.text),)
+            return (Request(stimulus.text, start_token=self.start_token),)
         # Of a list of slots, a stimulus has the span of its own region alone.
-        return tuple(Query(stimulus.text, stimulus.spans[slot]) for slot in slots if slot in stimulus.spans)
+        spans = [stimulus.spans[slot] for slot in slots if slot in stimulus.spans]
+        return tuple(Request(stimulus.text, span, start_token=self.start_token) for span in spans)
 
-    def record(self, answers: Sequence[Answer], model: ModelKind) -> dict[str, float]:
+    def record(self, stimulus: Stimulus, answers: Sequence[Score], model: ModelKind) -> dict[str, float]:
         if not answers:
             return {"score": 0.0, "tokens": 0}
         logprobs = answers[0].logprobs
@@ -44,15 +48,16 @@ class SentenceTask(TextTask):
             score /= len(logprobs)
         return {"score": rounded(score, logprobs), "tokens": len(logprobs)}
 
+    def noise_scale(self, record: Record, field: str, model: ModelKind) -> float:
+        scale = super().noise_scale(record, field, model)
+        # The tokens' errors average out, and a looser bound would leave room to flip close pairs.
+        return scale / sqrt(record["tokens"]) if self.method(model).measure == "sentence_mean" else scale
+
     def total_logprob(self, record: Record, model: ModelKind) -> float:
-        if self.method(model).is_per_token:
-            return record["score"] * record["tokens"]
-        return record["score"]
+        return float(self.method(model).logprob_in(record))
 
     def answers_in(self, columns: Columns, model: ModelKind) -> tuple[Floats, ...]:
-        if self.method(model).is_per_token:
-            return (columns["score"] * columns["tokens"],)
-        return (columns["score"],)
+        return (self.method(model).logprob_in(columns),)
 
     def fields(self, model: ModelKind) -> tuple[str, ...]:
         return ("score", "tokens")
@@ -64,14 +69,11 @@ class SentenceTask(TextTask):
 
     def score_name(self, model: ModelKind, measure: str | None) -> str:
         method = self.method(model)
-        if measure == "total_logprob" and not method.slot:
-            return "total log-probability"
+        if method.measure:
+            return MEASURES[of_a_model(measure) or method.measure].directed_words
         slot = "the region" if method.regions else method.slot
-        if slot and method.per_token and measure != "total_logprob":
-            return f"log-probability of {slot} per token"
-        if slot:
-            return f"log-probability of {slot}"
-        return "mean token log-probability" if method.is_per_token else "total log-probability"
+        is_per_token = method.per_token and not of_a_model(measure)
+        return f"log-probability of {slot} per token" if is_per_token else f"log-probability of {slot}"
 
     def explanation(self) -> Iterator[str]:
         for model, method in self.methods.items():

@@ -1,7 +1,10 @@
 """Tasks whose observations are the words of running texts."""
 
 from collections.abc import Iterator, Sequence
-from math import fsum
+from math import fsum, isnan
+
+from rejoinder.model_adapters.requests import Reading, Request, Score
+from rejoinder.model_adapters.words import share_out
 
 from ..abilities import Ability, ModelKind
 from ..definition.document import Key, Mistake
@@ -10,8 +13,9 @@ from ..metrics.formula import Floats
 from ..metrics.measures import Record, rounded
 from ..sources import name_key
 from ..stimuli.stimulus import Stimulus
+from ..stimuli.template import Span
 from ..stimuli.words import WordStimulus
-from .base import Answer, Columns, Query, Rule, TextTask
+from .base import Ask, Columns, Rule, TaskKind, TextTask
 
 _KEYS_OF_OTHER_KINDS = (
     *("text", "context", "context_turns", "response", "dialogues", "regions", "conditions"),
@@ -23,8 +27,10 @@ _SLACK = 1e-4
 
 class WordTask(TextTask):
     needs = (Ability.NEXT_TOKENS,)
+    libraries = ("scikit-learn", "wordfreq")
 
     def __init__(self, spec: TaskSpec, settings: Words) -> None:
+        TaskKind.__init__(self, spec)
         for key in _KEYS_OF_OTHER_KINDS:
             if getattr(spec, key):
                 raise Mistake((key,), f"`{key}` does not go with `words`, where each row is one word. Remove it.")
@@ -36,7 +42,6 @@ class WordTask(TextTask):
             if not metric.regression:
                 raise Mistake(("metrics", name), "the metrics of a task with `words` are regressions.")
         self.settings = settings
-        self._metrics = spec.metrics
 
     def method(self, model: ModelKind) -> Method:
         return Method(measure="sentence_total")
@@ -48,18 +53,25 @@ class WordTask(TextTask):
         yield name_key(self.settings.word), ("words", "word")
         if self.settings.order:
             yield name_key(self.settings.order), ("words", "order")
-        for name, metric in self._metrics.items():
+        for name, metric in self.spec.metrics.items():
             if metric.regression:
                 for column in (metric.regression.outcome, *metric.regression.controls):
                     yield name_key(column), ("metrics", name, "regression")
 
-    def queries(self, stimulus: Stimulus, model: ModelKind) -> tuple[Query, ...]:
-        """The word's whole text, which is read once for all its words."""
-        assert isinstance(stimulus, WordStimulus)
-        return (Query(stimulus.passage.text, context=()),)
+    def requests(self, stimulus: Stimulus, model: ModelKind) -> tuple[Request, ...]:
+        """The word's whole text, as a response to nothing, so that any adapter scores the first word too."""
+        reading = Reading(word_boundary=self.settings.word_boundary)
+        return (Request(_word(stimulus).passage.text, context=(), start_token=self.start_token, reading=reading),)
 
-    def record(self, answers: Sequence[Answer], model: ModelKind) -> dict[str, float]:
-        """From the word's own share of the answer. A word with no tokens has no surprisal."""
+    def answers(self, stimuli: Sequence[Stimulus], model: ModelKind, ask: Ask) -> list[list[Score]]:
+        """Each word's own share of its text's score."""
+        requests = {word.passage: self.requests(word, model)[0] for word in map(_word, stimuli)}
+        scores = ask(requests.values())
+        shares = {passage: word_scores(passage.spans, scores[request]) for passage, request in requests.items()}
+        return [[shares[word.passage][word.words_before]] for word in map(_word, stimuli)]
+
+    def record(self, stimulus: Stimulus, answers: Sequence[Score], model: ModelKind) -> dict[str, float]:
+        """A word with no tokens has no surprisal."""
         logprobs = answers[0].logprobs
         if not logprobs:
             return {"score": 0.0, "tokens": 0}
@@ -69,7 +81,8 @@ class WordTask(TextTask):
         return record["score"]
 
     def answers_in(self, columns: Columns, model: ModelKind) -> tuple[Floats, ...]:
-        return (columns["score"],)
+        """None, since the words of a text share one request."""
+        return ()
 
     def fields(self, model: ModelKind) -> tuple[str, ...]:
         return ("score", "tokens")
@@ -84,3 +97,30 @@ class WordTask(TextTask):
     def explanation(self) -> Iterator[str]:
         yield f"An item's words are joined by {self.settings.joiner!r}, and a causal model scores each in that text"
         yield f"The word-boundary correction is {'on' if self.settings.word_boundary else 'off'}"
+
+
+def word_scores(words: Sequence[Span], score: Score) -> list[Score]:
+    """Each word's tokens, with offsets within the word. A word whose first token nothing predicts has none.
+
+    The text's unknown tokens are counted at its first word, since a score does not say where they are.
+    """
+    scores: list[Score] = []
+    for (start, end), (tokens, straddling) in zip(words, share_out(words, score.offsets), strict=True):
+        if any(isnan(score.logprobs[token]) for token in tokens):
+            tokens = []
+        offsets = [score.offsets[token] for token in tokens]
+        scores.append(
+            Score(
+                [score.logprobs[token] for token in tokens],
+                [(min(max(low, start), end) - start, min(max(high, start), end) - start) for low, high in offsets],
+                unknown_tokens=0 if scores else score.unknown_tokens,
+                straddling_tokens=straddling,
+                entropies=[score.entropies[token] for token in tokens] if score.entropies else (),
+            )
+        )
+    return scores
+
+
+def _word(stimulus: Stimulus) -> WordStimulus:
+    assert isinstance(stimulus, WordStimulus)
+    return stimulus

@@ -5,14 +5,16 @@ import math
 import statistics as averages
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from ..abilities import Ability, ModelKind
 from ..definition.document import Key, Mistake
-from ..definition.spec import BASELINE_MEASURES, REGION, SURPRISAL_MEASURES, MetricSpec, TaskSpec
+from ..definition.spec import REGION, MetricSpec, TaskSpec
 from ..errors import suggest
+from ..measures import Of
 from ..sources import name_key, plain_label
 from ..stimuli.building import Stimulus, by_item
 from ..stimuli.matching import alike, matches, value_of
@@ -29,8 +31,7 @@ METRIC_KINDS: dict[str, type["Metric"]] = {}
 """By `key`. A class enters when it is defined."""
 
 _OPTIONS = ("per_item", "raw", "measure", "average_over")
-_TOKEN_MEASURES = (*SURPRISAL_MEASURES, "mean_alone")
-_RATING_MEASURES = ("mean_rating", "median_rating")
+_KEY_FOR = {Of.RESPONSE: "response", Of.SENTENCE: "text", Of.RATINGS: "ratings"}
 
 
 class Finding(NamedTuple):
@@ -78,7 +79,7 @@ class Metric(ABC):
         self.factors = factors
         self.stimuli = stimuli
         self.place: Key = ("metrics", name)
-        self._model: ModelKind | None = None
+        self.model: ModelKind | None = None
         self.whole = self
         """The metric on all of the task's items, of which this may be a sample."""
         chosen = matches(stimuli, self.spec.where, factors, (*self.place, "where"))
@@ -110,15 +111,11 @@ class Metric(ABC):
         if task.scored_regions and not cls.combines_regions and len(chosen) != 1:
             example = f"`where: {{{REGION}: {task.scored_regions[0]}}}`"
             raise Mistake(place, f"the metric '{name}' reads one score for each text. Choose its region: {example}.")
-        if task.scored_regions and cls.combines_regions and spec.measure in BASELINE_MEASURES:
+        if task.scored_regions and cls.combines_regions and spec.measured and spec.measured.is_baseline:
             raise Mistake((*place, "measure"), f"'{spec.measure}' is of a whole text, and this task scores regions.")
         required = list(cls.requires)
-        if spec.measure in _RATING_MEASURES:
-            required.append(("ratings",))
-        if spec.measure in _TOKEN_MEASURES:
-            required.append(("response",))
-        if spec.measure == "total_logprob":
-            required.append(("text",))
+        if spec.measured and spec.measured.of in _KEY_FOR:
+            required.append((_KEY_FOR[spec.measured.of],))
         for keys in required:
             if not any(getattr(task, key) for key in keys):
                 if task.prompt and keys == ("score",):
@@ -130,7 +127,7 @@ class Metric(ABC):
     @classmethod
     def needs(cls, spec: MetricSpec) -> tuple[Ability, ...]:
         """What a model must give, beyond what the task needs."""
-        return (Ability.RESPONSE_TOKENS,) if spec.measure in _TOKEN_MEASURES else ()
+        return (Ability.RESPONSE_TOKENS,) if spec.measured and spec.measured.of is Of.RESPONSE else ()
 
     def prepare(self) -> None:  # noqa: B027 (most kinds need nothing)
         """Work out what needs no scores, and raise a `Mistake` if the metric would be the same for every model."""
@@ -172,7 +169,7 @@ class Metric(ABC):
 
     @property
     def is_baseline(self) -> bool:
-        return self.ignores_scores or self.spec.measure in BASELINE_MEASURES
+        return self.ignores_scores or bool(self.spec.measured and self.spec.measured.is_baseline)
 
     @property
     def ignores_model(self) -> bool:
@@ -184,13 +181,13 @@ class Metric(ABC):
         """True if it asks for totals, and the records hold means."""
         if self.spec.measure != "total_logprob" or self.task.score is None:
             return False
-        assert self._model, "what a record holds depends on the kind of model, so use `for_model`"
-        return self.task.score.method(self._model).is_per_token
+        assert self.model, "what a record holds depends on the kind of model, so use `for_model`"
+        return self.task.score.method(self.model).is_per_token
 
     def for_model(self, model: ModelKind) -> Self:
         """The metric as it reads the records of this kind of model."""
         metric = copy.copy(self)
-        metric._model = model
+        metric.model = model
         return metric
 
     def items(self, indices: Sequence[int]) -> dict[str, list[int]]:
@@ -215,27 +212,15 @@ class Metric(ABC):
 
     def scores(self, records: Sequence[Record], indices: Sequence[int]) -> Floats:
         """What the model gave each stimulus, signed so that higher is more expected."""
-        if self.spec.measure == "mean_alone":
-            # Rounded, so that one response gets the same value whichever context it was stored with.
-            return np.array([records[index]["relative"] - records[index]["mean"] for index in indices]).round(6)
-        if self.spec.measure in SURPRISAL_MEASURES:
-            return -np.array([records[index][self.spec.measure] for index in indices], dtype=float)
-        scores = np.array([records[index]["score"] for index in indices], dtype=float)
-        if self.multiplies_by_tokens:
-            scores *= [records[index]["tokens"] for index in indices]
-        return scores
+        measure, values = self.spec.measured, _Values(self, records, indices)
+        return np.asarray(measure.directed(values)) if measure and not measure.is_baseline else values["score"]
 
     def measured(self, records: Sequence[Record], indices: Sequence[int]) -> Floats:
         """What the metric reads of each stimulus: the model's score, or the baseline that `measure` names."""
-        measure = self.spec.measure
-        if measure in _RATING_MEASURES:
-            return self.ratings(indices, measure.removesuffix("_rating"))
-        if measure == "length":
-            values = -np.array([len(self.stimuli[index].text.split()) for index in indices], dtype=float)
-        else:
-            values = self.scores(records, indices)
-        # A log-probability is already signed the model's way.
-        return -values if self.spec.raw and measure != "total_logprob" else values
+        measure, values = self.spec.measured, _Values(self, records, indices)
+        if measure is None:
+            return values["score"]
+        return np.asarray(measure.formula(values) if self.spec.raw else measure.directed(values))
 
     def statistic(self, records: Sequence[Record], indices: Sequence[int] | None = None) -> Statistic:
         """Over all the stimuli that the metric uses, unless `indices` names some of them."""
@@ -306,6 +291,26 @@ class Metric(ABC):
             for group in groups.values():
                 for members in self.items(group).values():
                     self.check_item(members, split_by_where if self.spec.where else " (or `by` splits the item up).")
+
+
+@dataclass
+class _Values:
+    """What a measure's formula reads of some stimuli."""
+
+    metric: Metric
+    records: Sequence[Record]
+    indices: Sequence[int]
+
+    def __getitem__(self, name: str) -> Floats:
+        metric = self.metric
+        if name == "words":
+            return np.array([len(metric.stimuli[index].text.split()) for index in self.indices], dtype=float)
+        if name.endswith("_rating"):
+            return metric.ratings(self.indices, name.removesuffix("_rating"))
+        if name == "logprob" and metric.task.score:
+            assert metric.model, "what a record holds depends on the kind of model, so use `for_model`"
+            return np.asarray(metric.task.score.method(metric.model).logprob_in(self))
+        return np.array([self.records[index][name] for index in self.indices], dtype=float)
 
 
 class ItemMean(Metric):

@@ -6,6 +6,7 @@ from .. import limits
 from ..definition.document import Key, Mistake
 from ..definition.spec import TaskSpec
 from ..errors import TaskError
+from ..measures import MEASURES
 from ..seeded import shuffled
 from ..sources import Row, Table, name_key
 from .added_factors import as_candidates, by_option, by_region, with_negatives
@@ -64,7 +65,7 @@ class _StimulusBuilder:
         self._optional = {slot for method in methods for slot in method.slots} - required
         measures: list[str | None] = [metric.measure for metric in spec.metrics.values()]
         measures += [method.measure for method in methods]
-        self._needs_context = "relative" in measures or "relative_total" in measures
+        self._needs_context = any(MEASURES[name].compares for name in measures if name)
 
     def build(self) -> list[Stimulus]:
         spec = self._spec

@@ -4,7 +4,7 @@ import pytest
 from studies import Seeded, replace_in, write_study
 
 import rejoinder
-from rejoinder.model_adapters.interface import KINDS
+from rejoinder.model_adapters.options import KINDS
 from rejoinder.tasks import MODEL_KINDS
 
 

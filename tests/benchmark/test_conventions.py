@@ -50,15 +50,6 @@ def margins(result):
     return [(task["start_token"], task["metrics"]["margin"]["value"]) for task in result["tasks"].values()]
 
 
-def test_progress_says_when_another_part_is_to_come(write, tiny_causal, capsys):
-    tasks = [write("with", SENTENCE + "start_token: auto"), write("bare", SLOT + "start_token: none")]
-    rejoinder.evaluate(tiny_causal, tasks=tasks, cache=False)
-    said = [line for line in capsys.readouterr().err.splitlines() if line.startswith("Part")]
-    assert said == ["Part 1 of 2.", "Part 2 of 2."]
-    rejoinder.evaluate(tiny_causal, tasks=tasks[:1], cache=False)
-    assert "Part" not in capsys.readouterr().err
-
-
 @pytest.mark.downloads
 def test_each_task_gets_its_own_start_token_and_the_flag_goes_first(write, fresh_cache):
     eos = "<|endoftext|>"

@@ -8,8 +8,7 @@ from counting_model import Counting
 from studies import Seeded, replace_in, write_study
 
 import rejoinder
-from rejoinder import evaluation
-from rejoinder.engine import finished
+from rejoinder import evaluation, finished
 
 FILES = {
     "study.yaml": """

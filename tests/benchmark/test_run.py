@@ -12,10 +12,10 @@ import pytest
 from tiny_models import GPT2, ROBERTA, save_tiny, small_tokenizer, tiny
 
 import rejoinder
-from rejoinder.engine.probe import held_out, token_class
 from rejoinder.leaderboard import read_run
 from rejoinder.model_adapters import find_checkpoint
 from rejoinder.tasks import load_task
+from rejoinder.tasks.kinds.probe import held_out, token_class
 
 pytestmark = pytest.mark.downloads
 

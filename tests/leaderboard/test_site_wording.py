@@ -145,9 +145,9 @@ def test_a_metric_with_no_description_gets_one_that_tells_it_from_the_others():
 @pytest.mark.parametrize(
     ("name", "measure", "said"),
     [
-        ("header_preference", "total_logprob", "the log-probability of the whole text"),
-        ("header_preference", None, "the mean log-probability of the text's tokens"),
-        ("turn_plausibility", "max", "the surprisal of the response's most surprising token"),
+        ("header_preference", "total_logprob", "the total log-probability"),
+        ("header_preference", None, "the mean token log-probability"),
+        ("turn_plausibility", "max", "the highest token surprisal in context"),
     ],
 )
 def test_the_scoring_that_is_described_is_the_headline_s(name, measure, said):

@@ -15,7 +15,7 @@ CHAT = "{% for m in messages %}[{{ m.role }}]{{ m.content }}<|endoftext|>{% endf
 
 
 def asked(adapter, prompt, labels):
-    found = scores(adapter.asking(), [Request(label, context=(prompt,)) for label in labels])
+    found = scores(adapter, [Request(label, context=(prompt,), is_answer=True) for label in labels])
     return [math.fsum(score.logprobs) for score in found]
 
 
@@ -35,8 +35,8 @@ def test_the_answer_continues_the_prompts_own_tokens(tmp_path, model_type, endin
 
 def test_labels_of_one_token_share_one_pass_even_without_packing(tmp_path):
     save(tmp_path, "bloom")
-    adapter = load(tmp_path).asking()
-    requests = [Request(label, context=(PROMPT + "\n",)) for label in "1234"]
+    adapter = load(tmp_path)
+    requests = [Request(label, context=(PROMPT + "\n",), is_answer=True) for label in "1234"]
     assert adapter.description.engine == "padded"
     assert adapter.plan(requests).tokens == adapter.plan(requests[:1]).tokens
 

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from homemade import load, save
-from tiny_models import scores
+from tiny_models import scores, states
 
 from rejoinder.engine.cached_model import CachedModel
 from rejoinder.model_adapters import ModelError, Options, Request, find_checkpoint, load_adapter
@@ -65,7 +65,7 @@ def test_a_copy_over_loaded_weights_changes_no_score_or_state(latest):
     overwrite(latest)
     with pytest.warns(UserWarning, match="changed during scoring"):
         assert scores(adapter, [REQUEST]) == scores(untouched, [REQUEST])
-    assert (adapter.states([REQUEST.text])[0][1] == untouched.states([REQUEST.text])[0][1]).all()
+    assert (states(adapter, REQUEST.text) == states(untouched, REQUEST.text)).all()
 
 
 def test_weights_that_stay_on_disk_give_no_score_or_state_once_they_change(latest, tmp_path, monkeypatch):
@@ -81,4 +81,4 @@ def test_weights_that_stay_on_disk_give_no_score_or_state_once_they_change(lates
     with pytest.raises(ModelError, match="changed while they were in use"):
         scores(adapter, [REQUEST])
     with pytest.raises(ModelError, match="changed while they were in use"):
-        adapter.states([REQUEST.text])
+        states(adapter, REQUEST.text)

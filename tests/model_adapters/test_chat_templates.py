@@ -6,7 +6,7 @@ from importlib.metadata import files
 from unittest.mock import patch
 
 import pytest
-from tiny_models import causal_logprobs, scores, tiny
+from tiny_models import causal_logprobs, preview, scores, tiny
 from tokenizers import AddedToken
 from trained_tokenizers import trained_tokenizer
 
@@ -101,9 +101,9 @@ def test_a_system_prompt_is_scored_with_recorded_and_stays_text():
 def test_a_start_token_that_the_template_would_override_is_refused():
     tokenizer = with_template(ROLES)
     adapter, request = adopt_model(tiny("gpt2", tokenizer), tokenizer, Options(chat=True)), Request("No", context=())
-    assert adapter.starting_with("auto").tokens([request]) == adapter.tokens([request])
+    assert preview(adapter, request._replace(start_token="auto")) == preview(adapter, request)
     with pytest.raises(RequestError, match="opening of its own"):
-        adapter.starting_with("none").plan([request])
+        adapter.plan([request._replace(start_token="none")])
 
 
 @pytest.mark.parametrize(

@@ -81,7 +81,8 @@ def test_echoed_scores_are_the_local_ones(serve, local, dialect, adds_bos, start
     assert served.description.start_tokens == {"auto": END, "sentence": start or ""}
     assert_same(scores(served, REQUESTS), scores(own, REQUESTS))
     answers = [Request(label, context=("1) yes\n2) no\nAnswer:",)) for label in ("1", "2", "he said no")]
-    assert_same(scores(served.asking(), answers), scores(own.asking(), answers))
+    answers = [answer._replace(is_answer=True) for answer in answers]
+    assert_same(scores(served, answers), scores(own, answers))
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,13 @@ import math
 
 import pytest
 import torch
-from tiny_models import BERT, GPT2, masked_logprob, real, scores, tiny, tokenizer_of
+from tiny_models import BERT, GPT2, masked_logprob, preview, real, scores, tiny, tokenizer_of
 from tokenizers import AddedToken
 from trained_tokenizers import trained_tokenizer
 from transformers import AutoModelForMaskedLM, AutoModelForSeq2SeqLM, MBart50Tokenizer
 
 import rejoinder
-from rejoinder.model_adapters import HasTokens, Options, Request, adopt_model, words_of
+from rejoinder.model_adapters import Options, Request, adopt_model, words_of
 from rejoinder.model_adapters.hf.text.encoding import Encoder
 
 XLMR = "FacebookAI/xlm-roberta-base"
@@ -111,7 +111,7 @@ def test_a_response_is_framed_as_target_text():
     with torch.no_grad():
         expected = model(**inputs).logits.log_softmax(-1).gather(-1, inputs.labels[..., None])[0, 1:-1, 0]
     assert scores(adapter, [request])[0].logprobs == pytest.approx(expected.tolist(), abs=1e-4)
-    (shown,) = adapter.tokens([request])
+    shown = preview(adapter, request).tokens
     assert "".join(token.text for token in shown) == "en_XX tea</s>de_DE yes</s>"
     assert "".join(token.text for token in shown if token.is_scored) == " yes"
 
@@ -130,9 +130,8 @@ def test_tokens_and_flaws_are_shown_without_running_the_network(kind):
         requests.append(slot("she wal[k]ed"))
     found = scores(adapter, requests)
     model.get_input_embeddings().register_forward_pre_hook(lambda *_: pytest.fail("The network ran."))
-    assert isinstance(adapter, HasTokens)
-    flaws, shown = adapter.flaws(requests), adapter.tokens(requests)
-    assert flaws == [(score.unknown_tokens, score.truncated_tokens, score.straddling_tokens) for score in found]
+    shown, flaws = zip(*map(adapter.plan(requests).preview, requests), strict=True)
+    assert list(flaws) == [(score.unknown_tokens, score.truncated_tokens, score.straddling_tokens) for score in found]
     assert all(own[index] for index, own in enumerate(flaws))
     assert [sum(token.is_scored for token in own) for own in shown] == [len(score.logprobs) for score in found]
     assert "".join(token.text for token in shown[0] if token.is_scored) == " she walked"
@@ -141,5 +140,5 @@ def test_tokens_and_flaws_are_shown_without_running_the_network(kind):
 
 def test_a_part_of_a_character_is_shown_as_bytes():
     tokenizer = trained_tokenizer()
-    (shown,) = adopt_model(tiny("gpt2", tokenizer), tokenizer, Options()).tokens([Request("þ", context=("",))])
+    shown, _ = preview(adopt_model(tiny("gpt2", tokenizer), tokenizer, Options()), Request("þ", context=("",)))
     assert shown == [("<s>", False), ("\n", False), ("\\xc3", True), ("\\xbe", True)]

@@ -6,7 +6,7 @@ from tiny_models import GPT2, causal_logprobs, real, scores, tiny, tokenizer_of
 from trained_tokenizers import trained_tokenizer
 from transformers import AutoModelForMaskedLM, PreTrainedTokenizerFast
 
-from rejoinder.model_adapters import HasStartToken, ModelError, Options, Request, RequestError, adopt_model
+from rejoinder.model_adapters import ModelError, Options, Request, RequestError, adopt_model
 from rejoinder.model_adapters.start_choice import SENTENCES
 
 TEXT = "she walked home"
@@ -36,15 +36,17 @@ def test_a_tokenizers_whole_prefix_is_context_and_its_end_token_is_not_scored(fr
 )
 def test_a_choice_holds_for_sentences_slots_and_responses(choice, start):
     unset = adapter_for(trained_tokenizer())
-    assert isinstance(unset, HasStartToken)
-    for adapter in (unset.starting_with(choice), adapter_for(trained_tokenizer(), start_token=choice)):
-        assert [score.logprobs for score in scores(adapter, ALL_THREE)] == [after(adapter, start)] * 3
-        assert adapter.description.options == {"start_token": choice}
-        for plain in (unset, adapter.starting_with(None)):
-            found = [score.logprobs for score in scores(plain, ALL_THREE)]
-            assert found == [after(plain, []), after(plain, ["<s>"]), after(plain, ["<s>"])]
-            assert (plain.description.options, plain.description.start_tokens) == ({}, {"auto": "<s>", "sentence": ""})
-    assert unset.starting_with(choice).network is unset.network
+    by_request = [request._replace(start_token=choice) for request in ALL_THREE]
+    found = [score.logprobs for score in scores(unset, by_request + ALL_THREE)]
+    assert found == [after(unset, start)] * 3 + [after(unset, []), after(unset, ["<s>"]), after(unset, ["<s>"])]
+    assert (unset.description.options, unset.description.start_tokens) == ({}, {"auto": "<s>", "sentence": ""})
+    assert [unset.description.start_before(request) for request in ALL_THREE] == ["", "<s>", "<s>"]
+
+    by_user = adapter_for(trained_tokenizer(), start_token=choice)
+    overruled = [request._replace(start_token="none") for request in ALL_THREE]
+    assert [score.logprobs for score in scores(by_user, overruled)] == [after(by_user, start)] * 3
+    assert by_user.description.options == {"start_token": choice}
+    assert by_user.description.start_before(overruled[0]) == "".join(start)
 
 
 def test_without_a_start_token_a_first_token_is_never_left_out_of_a_span():
@@ -56,8 +58,8 @@ def test_without_a_start_token_a_first_token_is_never_left_out_of_a_span():
     for request in (*ALL_THREE[1:], Request("猫 walked", (0, 1)), cut_to_nothing):
         with pytest.raises(RequestError, match="without a start token nothing predicts it"):
             adapter.plan([request])
-    ((offsets, states),) = adapter.states([TEXT])
-    assert offsets[0][0] == 0 and len(states) == len(adapter.tokenizer.tokenize(TEXT))
+    (whole,) = scores(adapter, [ALL_THREE[1]._replace(wants_states=True)])
+    assert whole.offsets[0][0] == 0 and len(whole.states) == len(adapter.tokenizer.tokenize(TEXT))
 
 
 def test_a_tokenizer_with_nothing_to_put_in_front_still_scores_sentences():
@@ -115,14 +117,14 @@ def test_one_contrast_has_one_margin_once_the_start_token_is_set():
     assert real(GPT2).description.start_tokens == {"auto": "<|endoftext|>", "sentence": ""}
     pair = ["Dogs near the gate are", "Dogs near the gate is"]
 
-    def margin(adapter, as_slot):
-        good, bad = scores(adapter, [Request(text, (19, len(text)) if as_slot else None) for text in pair])
+    def margin(as_slot, **start):
+        good, bad = scores(real(GPT2), [Request(text, (19, len(text)) if as_slot else None, **start) for text in pair])
         return sum(good.logprobs) - sum(bad.logprobs)
 
-    with_start, without = margin(real(GPT2), as_slot=True), margin(real(GPT2), as_slot=False)
+    with_start, without = margin(as_slot=True), margin(as_slot=False)
     assert abs(with_start - without) > 0.1
-    assert margin(real(GPT2).starting_with("auto"), as_slot=False) == pytest.approx(with_start, abs=1e-3)
-    assert margin(real(GPT2).starting_with("none"), as_slot=True) == pytest.approx(without, abs=1e-3)
+    assert margin(start_token="auto", as_slot=False) == pytest.approx(with_start, abs=1e-3)
+    assert margin(start_token="none", as_slot=True) == pytest.approx(without, abs=1e-3)
 
 
 @pytest.mark.downloads

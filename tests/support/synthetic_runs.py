@@ -115,12 +115,12 @@ def _scores(task, model, skill, random, answered):
     for stimulus, merit in zip(task.stimuli, _merits(task), strict=True):
         liking = skill * merit + random.normal()
         own = Score([], [])
-        if isinstance(task.kind, ScoredTask) and not task.kind.queries(stimulus, model):
-            rows.append(task.kind.record([], model))
+        if isinstance(task.kind, ScoredTask) and not task.kind.requests(stimulus, model):
+            rows.append(task.kind.record(None, [], model))
         elif isinstance(task.kind, ScoredTask):
-            query = task.kind.queries(stimulus, model)[0]
+            query = task.kind.requests(stimulus, model)[0]
             own = answered.setdefault(query, _answer(query, liking, "tokens" in task.kind.fields(model), random))
-            rows.append(task.kind.record([own, Score([-4.0] * len(own.offsets), own.offsets)], model))
+            rows.append(task.kind.record(None, [own, Score([-4.0] * len(own.offsets), own.offsets)], model))
         else:
             rows.append({"tested_tokens": 9, "probe_correct": random.randint(5, 10), "position_correct": 6})
         token_rows.append({"logprobs": [round(value, 5) for value in own.logprobs], "offsets": own.offsets})

@@ -7,7 +7,7 @@ from functools import cache
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForMaskedLM, AutoTokenizer, BertTokenizer
 
-from rejoinder.model_adapters import Options, find_checkpoint, load_adapter
+from rejoinder.model_adapters import Options, Request, find_checkpoint, load_adapter
 
 GPT2, ROBERTA, BERT = "distilbert/distilgpt2", "distilbert/distilroberta-base", "google-bert/bert-base-cased"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -77,6 +77,14 @@ def save_tiny(folder, masked=False, seed=0):
 def scores(adapter, requests):
     found = {request: score for step in adapter.plan(requests).steps for request, score in step.scores.items()}
     return [found[request] for request in requests]
+
+
+def preview(adapter, request):
+    return adapter.plan([request]).preview(request)
+
+
+def states(adapter, text):
+    return scores(adapter, [Request(text, (0, len(text)), wants_states=True)])[0].states
 
 
 @torch.no_grad()

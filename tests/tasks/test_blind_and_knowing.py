@@ -8,15 +8,12 @@ import re
 import statistics
 from collections import Counter
 from functools import cache
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from wordfreq import zipf_frequency
 
 from rejoinder import Score
-from rejoinder.engine.cache import Cache
-from rejoinder.engine.probe import probe
 from rejoinder.tasks import MODEL_KINDS, NAMED, builtin_tasks, draw, estimate, lint, load_task, read_task
 
 loaded = cache(load_task)
@@ -38,16 +35,16 @@ def figure(task, metric, bonus, kind="causal"):
     model, records = MODEL_KINDS[kind], []
     for stimulus in task.stimuli:
         answers = []
-        for query in task.kind.queries(stimulus, model):
+        for query in task.kind.requests(stimulus, model):
             words = re.findall(r"\w+", query.text[slice(*query.span)] if query.span else query.text) or [""]
             answers.append(Score([taste(word) for word in words], []))
         if not answers:
-            records.append(task.kind.record([], model))
+            records.append(task.kind.record(None, [], model))
             continue
         # A gain that does not grow with the length would not be the same gain in a mean.
         words = len(answers[0].logprobs) if task.spec.score.causal.measure == "relative" else 1
         answers[0].logprobs[-1] += bonus(stimulus) * words
-        records.append(task.kind.record(answers, model))
+        records.append(task.kind.record(None, answers, model))
     return estimate(task.metrics_for(model)[metric].statistic(records))
 
 
@@ -181,8 +178,8 @@ def test_a_taste_for_common_responses_gains_nothing_for_a_language_model_and_is_
 
     def accuracy(kind, answer):
         model = MODEL_KINDS[kind]
-        answers = [[answer(uses[query.text]) for query in task.kind.queries(s, model)] for s in task.stimuli]
-        records = [task.kind.record(own, model) for own in answers]
+        answers = [[answer(uses[query.text]) for query in task.kind.requests(s, model)] for s in task.stimuli]
+        records = [task.kind.record(None, own, model) for own in answers]
         return task.metrics_for(model)["r10_at_1"].statistic(records).value
 
     assert accuracy("causal", lambda count: Score([math.log(count / 500)], [])) == pytest.approx(0.1)
@@ -230,21 +227,22 @@ class States:
         self.spans = {stimulus.text: stimulus.spans for stimulus in task.stimuli}
         self.knows_clauses = knows_clauses
 
-    def states(self, texts):
-        found, random = [], np.random.RandomState(0)
-        for text in texts:
+    def ask(self, requests):
+        found, random = {}, np.random.RandomState(0)
+        for request in requests:
+            text = request.text
             words = [word.span() for word in re.finditer(r"\w+", text)]
             inside = [[low <= start < high for low, high in self.spans[text].values()] for start, _ in words]
-            found.append((words, 9 * self.knows_clauses * np.array(inside) + random.normal(size=(len(words), 3))))
+            states = 9 * self.knows_clauses * np.array(inside) + random.normal(size=(len(words), 3))
+            found[request] = Score((), words, states=states)
         return found
 
 
 @pytest.mark.parametrize("knows_clauses", [False, True])
 def test_the_probe(request, knows_clauses):
     task = load(request, "clause_probe").limited(60)
-    adapter = States(task, knows_clauses)
-    model = SimpleNamespace(starting_with=lambda _: adapter, cache=lambda: Cache("", enabled=False))
-    accuracy = task.summarize(probe(task, task.spec.probe, model).records)["accuracy"]["value"]
+    table = task.kind.score_table(task.stimuli, MODEL_KINDS["causal"], States(task, knows_clauses).ask)
+    accuracy = task.summarize(table.records)["accuracy"]["value"]
     # With no `chance` of its own, it is held to always guessing the commonest class.
     classes = [
         sum(

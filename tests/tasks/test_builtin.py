@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from rejoinder.tasks import CAUSAL, NAMED, builtin_tasks, load_task, read_task
-from rejoinder.tasks.definition.spec import SURPRISAL_MEASURES
+from rejoinder.tasks.kinds.response import SURPRISALS
 
 # What is scored, and what is derived. A change to the first refuses every entry; one to either needs a new version,
 # unless it only adds a metric.
@@ -65,7 +65,7 @@ def task(request, name):
 
 
 def records(scores):
-    return [{"score": score, "tokens": 1, **dict.fromkeys(SURPRISAL_MEASURES, -score)} for score in scores]
+    return [{"score": score, "tokens": 1, **dict.fromkeys(SURPRISALS, -score)} for score in scores]
 
 
 def with_chance(task):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from rejoinder import Request
 from rejoinder.tasks import MODEL_KINDS, TaskError, load_task
 
 TASK = """data: s.csv
@@ -90,8 +91,8 @@ def test_an_optional_slot_that_is_absent_scores_zero(load):
         "score: {slot: last, optional: true}\nmetrics: {m: {mean: long - short}}"
     )
     model = MODEL_KINDS["masked"]
-    assert [task.kind.queries(stimulus, model) for stimulus in task.stimuli[:2]] == [(("w0 too", (3, 6), None),), ()]
-    assert task.kind.record([], model) == {"score": 0, "tokens": 0}
+    assert [task.kind.requests(stimulus, model) for stimulus in task.stimuli[:2]] == [(Request("w0 too", (3, 6)),), ()]
+    assert task.kind.record(None, [], model) == {"score": 0, "tokens": 0}
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import numpy as np
 import openpyxl
 import pytest
 
-from rejoinder import Score
+from rejoinder import Request, Score
 from rejoinder.tasks import MODEL_KINDS, TaskError, TaskSpec, lint, load_task
 from rejoinder.tasks.kinds import kind_of_task
 from rejoinder.tasks.stimuli import dialogues
@@ -41,8 +41,8 @@ def test_a_cell_is_never_a_template(load, cell):
 
 def test_a_slot_is_a_position(load):
     task = load(sentence("{{all | upper}} not.", more="regions: {all: '{{vp}}, he {{aux}}'}"), "vp\nWho did groß\n")
-    assert task.kind.queries(task.stimuli[0], MODEL_KINDS["masked"]) == (
-        ("WHO DID GROSS, HE DID not.", (18, 21), None),
+    assert task.kind.requests(task.stimuli[0], MODEL_KINDS["masked"]) == (
+        Request("WHO DID GROSS, HE DID not.", (18, 21)),
     )
 
 
@@ -65,7 +65,7 @@ def test_an_empty_field_takes_one_space(load, template, text):
 
 def record(score, *logprobs, **keys):
     kind = kind_of_task(TaskSpec(score=score, **keys))
-    return kind.record([Score(own, []) for own in logprobs], MODEL_KINDS["causal"])
+    return kind.record(None, [Score(own, []) for own in logprobs], MODEL_KINDS["causal"])
 
 
 def test_response_measures():
@@ -346,7 +346,7 @@ def test_a_list_as_numpy_writes_it_keeps_its_members(load):
 
 def test_a_contrast_in_the_first_word_can_be_a_response_to_nothing(load):
     task = load(RESPONSE.replace("'{{context | list}}'", "''"), "reply\nThese dogs bark.\n")
-    assert task.kind.queries(task.stimuli[0], MODEL_KINDS["causal"])[0] == ("These dogs bark.", None, ())
+    assert task.kind.requests(task.stimuli[0], MODEL_KINDS["causal"])[0][:3] == ("These dogs bark.", None, ())
 
 
 @pytest.mark.parametrize("error", ["#NAME?", "#WERT!", "Err:510"])

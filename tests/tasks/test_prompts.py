@@ -167,8 +167,8 @@ def headline(task, probability):
             for index, label in zip(options, showing.labels, strict=True)
         }
         for stimulus in stimuli:
-            asked = [answers[query.context[0], query.text] for query in task.kind.queries(stimulus, None)]
-            records.append(task.kind.record_of(stimulus, asked, None))
+            asked = [answers[query.context[0], query.text] for query in task.kind.requests(stimulus, None)]
+            records.append(task.kind.record(stimulus, asked, None))
     return task.metrics[task.headline].statistic(records)
 
 

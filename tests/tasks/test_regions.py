@@ -28,14 +28,14 @@ def load(tmp_path):
 
 
 def asked(task):
-    return [[text[slice(*span)] for text, span, _ in task.kind.queries(s, CAUSAL)] for s in task.stimuli]
+    return [[text[slice(*span)] for text, span, *_ in task.kind.requests(s, CAUSAL)] for s in task.stimuli]
 
 
 def test_each_region_is_a_stimulus_and_an_empty_one_asks_nothing(load):
     task = load(TASK + "{mean: full - bare}")
     assert [".".join(s.condition) for s in task.stimuli] == ["full.gap", "full.post", "bare.gap", "bare.post"]
     assert asked(task) == [["the cake"], ["home"], [], ["home"]]
-    assert task.kind.record([], CAUSAL) == {"score": 0, "tokens": 0}
+    assert task.kind.record(None, [], CAUSAL) == {"score": 0, "tokens": 0}
     assert lint(task) == []
 
 

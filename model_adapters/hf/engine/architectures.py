@@ -34,6 +34,9 @@ PACKABLE = frozenset(
     }
 )
 
+# Encoder-decoders whose mask hides padding from every token, so that contexts can share a batch. Each is tested.
+PADDABLE = frozenset({"bart", "blenderbot", "m2m_100", "marian", "mbart", "mt5", "pegasus", "t5"})
+
 # In the last layer, the module from which on positions no longer exchange information.
 AFTER_LAST_ATTENTION = {
     **dict.fromkeys(

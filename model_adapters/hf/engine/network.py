@@ -78,14 +78,10 @@ class Network:
         self._settings = {"use_cache": False} if getattr(model.config.get_text_config(), "use_cache", False) else {}
         self.vocabulary: int = model.get_input_embeddings().weight.shape[0]
 
-    def logprobs(self, inputs: dict[str, Tensor], rows: Tensor, columns: Tensor, tokens: Tensor) -> list[float]:
-        """The log-probability of `tokens[i]` in the prediction made at `rows[i]`, `columns[i]`."""
-        return self.summarized(inputs, rows, columns, tokens, ())[:, 0].tolist()
-
     def summarized(
         self, inputs: dict[str, Tensor], rows: Tensor, columns: Tensor, tokens: Tensor, summaries: Sequence[Summary]
     ) -> Tensor:
-        """A row for each token: its log-probability as in `logprobs`, and then each summary of that prediction."""
+        """Row i: the log-probability of `tokens[i]` as predicted at `rows[i]`, `columns[i]`, then each summary."""
         width = inputs["input_ids"].shape[1]
         places, place_of = torch.unique(rows * width + columns, return_inverse=True)
         arguments = on_device(inputs, self.device) | self._settings

@@ -10,7 +10,8 @@ import torch
 import transformers
 
 from ...checkpoint import Checkpoint, checkpoint_file, first_line
-from ...interface import Adapter, ModelError, Options
+from ...interface import Adapter, ModelError
+from ...options import Options
 from ..engine.widening import CHANGES_A_WEIGHT
 from ..failures import reading
 from ..scorers.choice import check_options, make_adapter

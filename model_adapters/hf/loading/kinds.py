@@ -6,7 +6,8 @@ import transformers
 from transformers.models.auto import modeling_auto
 
 from ...checkpoint import Checkpoint
-from ...interface import KINDS, ModelError
+from ...interface import ModelError
+from ...options import KINDS
 from .sentence_folder import lists_modules, makes_embeddings
 
 _AUTO_CLASSES = {

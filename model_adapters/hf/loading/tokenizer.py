@@ -10,7 +10,7 @@ from huggingface_hub.errors import HFValidationError
 from tokenizers import Tokenizer
 
 from ...checkpoint import Checkpoint, checkpoint_file
-from ...interface import Options
+from ...options import Options
 
 _SAVED = "tokenizer.json"
 _ANY_OF = (_SAVED, "tokenizer_config.json", "vocab.json", "vocab.txt", "tokenizer.model", "spiece.model")

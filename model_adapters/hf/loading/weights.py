@@ -10,7 +10,8 @@ import torch
 import transformers
 
 from ...checkpoint import Checkpoint
-from ...interface import ModelError, Options
+from ...interface import ModelError
+from ...options import Options
 from ..engine.quantization import quantization_settings
 from ..engine.widening import widen_for_good, widen_on_use
 from ..scorers.trained import marked_as

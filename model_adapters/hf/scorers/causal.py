@@ -1,25 +1,27 @@
 """Left-to-right scoring, with shared prefixes packed into one row where that is known to be safe."""
 
-import copy
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from ...interface import Description, Request, check_start_token
+from ...interface import Description
+from ...requests import Request
 from ..engine.architectures import attention_window, length_limit, packs, stable_rotary_length
 from ..engine.batching import padded_inputs, right_padded, same_length, similar_length
 from ..engine.lookahead import refuse_lookahead
 from ..engine.network import describe
 from ..engine.rows import InputRow, packed_rows, padded_rows
 from ..text.answers import encode_answers
-from ..text.encoding import Encoded, Encoder, Target
+from ..text.encoding import Encoder, Target
 from ..text.formats import ChatEncoder, TurnEncoder, speaker_ids
 from ..text.start_tokens import start_candidates, tokenizer_prefix
 from .language_model import LanguageModel
 from .measured_start import measured_start
+from .texts import WholeTexts
 
 _WIDEST_ROW = 512
 
@@ -33,22 +35,22 @@ class CausalLM(LanguageModel):
         dialogue_format: str | None = None,
         fast: bool = True,
         system: str | None = None,
+        start_token: str | None = None,
     ) -> None:
         self.limit, self._format, self._system = length_limit(model, tokenizer), dialogue_format, system
         super().__init__(model, tokenizer, self._new_encoder(tokenizer))
         self._stable_length = stable_rotary_length(model.config)
         self.packed = False
-        self._is_asked = False
         refuse_lookahead(model)
         # We train TurnGPT ourselves, so there is nothing to find out about it.
         if dialogue_format != "turngpt" and not tokenizer_prefix(self.encoder.backend):
             self._measure_start()
-        self._unset_start = self.encoder.start
         if fast:
             plain = self._probe()
             self._try_shortcuts(plain)
             self.packed = packs(model.config)
             self.packed = self.packed and self._reproduces(plain)
+        self.encoder.choose_start(start_token)
 
     def _new_encoder(self, tokenizer: Any) -> Encoder:
         if self._format == "chat":
@@ -59,44 +61,28 @@ class CausalLM(LanguageModel):
 
     def _measure_start(self) -> None:
         def logprobs(targets: Sequence[Target]) -> dict[Target, list[float]]:
-            return {target: values for _, finished in self._batches(targets) for target, values in finished.items()}
+            batches = self._batches(padded_rows(targets))
+            return {target: [each[0] for each in own] for _, finished in batches for target, own in finished.items()}
 
         candidates = start_candidates(self.tokenizer, self.model.config.get_text_config())
         self.encoder.start = measured_start(self.encoder, candidates, self.network.vocabulary, logprobs)
 
-    def starting_with(self, choice: str | None) -> "CausalLM":
-        check_start_token(choice)
-        twin = copy.copy(self)
-        twin.encoder = copy.copy(self.encoder)
-        twin.encoder.start = self._unset_start.chosen(choice, self.encoder.vocabulary)
-        return twin
-
-    def asking(self) -> "CausalLM":
-        twin = copy.copy(self)
-        twin._is_asked = True
-        return twin
-
-    def _encode(self, requests: Sequence[Request]) -> Iterator[Encoded]:
-        return encode_answers(self.encoder, requests) if self._is_asked else self.encoder.encode(requests)
-
-    def unpacked(self) -> "CausalLM":
-        twin = copy.copy(self)
-        twin.packed = False
-        return twin
+    def _reader(self, request: Request) -> WholeTexts:
+        return WholeTexts(partial(encode_answers, self.encoder)) if request.is_answer else super()._reader(request)
 
     @property
     def description(self) -> Description:
-        settings = {"format": self._format, "start_token": self.encoder.start.choice, "system": self._system}
+        settings = {"format": self._format, "start_token": self.encoder.users_start, "system": self._system}
         options = {name: value for name, value in settings.items() if value is not None}
         start_tokens = {
-            "auto": self.encoder.vocabulary.text(self._unset_start.elsewhere),
-            "sentence": self.encoder.vocabulary.text(self._unset_start.sentence),
+            "auto": self.encoder.vocabulary.text(self.encoder.start.elsewhere),
+            "sentence": self.encoder.vocabulary.text(self.encoder.start.sentence),
         }
         engine = "packed" if self.packed else "padded"
         return replace(describe(self.model, "causal", engine, **options), start_tokens=start_tokens)
 
-    def _rows(self, targets: Sequence[Target]) -> Iterable[InputRow]:
-        longest = min(attention_window(self.model.config), self._stable_length) if self.packed else 0
+    def _rows(self, targets: Sequence[Target], *, may_pack: bool) -> Iterable[InputRow]:
+        longest = min(attention_window(self.model.config), self._stable_length) if self.packed and may_pack else 0
         return [
             *padded_rows([target for target in targets if len(target.ids) > longest]),
             *packed_rows([target for target in targets if len(target.ids) <= longest], min(_WIDEST_ROW, self.limit)),

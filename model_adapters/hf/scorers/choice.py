@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from ...interface import AUTO_START, Adapter, ModelError, Options
+from ...interface import Adapter, ModelError
+from ...options import Options
+from ...requests import AUTO_START
 from .causal import CausalLM
 from .masked import MaskedLM
 from .pairs import Classifier, Embeddings
@@ -27,8 +29,13 @@ def make_adapter(model: Any, tokenizer: Any, kind: str, options: Options, embedd
     match kind:
         case "causal":
             dialogue_format = "chat" if options.chat else marked_as(model.config)
-            adapter = CausalLM(model, tokenizer, dialogue_format=dialogue_format, system=options.system)
-            return adapter.starting_with(options.start_token)
+            return CausalLM(
+                model,
+                tokenizer,
+                dialogue_format=dialogue_format,
+                system=options.system,
+                start_token=options.start_token,
+            )
         case "masked":
             if getattr(model.config, "is_decoder", False):
                 raise ModelError("This model is a decoder, which cannot see past a mask. Score it as a causal model.")

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from ...interface import Request, RequestError
+from ...interface import RequestError
+from ...requests import Request
 from ..text.encoding import literal_backend
 from ..text.pair_inputs import Input
 

@@ -1,40 +1,34 @@
 """What causal and masked scoring share: checking requests, batching rows, and confirming the fast path."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from ...interface import (
-    Description,
-    Flaws,
-    ModelError,
-    Plan,
-    ReadingOptions,
-    Request,
-    RequestError,
-    Score,
-    ShownToken,
-    Step,
-    require_finite,
-)
+from ...interface import Description, ModelError, Plan, Preview, RequestError, Step, require_finite
+from ...requests import Request
 from ..engine.batching import Batcher, same_length
 from ..engine.network import Network, Summary
 from ..engine.rows import InputRow
-from ..text.encoding import Encoded, Encoder, Target
-from .running_text import RunningText, TokenValues
-
-V = TypeVar("V")
+from ..text.encoding import Encoder, Target
+from .running_text import RunningTexts
+from .texts import Text, TokenValues, WholeTexts
 
 _PLAIN_PATH_LOGITS = 64_000_000
+# Long texts go a few windows at a time, which bounds the memory.
+_WINDOWS_AT_ONCE = 32
 _PROBES = (
     Request("Ann said it was late, and Ben said it was not."),
     Request("Ann said it was late, and Cy left."),
     Request("Yes, I did.", context=("Did you call?",)),
     Request("No.", context=("Did you call?",)),
 )
+
+Finished = dict[Target, list[TokenValues]]
 
 
 class LanguageModel(ABC):
@@ -49,7 +43,7 @@ class LanguageModel(ABC):
     def description(self) -> Description: ...
 
     @abstractmethod
-    def _rows(self, targets: Sequence[Target]) -> Iterable[InputRow]:
+    def _rows(self, targets: Sequence[Target], *, may_pack: bool) -> Iterable[InputRow]:
         """Rows that cover every scored token once, longest first."""
 
     @abstractmethod
@@ -58,100 +52,97 @@ class LanguageModel(ABC):
     @abstractmethod
     def _share_a_batch(self, first: InputRow, other: InputRow) -> bool: ...
 
+    def _reader(self, request: Request) -> WholeTexts:
+        if request.reading:
+            return RunningTexts(self.encoder, request.reading, self.network.vocabulary)
+        # Even a token that nothing predicts has a state.
+        return WholeTexts(self.encoder.encode_plain if request.wants_states else self.encoder.encode)
+
     def plan(self, requests: Sequence[Request]) -> Plan:
-        askers: dict[Target, list[tuple[Request, Encoded]]] = {}
-        for request, encoded in zip(requests, self._encoded(requests), strict=True):
-            askers.setdefault(encoded.target, []).append((request, encoded))
-        return Plan(self.tokens_to_run(list(askers)), self._steps(askers))
+        read_alike: dict[object, list[Request]] = {}
+        for request in requests:
+            read_alike.setdefault((request.is_answer, request.reading, request.wants_states), []).append(request)
+        plans = []
+        prepared: dict[Request, Text] = {}
+        for own in read_alike.values():
+            reader = self._reader(own[0])
+            texts = list(map(self._checked, reader.texts(own)))
+            prepared |= {text.request: text for text in texts}
+            plans.append(self._plan_states(texts) if own[0].wants_states else self._plan_scores(texts, reader))
+        steps = chain.from_iterable(plan.steps for plan in plans)
+        return Plan(sum(plan.tokens for plan in plans), steps, preview=lambda request: self._preview(prepared[request]))
 
-    def tokens_to_run(self, targets: Sequence[Target]) -> int:
-        return sum(len(row.ids) for row in self._rows(targets))
+    def _checked(self, text: Text) -> Text:
+        if max(text.encoded.target.ids) >= self.network.vocabulary:
+            raise RequestError(text.request, "the tokenizer gives a token that the model lacks; is it the model's own?")
+        return text
 
-    def reading(self, how: ReadingOptions) -> RunningText:
-        return RunningText(self, how)
+    def _preview(self, text: Text) -> Preview:
+        ids, start, stop, _ = text.encoded.target
+        if self.encoder.is_causal:
+            start = max(1, start)
+        return Preview(self.encoder.vocabulary.shown(ids, start, stop), text.encoded.flaws)
 
-    def unpacked(self) -> "LanguageModel":
-        """A twin that gives every target a row of its own."""
-        return self
+    def _plan_states(self, texts: Sequence[Text]) -> Plan:
+        readers = _by_target(texts)
 
-    def tokens(self, requests: Sequence[Request]) -> list[list[ShownToken]]:
-        targets = [encoded.target for encoded in self._encoded(requests)]
-        return [self.encoder.vocabulary.shown(target.ids, target.start, target.stop) for target in targets]
+        def read(batch: Sequence[Target]) -> Tensor:
+            return self.network.states(self._inputs([InputRow(list(target.ids)) for target in batch]))
 
-    def flaws(self, requests: Sequence[Request]) -> list[Flaws]:
-        return [encoded.flaws for encoded in self._encoded(requests)]
+        def steps() -> Iterator[Step]:
+            for batch, states in self.batcher.run(sorted(readers, key=lambda t: -len(t.ids)), read, same_length):
+                scores = {
+                    text.request: text.encoded.score(())._replace(states=row[target.start : target.stop].numpy())
+                    for target, row in zip(batch, states, strict=True)
+                    for text in readers[target]
+                }
+                yield Step(sum(len(target.ids) for target in batch), scores)
 
-    def _encoded(self, requests: Sequence[Request]) -> Iterator[Encoded]:
-        for request, encoded in zip(requests, self._encode(requests), strict=True):
-            self.check_known(request, encoded)
-            yield encoded
+        return Plan(sum(len(target.ids) for target in readers), steps())
 
-    def _encode(self, requests: Sequence[Request]) -> Iterator[Encoded]:
-        return self.encoder.encode(requests)
+    def _plan_scores(self, texts: Sequence[Text], reader: WholeTexts) -> Plan:
+        readers = _by_target(texts)
+        short = _by_target([text for text in texts if not text.is_long])
+        long = [target for target in readers if target not in short]
+        groups = [partial(self._rows, list(short), may_pack=True)]
+        for first in range(0, len(long), _WINDOWS_AT_ONCE):
+            groups.append(partial(self._rows, long[first : first + _WINDOWS_AT_ONCE], may_pack=False))
 
-    def check_known(self, request: Request, encoded: Encoded) -> None:
-        if max(encoded.target.ids) >= self.network.vocabulary:
-            raise RequestError(request, "the tokenizer gives a token that the model lacks; is it the model's own?")
+        def steps() -> Iterator[Step]:
+            values: Finished = {}
+            if unpredicted := [text for text in texts if not text.targets]:
+                yield Step(0, {text.request: reader.score(text, []) for text in unpredicted})
+            for rows in groups:
+                for tokens, finished in self._batches(rows(), reader.summaries):
+                    values |= finished
+                    scores = {}
+                    for text in chain.from_iterable(readers[target] for target in finished):
+                        if text.request not in scores and all(target in values for target in text.targets):
+                            own = [token for target in text.targets for token in values[target]]
+                            require_finite(text.request, chain.from_iterable(own))
+                            scores[text.request] = reader.score(text, own)
+                    yield Step(tokens, scores)
 
-    def states(self, texts: Sequence[str]) -> list[tuple[Sequence[tuple[int, int]], Any]]:
-        encoded = list(self.encoder.encode_whole(texts))
-        found: dict[Target, Any] = {}
-        by_length = sorted({entry.target for entry in encoded}, key=lambda target: -len(target.ids))
-        for batch, states in self.batcher.run(
-            by_length,
-            lambda batch: self.network.states(self._inputs([InputRow(list(t.ids)) for t in batch])),
-            same_length,
-        ):
-            found |= {t: row[t.start : t.stop].numpy() for t, row in zip(batch, states, strict=True)}
-        return [(entry.offsets, found[entry.target]) for entry in encoded]
+        return Plan(sum(len(row.ids) for rows in groups for row in rows()), steps())
 
-    def _steps(self, askers: dict[Target, list[tuple[Request, Encoded]]]) -> Iterator[Step]:
-        for tokens, finished in self._batches(list(askers)):
-            scores = {}
-            for target, logprobs in finished.items():
-                for request, encoded in askers.pop(target):
-                    require_finite(request, logprobs)
-                    scores[request] = Score(
-                        logprobs,
-                        encoded.offsets,
-                        encoded.unknown_tokens,
-                        encoded.truncated_tokens,
-                        straddling_tokens=encoded.straddling_tokens,
-                    )
-            yield Step(tokens, scores)
-
-    def _batches(self, targets: Sequence[Target]) -> Iterator[tuple[int, dict[Target, list[float]]]]:
-        """For each batch, its number of tokens and the log-probabilities of the targets that it completes."""
-        return self._run(targets, self._read)
-
-    def summarized_batches(
-        self, targets: Sequence[Target], summaries: Sequence[Summary]
-    ) -> Iterator[tuple[int, dict[Target, list[TokenValues]]]]:
-        """As `_batches`, with the summaries of each token's prediction after its log-probability."""
+    def _batches(self, rows: Iterable[InputRow], summaries: Sequence[Summary] = ()) -> Iterator[tuple[int, Finished]]:
+        """For each batch, its number of tokens and the values of the targets that it completes."""
 
         def read(batch: Sequence[InputRow]) -> list[TokenValues]:
             return self.network.summarized(self._inputs(batch), *_places(batch), summaries).tolist()
 
-        return self._run(targets, read)
-
-    def _run(
-        self, targets: Sequence[Target], read: Callable[[Sequence[InputRow]], list[V]]
-    ) -> Iterator[tuple[int, dict[Target, list[V]]]]:
-        unfinished: dict[Target, dict[int, V]] = {}
+        unfinished: dict[Target, dict[int, TokenValues]] = {}
         most = None if self.network.shortcuts else _PLAIN_PATH_LOGITS // self.network.vocabulary
-        for rows, values in self.batcher.run(self._rows(targets), read, self._share_a_batch, most):
+        for batch, values in self.batcher.run(rows, read, self._share_a_batch, most):
             finished = {}
             unread = iter(values)
-            for target, position, columns in (reading for row in rows for reading in row.readings):
+            for target, position, columns in (reading for row in batch for reading in row.readings):
                 found = unfinished.setdefault(target, {})
                 found.update(zip(range(position, position + len(columns)), unread, strict=False))
                 if len(found) == target.stop - target.start:
                     finished[target] = [found[index] for index in range(target.start, target.stop)]
                     del unfinished[target]
-            yield sum(len(row.ids) for row in rows), finished
-
-    def _read(self, batch: Sequence[InputRow]) -> list[float]:
-        return self.network.logprobs(self._inputs(batch), *_places(batch))
+            yield sum(len(row.ids) for row in batch), finished
 
     def _probe(self) -> Tensor:
         probes = list(filter(self._can_encode, _PROBES))
@@ -178,6 +169,14 @@ class LanguageModel(ABC):
         plain_network, self.network = self.network, Network(self.model, shortcuts=True)
         if not self._reproduces(plain):
             self.network = plain_network
+
+
+def _by_target(texts: Iterable[Text]) -> dict[Target, list[Text]]:
+    readers: dict[Target, list[Text]] = {}
+    for text in texts:
+        for target in text.targets:
+            readers.setdefault(target, []).append(text)
+    return readers
 
 
 def _places(batch: Sequence[InputRow]) -> tuple[Tensor, Tensor, Tensor]:

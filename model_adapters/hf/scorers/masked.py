@@ -30,7 +30,7 @@ class MaskedLM(LanguageModel):
             self.model, "masked", "masked positions" if self.network.shortcuts else "all positions", pll=self._pll
         )
 
-    def _rows(self, targets: Sequence[Target]) -> Iterable[InputRow]:
+    def _rows(self, targets: Sequence[Target], *, may_pack: bool) -> Iterable[InputRow]:
         return masked_rows(targets, self.tokenizer.mask_token_id)
 
     def _share_a_batch(self, first: InputRow, other: InputRow) -> bool:

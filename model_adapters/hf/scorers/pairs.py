@@ -10,7 +10,8 @@ import torch
 from tokenizers import normalizers
 from torch import Tensor, nn
 
-from ...interface import Description, ModelError, Plan, Request, RequestError, Score, Step, require_finite
+from ...interface import Description, ModelError, Plan, RequestError, Step, require_finite
+from ...requests import Request, Score
 from ..engine.architectures import length_limit
 from ..engine.batching import Batcher, padded_inputs, right_padded
 from ..engine.kernels import cpu_kernels, replaced

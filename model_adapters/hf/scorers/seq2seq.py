@@ -5,11 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
+from torch import Tensor
 from transformers.modeling_outputs import BaseModelOutput
 
-from ...interface import Flaws, Plan, Request, RequestError, Score, ShownToken, Step, require_finite
-from ..engine.architectures import length_limit
-from ..engine.batching import Batcher, padded_inputs, right_padded
+from ...interface import Flaws, Plan, Preview, RequestError, Step, require_finite, require_whole_texts
+from ...requests import Request, Score
+from ..engine.architectures import PADDABLE, length_limit
+from ..engine.batching import Batcher, HasIds, padded_inputs, right_padded
 from ..engine.kernels import cpu_kernels, replaced
 from ..engine.network import describe, input_device, on_device, scoring_mode
 from ..text.answers import too_long
@@ -35,12 +37,28 @@ def _target_frame(tokenizer: Any) -> tuple[tuple[int, ...], tuple[int, ...]]:
     return ids[: is_added.index(0)], ids[len(ids) - is_added[::-1].index(0) :]
 
 
-def _rows(responses: Iterable[_Labels]) -> dict[_Labels, list[_Labels]]:
+def _alike(responses: Iterable[_Labels]) -> Iterable[list[_Labels]]:
     """Responses that differ only in their last scored token get the same predictions, so the first is run for all."""
     alike: dict[object, list[_Labels]] = {}
     for labels in responses:
         alike.setdefault((labels.ids[: labels.stop - 1], labels.ids[labels.stop :]), []).append(labels)
-    return {members[0]: members for members in alike.values()}
+    return alike.values()
+
+
+class _Row(NamedTuple):
+    """A row of the decoder: the responses that it scores, after the context in this row of the encoder's batch."""
+
+    context: int
+    responses: list[_Labels]
+
+    @property
+    def ids(self) -> tuple[int, ...]:
+        return self.responses[0].ids
+
+
+class _Context(NamedTuple):
+    ids: tuple[int, ...]
+    askers: dict[_Labels, list[Request]]
 
 
 class Seq2SeqLM:
@@ -48,42 +66,34 @@ class Seq2SeqLM:
         self.model, self.description = model, describe(model, "seq2seq", "padded")
         self._limit = length_limit(model, tokenizer)
         self._encoder = PairEncoder(tokenizer, self._limit)
-        self._is_asked = False
         self._opening, self._closing = _target_frame(tokenizer)
         self._device, self._kernels = input_device(model), cpu_kernels(model)
         self.batcher = Batcher(self._device)
 
-    def asking(self) -> "Seq2SeqLM":
-        twin = copy.copy(self)
-        twin._is_asked = True
-        return twin
-
     def plan(self, requests: Sequence[Request]) -> Plan:
-        contexts: dict[tuple[int, ...], dict[_Labels, list[Request]]] = {}
+        require_whole_texts(requests)
+        contexts: dict[tuple[int, ...], _Context] = {}
         for request in requests:
-            context = self._context(request)
-            if not context.ids:
+            ids, _, truncated = self._context(request)
+            if not ids:
                 raise RequestError(request, "the context is empty for this tokenizer, which adds no token of its own")
-            if self._is_asked and context.truncated_tokens:
-                raise too_long(request, self._limit + context.truncated_tokens, self._limit)
-            contexts.setdefault(context.ids, {}).setdefault(self._labels(request), []).append(request)
-        tokens = sum(len(ids) + sum(len(row.ids) for row in _rows(responses)) for ids, responses in contexts.items())
-        return Plan(tokens, (step for ids, responses in contexts.items() for step in self._steps(ids, responses)))
+            if request.is_answer and truncated:
+                raise too_long(request, self._limit + truncated, self._limit)
+            contexts.setdefault(ids, _Context(ids, {})).askers.setdefault(self._labels(request), []).append(request)
+        tokens = sum(len(ids) + sum(len(alike[0].ids) for alike in _alike(own)) for ids, own in contexts.values())
+        return Plan(tokens, self._steps(contexts.values()), preview=self._preview)
 
-    def tokens(self, requests: Sequence[Request]) -> list[list[ShownToken]]:
+    def _preview(self, request: Request) -> Preview:
         """The encoder's input, and then the decoder's labels."""
         shown = self._encoder.vocabulary.shown
-        return [shown(self._context(request).ids, 0, 0) + shown(*self._labels(request)) for request in requests]
+        return Preview(shown(self._context(request).ids, 0, 0) + shown(*self._labels(request)), self._flaws(request))
 
-    def flaws(self, requests: Sequence[Request]) -> list[Flaws]:
+    def _flaws(self, request: Request) -> Flaws:
         """No token can straddle, since the response is tokenized by itself."""
-        return [
-            Flaws(self._encoder.unknown_tokens(request), self._context(request).truncated_tokens, 0)
-            for request in requests
-        ]
+        return Flaws(self._encoder.unknown_tokens(request), self._context(request).truncated_tokens, 0)
 
     def _context(self, request: Request) -> Input:
-        if self._is_asked:
+        if request.is_answer:
             # No answer continues the prompt here, and a final space would be a token that T5 never saw in training.
             request = request._replace(context=tuple(prompt.rstrip() for prompt in request.context or ()))
         return self._encoder.context_alone(request)
@@ -92,39 +102,52 @@ class Seq2SeqLM:
         scored, start = self._encoder.response(request, 1), len(self._opening)
         return _Labels(self._opening + scored + self._closing, start, start + len(scored))
 
-    def _steps(self, context: tuple[int, ...], responses: dict[_Labels, list[Request]]) -> Iterator[Step]:
-        with scoring_mode(self.model), replaced(self._kernels):
-            states = self.model.get_encoder()(**on_device(padded_inputs([context]), self._device)).last_hidden_state
-        yield Step(len(context), {})
+    def _steps(self, contexts: Iterable[_Context]) -> Iterator[Step]:
+        def encode(batch: list[_Context]) -> tuple[Tensor, Tensor]:
+            inputs = on_device(padded_inputs([context.ids for context in batch]), self._device)
+            with scoring_mode(self.model), replaced(self._kernels):
+                return self.model.get_encoder()(**inputs).last_hidden_state, inputs["attention_mask"]
 
-        rows = _rows(responses)
+        def together(first: _Context, other: _Context) -> bool:
+            return self.model.config.model_type in PADDABLE and _at_least_half(first, other)
 
-        def read(batch: list[_Labels]) -> dict[_Labels, list[float]]:
-            padded = right_padded([row.ids for row in batch], _IGNORED).to(self._device)
+        longest_first = sorted(contexts, key=lambda context: -len(context.ids))
+        for batch, (states, mask) in self.batcher.run(longest_first, encode, together):
+            yield Step(sum(len(context.ids) for context in batch), {})
+            yield from self._decode(batch, states, mask)
+
+    def _decode(self, contexts: Sequence[_Context], states: Tensor, mask: Tensor) -> Iterator[Step]:
+        def read(batch: list[_Row]) -> dict[Request, list[float]]:
+            own = [row.context for row in batch]
+            width = max(len(contexts[index].ids) for index in own)
             with scoring_mode(self.model), replaced(self._kernels):
                 logits = self.model(
-                    encoder_outputs=BaseModelOutput(states.expand(len(batch), -1, -1)), labels=padded, use_cache=False
+                    encoder_outputs=BaseModelOutput(states[own, :width]),
+                    attention_mask=mask[own, :width],
+                    labels=right_padded([row.ids for row in batch], _IGNORED).to(self._device),
+                    use_cache=False,
                 ).logits
-            logprobs = torch.log_softmax(logits.float(), -1)
-            return {
-                labels: own[range(labels.start, labels.stop), list(labels.ids[labels.start : labels.stop])].tolist()
-                for row, own in zip(batch, logprobs, strict=True)
-                for labels in rows[row]
-            }
+            found: dict[Request, list[float]] = {}
+            for row, logprobs in zip(batch, torch.log_softmax(logits.float(), -1), strict=True):
+                for labels in row.responses:
+                    values = logprobs[range(labels.start, labels.stop), list(labels.ids[labels.start : labels.stop])]
+                    found |= dict.fromkeys(contexts[row.context].askers[labels], values.tolist())
+            return found
 
-        longest_first = sorted(rows, key=lambda row: -len(row.ids))
+        rows = [_Row(index, alike) for index, context in enumerate(contexts) for alike in _alike(context.askers)]
+        rows.sort(key=lambda row: -len(row.ids))
         most = _LOGITS_AT_ONCE // len(self.model.get_output_embeddings().weight)
-        for batch, values in self.batcher.run(
-            longest_first, read, lambda first, other: 2 * len(other.ids) >= len(first.ids), most
-        ):
-            scores = {
-                request: self._score(request, own) for labels, own in values.items() for request in responses[labels]
-            }
+        for batch, found in self.batcher.run(rows, read, _at_least_half, most):
+            scores = {request: self._score(request, logprobs) for request, logprobs in found.items()}
             yield Step(sum(len(row.ids) for row in batch), scores)
 
     def _score(self, request: Request, logprobs: list[float]) -> Score:
         require_finite(request, logprobs)
         (encoding,) = self._encoder.vocabulary.encode([request.text], framed=False)
         offsets = self._encoder.vocabulary.offsets(request.text, encoding, framed=False)
-        (flaws,) = self.flaws([request])
+        flaws = self._flaws(request)
         return Score(logprobs, offsets, flaws.unknown_tokens, flaws.truncated_tokens)
+
+
+def _at_least_half(first: HasIds, other: HasIds) -> bool:
+    return 2 * len(other.ids) >= len(first.ids)

@@ -9,7 +9,8 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from ...interface import ModelError, Request
+from ...interface import ModelError
+from ...requests import Request
 from ..engine.architectures import length_limit
 from ..engine.network import describe
 from ..text.pair_inputs import Input, PairEncoder

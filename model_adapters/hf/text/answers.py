@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from ...interface import Request, RequestError, answer_text
+from ...interface import RequestError
+from ...requests import Request
+from ...spans import answer_text
 from .encoding import EMPTY, Encoded, Encoder, Target
 from .formats import ChatEncoder
 
@@ -37,7 +39,7 @@ def encode_answers(encoder: Encoder, requests: Sequence[Request]) -> Iterator[En
         own = ids_after(prompt, answer) or ids_after("\n", answer)
         if not own or not ids_of(prompt):
             raise RequestError(request, EMPTY)
-        ids = encoder.start.elsewhere + ids_of(prompt) + own
+        ids = encoder.opening(request) + ids_of(prompt) + own
         if len(ids) > encoder.limit:
             raise too_long(request, len(ids), encoder.limit)
         unknown = encoder.vocabulary.unknown_tokens(prompt + answer, ids_of(prompt) + own)

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 from tokenizers import Regex, Tokenizer, models, pre_tokenizers
 
-from ...interface import Flaws, ModelError, Request, RequestError
-from ...spans import Located, history, is_sentence, locate, offsets_within
+from ...interface import Flaws, ModelError, RequestError
+from ...requests import Request, Score
+from ...spans import Located, history, locate, offsets_within
 from ...words import words_of
 from .start_tokens import labelled_start
 from .vocabulary import Vocabulary
@@ -37,6 +38,9 @@ class Encoded(NamedTuple):
     def flaws(self) -> Flaws:
         return Flaws(self.unknown_tokens, self.truncated_tokens, self.straddling_tokens)
 
+    def score(self, logprobs: Sequence[float]) -> Score:
+        return Score(logprobs, self.offsets, self.unknown_tokens, self.truncated_tokens, None, self.straddling_tokens)
+
 
 class Encoder:
     """Works on a copy of the tokenizer, so the caller's is left as it was."""
@@ -46,6 +50,18 @@ class Encoder:
         self.vocabulary = Vocabulary(self.backend, tokenizer.unk_token_id)
         self.start = labelled_start(tokenizer, self.backend)
         self.limit, self.is_causal, self._within_word = limit, causal, within_word
+        self.users_start: str | None = None
+
+    def choose_start(self, choice: str | None) -> None:
+        """It goes before that of any request. One that the tokenizer cannot write is refused at once."""
+        self.users_start = choice
+        self.opening(Request(""))
+
+    def opening(self, request: Request) -> tuple[int, ...]:
+        """The tokens before the request's own."""
+        if not self.is_causal:
+            return self.start.sentence
+        return self.start.ids(request.start(self.users_start), self.vocabulary)
 
     def encode(self, requests: Sequence[Request]) -> Iterator[Encoded]:
         for request, encoded in zip(requests, self.encode_plain(requests), strict=True):
@@ -56,10 +72,6 @@ class Encoder:
                     "--start-token or the task's `start_token` (a relative score reads the response by itself too)",
                 )
             yield encoded
-
-    def encode_whole(self, texts: Sequence[str]) -> Iterator[Encoded]:
-        """For reading states, which even a token that nothing predicts has."""
-        return self.encode_plain([Request(text, (0, len(text))) for text in texts])
 
     def encode_plain(self, requests: Sequence[Request]) -> Iterator[Encoded]:
         """In no dialogue format, and whether or not anything predicts the first token."""
@@ -79,7 +91,7 @@ class Encoder:
         start, stop, straddling = self._scored(request, text, offsets)
         before, following = ids[:start], ids[stop:] + closing
         if self.is_causal:
-            opening = list(self.start.sentence if is_sentence(request) else self.start.elsewhere)
+            opening = list(self.opening(request))
             following = []
 
         excess = self._excess(request, len(opening) + stop + len(following), len(before))
@@ -95,7 +107,7 @@ class Encoder:
         located = locate(text, shift + low, shift + high, offsets, self.vocabulary.is_space)
         if located is None:
             raise RequestError(request, EMPTY)
-        if not (self.is_causal and is_sentence(request)) or self.start.sentence:
+        if not (self.is_causal and request.is_sentence) or self.opening(request):
             return located
         if len(offsets) == 1:
             raise RequestError(

@@ -9,7 +9,8 @@ import torch
 from tokenizers import AddedToken
 from torch import Tensor
 
-from ...interface import AUTO_START, Request, RequestError
+from ...interface import RequestError
+from ...requests import AUTO_START, Request
 from ...spans import locate, offsets_within
 from .chat_template import ChatTemplate, Unwritable, Written
 from .encoding import EMPTY, Encoded, Encoder, Target
@@ -60,7 +61,7 @@ class FormattedEncoder(Encoder, ABC):
     def _fitted(self, request: Request) -> Encoded:
         """The format's own opening has to stay, so the oldest words are cut before the text is written."""
         turns = list(request.context or ())
-        if self.start.choice not in (None, AUTO_START):
+        if request.start(self.users_start) != AUTO_START:
             raise RequestError(
                 request, "this dialogue format has an opening of its own; leave the start token unset, or give auto"
             )

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from ...interface import Request, RequestError
+from ...interface import RequestError
+from ...requests import Request
 from .encoding import literal_backend
 from .vocabulary import Vocabulary
 

@@ -1,10 +1,12 @@
 """What a causal model reads before a text."""
 
 import re
+from functools import lru_cache
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from ...interface import AUTO_START, NO_START, ModelError
+from ...interface import ModelError
+from ...requests import AUTO_START, NO_START, START_IF_NEEDED
 from .vocabulary import Vocabulary
 
 _DOCUMENT_MARKER = re.compile(r"(begin|start|end).?of.?(text|sentence|document)|^\W+(s|bos|eos|eod)\W+$", re.IGNORECASE)
@@ -13,23 +15,14 @@ _MOST_CANDIDATES = 8
 
 
 class Start(NamedTuple):
-    """The ids before a whole sentence, and before a slot's text or a dialogue."""
+    """What a sentence gets if it is only to have a start that the model needs, and what `auto` comes to."""
 
     sentence: tuple[int, ...]
     elsewhere: tuple[int, ...]
-    choice: str | None = None
 
-    def chosen(self, choice: str | None, vocabulary: Vocabulary) -> "Start":
-        """What a user's choice makes of the start that holds without one."""
-        if choice is None:
-            return self
-        if choice == AUTO_START:
-            ids = self.elsewhere
-        elif choice == NO_START:
-            ids = ()
-        else:
-            ids = _spelled(choice, vocabulary)
-        return Start(ids, ids, choice)
+    def ids(self, choice: str, vocabulary: Vocabulary) -> tuple[int, ...]:
+        named = {AUTO_START: self.elsewhere, START_IF_NEEDED: self.sentence, NO_START: ()}
+        return named[choice] if choice in named else _spelled(choice, vocabulary)
 
 
 def tokenizer_prefix(backend: Any) -> tuple[int, ...]:
@@ -58,6 +51,7 @@ def start_candidates(tokenizer: Any, config: Any) -> list[int]:
     return [token for token in dict.fromkeys(found) if token in special][:_MOST_CANDIDATES]
 
 
+@lru_cache(maxsize=16)
 def _spelled(text: str, vocabulary: Vocabulary) -> tuple[int, ...]:
     ids = vocabulary.encode_with_special_tokens(text)
     spellings = [vocabulary.text([token]) for token in ids]

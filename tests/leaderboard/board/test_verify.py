@@ -166,7 +166,7 @@ def test_edited_items_are_refused(cli, run, change, reason):
 @pytest.mark.parametrize(
     ("field", "value", "reason"),
     [
-        ("score", 9.0, "'score' is not minus 'relative_total'"),
+        ("score", 9.0, "'score' does not follow from 'relative_total'"),
         ("tokens", 99, "'total' is not 'mean' times 'tokens'"),
         ("max", 0.0, "'max' is not between"),
         ("var", 1e6, "'var' is too large"),

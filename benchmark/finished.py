@@ -13,8 +13,8 @@ from pydantic import BaseModel
 
 from rejoinder.leaderboard import Overall, Result, ResultError, TaskResult, read_run
 
-from .cached_model import CachedModel
-from .selection import Selection
+from .engine.cached_model import CachedModel
+from .engine.selection import Selection
 
 
 class RunContent(BaseModel):
