@@ -1,8 +1,8 @@
 """Make a plan's requests to a server side by side, and lose none that succeeded."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from itertools import islice
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from itertools import filterfalse
 from typing import NamedTuple
 
 from ..interface import Plan, RequestError, Step
@@ -34,25 +34,20 @@ def plan_of(jobs: Sequence[Job], concurrency: int) -> Plan:
 
 def _steps(jobs: Sequence[Job], concurrency: int) -> Iterator[Step]:
     """After a failure nothing new is sent, and what is under way is still collected."""
-    waiting = iter(jobs)
-    running: dict[Future[dict[Request, Score]], Job] = {}
     failure: BaseException | None = None
     pool = ThreadPoolExecutor(concurrency)
     try:
-        while True:
-            if failure is None:
-                running |= {pool.submit(job.run): job for job in islice(waiting, concurrency - len(running))}
-            if not running:
-                break
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                job = running.pop(future)
-                error = future.exception()
-                if error is None:
-                    yield Step(job.tokens, future.result())
-                elif failure is None:
-                    failure = _about(job, error)
+        job_of = {pool.submit(job.run): job for job in jobs}
+        for future in filterfalse(Future.cancelled, as_completed(job_of)):
+            error = future.exception()
+            if error is None:
+                yield Step(job_of[future].tokens, future.result())
+            elif failure is None:
+                failure = _about(job_of[future], error)
+                for other in job_of:
+                    other.cancel()
     finally:
-        pool.shutdown(wait=False)
+        pool.shutdown(wait=False, cancel_futures=True)
     if failure:
         raise failure
 
