@@ -1,6 +1,7 @@
 """The result format, and what is built from results: verification, ranking, comparisons, reports and the site."""
 
 from .runs.csv_output import check_table_path, write_csv
+from .runs.description import Description, caution_lines
 from .runs.export import item_rows, token_rows
 from .runs.figures import file_of, overall_result, task_result
 from .runs.files import Run, as_jsonl, read_result, read_run, stimulus_lines
@@ -11,6 +12,7 @@ from .runs.writing import write_run
 
 __all__ = [
     "FORMAT_VERSION",
+    "Description",
     "Estimate",
     "Inputs",
     "MetricResult",
@@ -21,6 +23,7 @@ __all__ = [
     "Run",
     "TaskResult",
     "as_jsonl",
+    "caution_lines",
     "check_output",
     "check_table_path",
     "data_of",

@@ -94,8 +94,7 @@ def verify(
                 except (ResultError, ModelError) as error:
                     verdict = Refused(verdict.folder, str(error))
                 else:
-                    if verdict.doubt:
-                        note += f" ({verdict.doubt})"
+                    note += "".join(f" ({caution.text}.)" for caution in verdict.description.cautions)
                     typer.echo(printable(f"ok       {verdict.folder}{note}"))
                     passed.append(verdict.result.model.weights_hash)
                     continue

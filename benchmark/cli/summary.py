@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from tabulate import tabulate
 
-from rejoinder.leaderboard import Estimate, MetricResult, Result
-from rejoinder.tasks import FEWEST_CLUSTERS_TO_COVER
+from rejoinder.leaderboard import Description, Estimate, MetricResult, Result, caution_lines
 
 from ..engine.score_table import start_in_words
 from ..engine.selection import Selection
@@ -16,7 +15,6 @@ _HEADERS = ("Task", "Metric", "Value", "95% interval", "n", "Chance", "People", 
 
 def summary(result: Result, selection: Selection, *, every_metric: bool) -> str:
     """The headlines, and every metric of the user's own tasks."""
-    model = result.model
     rows: list[tuple[str, ...]] = []
     controls = [task.name for task in selection.tasks if not task.spec.ranked]
     for name, task in result.tasks.items():
@@ -34,10 +32,7 @@ def summary(result: Result, selection: Selection, *, every_metric: bool) -> str:
     headers = _HEADERS if has_blind else _HEADERS[:-1]
     cells = [(row + ("",) * len(headers))[: len(headers)] for row in rows]
     table = tabulate(cells, headers, disable_numparse=True)
-    setting = filter(None, (model.kind, model.dtype, model.options.get("quantization"), model.device))
-    if model.is_served:
-        setting = filter(None, ("served", model.options.get("format"), f"by {model.options.get('scored_by')}"))
-    return "\n".join([f"{model.id} ({', '.join(setting)})", table, *notes(result, selection)])
+    return "\n".join([f"{result.model.id} ({Description(result).setting})", table, *notes(result, selection)])
 
 
 def headline_table(points: Sequence[SweptModel], selection: Selection) -> str:
@@ -52,7 +47,12 @@ def headline_table(points: Sequence[SweptModel], selection: Selection) -> str:
             row |= dict.fromkeys(result.not_applicable, "n/a")
             row |= {f"overall: {name}": "n/a" for name in selection.overall if name not in result.overall}
         rows.append(row)
-    caveats = dict.fromkeys(note for point in points if point.result for note in notes(point.result, selection))
+    said = {point.model: list(notes(point.result, selection)) for point in points if point.result}
+    caveats = dict.fromkeys(
+        note if all(note in others for others in said.values()) else f"{model}: {note}"
+        for model, own in said.items()
+        for note in own
+    )
     return "\n".join([tabulate(rows, "keys", missingval="failed", disable_numparse=True), *caveats])
 
 
@@ -67,19 +67,14 @@ def notes(result: Result, selection: Selection) -> Iterator[str]:
             tasks_by_start.setdefault(start_in_words(task.start_token), []).append(name)
     for start, names in tasks_by_start.items():
         yield f"Scored after {start}: {', '.join(names)}."
-    small = [name for name, task in result.tasks.items() if task.metrics[task.headline].few_clusters]
-    if small:
-        yield (
-            f"With under {FEWEST_CLUSTERS_TO_COVER} independent items or clusters, an interval may miss too often: "
-            f"{', '.join(small)}."
-        )
     if any(task.metrics[task.headline].blind is not None for task in result.tasks.values()):
         yield "Blind is the same model's figure when it cannot see the context."
     outside = [f"{name} {task.answers.outside:.1%}" for name, task in result.tasks.items() if task.answers]
     if outside:
         yield f"Of the answers, this much went to no option: {', '.join(outside)}."
-    if result.partial:
-        yield f"PARTIAL: a sample of up to {result.limit} items a task (--limit), which cannot be submitted."
+    description = Description(result)
+    yield from caution_lines({name: description.cautions_on(task) for name, task in result.tasks.items()})
+    yield from (f"{caution.text}." for caution in description.cautions)
     yield from (f"Not applicable: {reason}." for reason in dict.fromkeys(result.not_applicable.values()))
 
 

@@ -1,7 +1,7 @@
 """The leaderboard: entries, their verification and ranking."""
 
 from ..pages import printable
-from .entry import Answer
+from ..runs.description import Answer
 from .folder import Refused, accepted_board, check_path, edition_of
 from .opening import open_run
 from .ranking import Standings, all_standings, standings

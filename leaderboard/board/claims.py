@@ -6,6 +6,7 @@ from functools import cache
 
 from rejoinder.tasks import SUITES, Task, load_suite
 
+from ..runs.description import known_corpora
 from ..runs.result import ModelRecord, Result, ResultError
 from .entry import Answers
 
@@ -38,13 +39,6 @@ def check_pinned(model: ModelRecord) -> None:
         )
     if model.base is not None and not _matches(rf"{_FINGERPRINT}(\+{_FINGERPRINT})*", model.base):
         raise ResultError(f"The base model is not pinned by a Hub id and commit, or by a SHA-256. {AS_WRITTEN}")
-
-
-def known_corpora(model: ModelRecord) -> set[str]:
-    """What the checkpoint's own training record says it saw, in lower case."""
-    corpus = (model.training or {}).get("corpus")
-    names = corpus if isinstance(corpus, list) else [corpus]
-    return {name.casefold() for name in names if isinstance(name, str)}
 
 
 def check_answers(answers: Answers, model: ModelRecord, tasks: Iterable[Task]) -> None:

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
+from ..runs.description import Answer
 from ..runs.files import ITEMS, MOST_UNPACKED_BYTES, PACKED_ITEMS, RESULT, Run, read_checked, read_run
 from ..runs.result import Result, ResultError, TaskResult
 
@@ -20,8 +21,6 @@ _MOST_BYTES = {ENTRY: 2**14, RESULT: 2**20, PACKED_ITEMS: 2**22}
 _SLUG = re.compile(r"[a-z0-9][a-z0-9._-]{0,79}")
 _LOCAL_PATH = re.compile(r"[/\\]|~[\w.-]*[/\\]|\.\.?[/\\]|[A-Za-z]:[/\\]|file:")
 _PATH_IN_A_SENTENCE = re.compile(rf"(?<![\w:/.])({_LOCAL_PATH.pattern})[^\s'\"]+")
-
-Answer = Literal["yes", "no", "unknown"]
 
 
 def checked_name(name: str) -> str:

@@ -10,11 +10,12 @@ from typing import NamedTuple
 from rejoinder.tasks import suggest
 
 from ..editions import BUILTIN_EDITIONS, EDITION_FILE, Edition, builtin_edition, read_edition
+from ..runs.description import have_same_weights, identity
 from ..runs.files import RESULT
 from ..runs.result import ResultError
 from .entry import ENTRY, read_entry, read_submission
 from .stored_figures import check_stored_figures
-from .verification import Verified, identity, verify
+from .verification import Verified, verify
 
 _IN_A_CLONE = Path("leaderboard", "results")
 
@@ -151,5 +152,4 @@ def _same_scores(entry: Verified, other: Verified) -> bool:
     if not (mine and theirs and (mine <= theirs or theirs <= mine)):
         return False
     # An option changes only some tasks' scores, so one checkpoint's entries may agree on the rest.
-    one, two = entry.result.model, other.result.model
-    return mine == theirs or (one.commit, one.weights_hash) != (two.commit, two.weights_hash)
+    return mine == theirs or not have_same_weights(entry.result.model, other.result.model)

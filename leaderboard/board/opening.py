@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..runs.files import Run, read_run
-from .entry import ENTRY
+from .entry import ENTRY, read_answers
 from .folder import edition_of
 from .verification import check_same_stimuli
 
@@ -22,4 +22,4 @@ def open_run(path: Path) -> Run:
         if edition.is_own or edition.knows(name):
             tasks[name] = edition.task(name)
             check_same_stimuli(recorded, tasks[name])
-    return replace(run, board_tasks=tasks)
+    return replace(run, board_tasks=tasks, answers=read_answers(folder).trained_on)

@@ -12,12 +12,11 @@ from typing import get_args
 from rejoinder.tasks import suggest
 
 from ..editions import Edition
+from ..runs.description import Answer, identity, known_corpora
 from ..runs.files import RESULT, Run, read_result
 from ..runs.result import ModelRecord, Result, ResultError
-from .claims import known_corpora
 from .entry import (
     LONGEST_NAME,
-    Answer,
     Answers,
     Submission,
     checked_name,
@@ -30,7 +29,7 @@ from .entry import (
 from .folder import Seen, accepted_board, edition_of, entry_folders, verdicts_on
 from .merging import merged
 from .stored_figures import check_stored_figures
-from .verification import Verified, identity, verify
+from .verification import Verified, verify
 
 ANSWERS: tuple[Answer, ...] = get_args(Answer)
 

@@ -7,10 +7,10 @@ from tabulate import tabulate
 
 from ..markup import markdown
 from ..pages import printable
-from ..runs.result import ModelRecord
 from ..typeset import TableCell, TextTable, as_latex
 from .cells import TRAINED, BoardCell, chance_cell, estimate_cell, headline_cell, level_ranks, people_cell
 from .ranking import Ranking, Standings, why_unranked
+from .verification import Verified
 
 Style = Literal["text", "markdown", "latex"]
 
@@ -31,7 +31,7 @@ def as_table(board: Standings, style: Style) -> str:
         ranking = [overall.text, overall.interval, level_ranks(entry.slug, board.places) if place else ""]
         ranking += [_in_family(entry.slug, family) for family in board.families.values()]
         headlines = [_marked(headline_cell(entry, task)) for task in tasks]
-        rows.append([str(place.rank) if place else "-", entry.name, _kind(entry.result.model), *ranking, *headlines])
+        rows.append([str(place.rank) if place else "-", entry.name, _kind(entry), *ranking, *headlines])
     no_families = [""] * len(board.families)
     rows.append(["", "People", "", "", "", "", *no_families, *(people_cell(task).text for task in tasks)])
     rows.append(["", "Chance", "", "0.000", "", "", *no_families, *(chance_cell(task).text for task in tasks)])
@@ -66,7 +66,7 @@ def as_rows(board: Standings) -> list[dict[str, Any]]:
         row |= {"model": printable(model.id), "dtype": printable(model.dtype)}
         row["quantization"] = printable(model.options.get("quantization", ""))
         row |= model.model_dump(include={"commit", "weights_hash", "kind", "parameters"})
-        row["pinned"] = not model.is_served
+        row |= {"pinned": not model.is_served, "cautions": printable(", ".join(entry.description.labels))}
         row |= _columns("overall", estimate_cell(board.overall.get(entry.slug)))
         # Entries rather than ranks, since a spreadsheet reads 3-5 as a date.
         row |= {
@@ -83,10 +83,8 @@ def as_rows(board: Standings) -> list[dict[str, Any]]:
     return rows
 
 
-def _kind(model: ModelRecord) -> str:
-    if model.is_served:
-        return "served, not pinned"
-    return f"{model.kind}, quantized" if "quantization" in model.options else model.kind
+def _kind(entry: Verified) -> str:
+    return ", ".join([entry.result.model.kind, *entry.description.labels])
 
 
 def _in_family(slug: str, family: Ranking) -> str:

@@ -1,7 +1,6 @@
 """Are a submission's scores whole, and of the board's tasks? Nothing that it names is opened, imported or run."""
 
 import hashlib
-import json
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -12,11 +11,11 @@ from rejoinder.tasks import Record, ScoredTask, Statistic, Task
 
 from ..editions import Edition
 from ..runs.derived import todays_figures
+from ..runs.description import Answer, Caution, Description
 from ..runs.files import Run, read_run
-from ..runs.result import ModelRecord, Result, ResultError, TaskResult
-from ..runs.revisions import doubt_of
+from ..runs.result import Result, ResultError, TaskResult
 from .claims import AS_WRITTEN, check_answers, check_notes, check_pinned
-from .entry import Answer, Answers, Submission
+from .entry import Answers, Submission
 from .records import checked_records
 
 _LIMITED = "This run used --limit, so it holds only a sample of the items. Run it without --limit."
@@ -45,11 +44,14 @@ class Verified:
         return self.answers.name if self.answers else self.result.model.id
 
     @property
-    def doubt(self) -> str | None:
-        return doubt_of(self.result)
+    def description(self) -> Description:
+        return Description(self.result, self.answers.trained_on if self.answers else {})
 
     def trained_on(self, task: Task) -> Answer:
-        return self.answers.trained_on.get(task.spec.corpus, "unknown") if self.answers else "unknown"
+        return self.description.trained_on(task.spec.corpus)
+
+    def cautions_on(self, task: str) -> list[Caution]:
+        return self.description.cautions_on(self.figures[task])
 
     @cached_property
     def figures(self) -> dict[str, TaskResult]:
@@ -89,13 +91,6 @@ def verify(submission: Submission, edition: Edition) -> Verified:
 
 def _score_hash(records: list[Record]) -> str:
     return hashlib.sha256(np.array([record["score"] for record in records], float).data).hexdigest()
-
-
-def identity(model: ModelRecord) -> str:
-    """Equal for one checkpoint scored in one way, under whichever of its names."""
-    served_name = model.id.replace("\\", "/").rpartition("/")[2].removeprefix("openai:")
-    key = [model.commit or model.weights_hash or served_name, model.base, model.kind, model.dtype, model.options]
-    return hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()
 
 
 def check_same_stimuli(recorded: TaskResult, task: Task) -> None:

@@ -11,8 +11,8 @@ HEADERS = ("Task", "Metric", "A", "B", "A - B", "95% interval", "Clusters", "p",
 def comparison_rows(comparison: Comparison) -> list[tuple[str, ...]]:
     return [
         (
-            f"{name} (control)" if name in comparison.controls else name,
-            comparison.headlines[name],
+            name if comparison.compared[name].spec.ranked else f"{name} (control)",
+            comparison.compared[name].headline,
             figure(row.a),
             figure(row.b),
             "-" if row.difference is None else f"{row.difference:+z.3f}",
@@ -36,7 +36,7 @@ def comparison_notes(comparison: Comparison) -> list[str]:
 
 def comparison_table(comparison: Comparison) -> str:
     sides = [
-        f"{side}: {run.result.model.id} ({run.result.model.kind}, {run.result.model.dtype}), from {run.folder}"
+        f"{side}: {run.result.model.id} ({run.description.setting}), from {run.folder}"
         for side, run in (("A", comparison.a), ("B", comparison.b))
     ]
     rows = [[printable(cell) for cell in row] for row in comparison_rows(comparison)]

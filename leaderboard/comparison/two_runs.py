@@ -8,9 +8,9 @@ from typing import Any, Literal
 from rejoinder.tasks import Statistic, Task, TaskError, needs_of, why_not_applicable
 
 from ..pages import printable
+from ..runs.description import caution_lines
 from ..runs.files import Run
 from ..runs.result import ResultError
-from ..runs.revisions import doubt_of
 from .paired import ALPHA, FEWEST_CLUSTERS, difference, holm, jackknife
 
 Verdict = Literal["A higher", "B higher", "only before correction", "no difference found", "not tested"]
@@ -35,9 +35,7 @@ class Comparison:
     a: Run
     b: Run
     tasks: dict[str, TaskDifference]
-    headlines: dict[str, str]
-    """The metric that was compared, by task."""
-    controls: list[str]
+    compared: dict[str, Task]
     skipped: dict[str, str]
     """The tasks that could not be paired, each with the reason."""
 
@@ -53,23 +51,19 @@ class Comparison:
         for name, row in self.tasks.items():
             if row.p is None:
                 notes.append(f"{name} is not tested: {_why_not_tested(row)}.")
-            for side, result in (("A", a), ("B", b)):
-                cut = result.tasks[name].truncated_stimuli
-                if cut:
-                    notes.append(f"{name}: {side} saw a shortened text for {cut} stimuli.")
-                straddling = result.tasks[name].straddling_tokens
-                if straddling:
-                    notes.append(f"{name}: {straddling} of {side}'s scored tokens reach beyond their slot or response.")
             starts = {a.tasks[name].start_token, b.tasks[name].start_token}
             if "" in starts and starts - {"", None}:
                 notes.append(f"{name}: one model's texts had a start token and the other's had none.")
-        notes += [f"{side}: {doubt_of(result)}" for side, result in (("A", a), ("B", b)) if doubt_of(result)]
-        if self.controls:
+        for side, run in (("A", self.a), ("B", self.b)):
+            lines = caution_lines(
+                {name: run.description.cautions_on(run.figures(task)) for name, task in self.compared.items()}
+            )
+            lines += [f"{caution.text}." for caution in run.description.cautions]
+            notes += [f"{side}: {line}" for line in lines]
+        if not all(task.spec.ranked for task in self.compared.values()):
             notes.append("For a control, chance is unbiased and higher is not better.")
         if a.model.kind != b.model.kind:
             notes.append(f"A is {a.model.kind} and B is {b.model.kind}, so the way of scoring differs too.")
-        if any(a.tasks[name].partial for name in self.tasks):
-            notes.append("PARTIAL: these runs cover a sample of the items (--limit).")
         return notes
 
     def as_dict(self) -> dict[str, Any]:
@@ -78,8 +72,8 @@ class Comparison:
             for side, run in (("a", self.a), ("b", self.b))
         }
         tasks = {
-            name: {"metric": self.headlines[name], "control": name in self.controls, **asdict(row)}
-            for name, row in self.tasks.items()
+            name: {"metric": task.headline, "control": not task.spec.ranked, **asdict(self.tasks[name])}
+            for name, task in self.compared.items()
         }
         return {**sides, "alpha": ALPHA, "tasks": tasks, "skipped": self.skipped, "notes": self.notes}
 
@@ -87,8 +81,7 @@ class Comparison:
 def compare(a: Run, b: Run) -> Comparison:
     """Today's headlines are computed from the runs' scores."""
     pairs = {}
-    headlines = {}
-    controls = []
+    compared = {}
     skipped = {}
     for name in {**a.result.tasks, **b.result.tasks}:
         try:
@@ -101,13 +94,11 @@ def compare(a: Run, b: Run) -> Comparison:
             skipped[name] = "The runs were tested on different items. Run both with this version of Rejoinder."
             continue
         pairs[name] = first, second
-        headlines[name] = task.headline
-        if not task.spec.ranked:
-            controls.append(name)
+        compared[name] = task
     if not pairs:
         reasons = "".join(f"\n  {printable(f'{name}: {reason}')}" for name, reason in skipped.items())
         raise ResultError(f"These runs have no task in common on the same items. Run both on the same tasks.{reasons}")
-    return Comparison(a, b, compare_statistics(pairs), headlines, controls, skipped)
+    return Comparison(a, b, compare_statistics(pairs), compared, skipped)
 
 
 def compare_statistics(pairs: Mapping[str, tuple[Statistic, Statistic]]) -> dict[str, TaskDifference]:

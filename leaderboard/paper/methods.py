@@ -6,16 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from importlib.metadata import version
 from typing import Literal, NamedTuple
 
-from rejoinder.tasks import FEWEST_CLUSTERS_TO_COVER, MEASURES, Ability, TaskSpec
+from rejoinder.tasks import MEASURES, Ability, TaskSpec
 
 from ..markup import latex
 from ..pages import counted, printable
 from ..reports.plain_words import as_sentence
 from ..reports.sections import TaskSection, sections
-from ..reports.wording import flaws_in_words, listed
+from ..reports.wording import listed
 from ..runs.files import Run
 from ..runs.result import ModelRecord, Result, ResultError
-from ..runs.revisions import doubt_of
 from . import references
 from .references import BibEntry
 
@@ -53,6 +52,7 @@ def methods_text(run: Run, style: Literal["text", "latex", "bibtex"]) -> str:
     if not parts:
         raise ResultError("This run holds no task that its model could do, so there is nothing to describe.")
     statements = [*_model(run.result), *_scoring(run, parts), *_tasks(parts), *_statistics(run.result, parts)]
+    statements += _cautions(run, parts)
     for gap in _gaps(run.result, parts):
         warnings.warn(printable(gap), stacklevel=2)
     entries = {entry.key: entry for statement in statements for entry in statement.sources}
@@ -98,16 +98,13 @@ def _model(result: Result) -> Iterator[Statement]:
         yield Statement(f"It is a PEFT adapter on {_checkpoint(model.base)}")
     if model.training and "base" in model.training and "corpus" in model.training:
         yield Statement(f"It was trained from {_checkpoint(str(model.training['base']))} on {model.training['corpus']}")
-    if "quantization" in model.options:
-        yield Statement(f"Its weights were quantized ({model.options['quantization']})")
     if model.is_served:
-        yield Statement(f"It was reached through a server on {result.created[:10]}, so its weights are not pinned")
+        yield Statement(f"It was run on {result.created[:10]}")
     elif model.engine != "custom":
         yield Statement(f"It was run in {model.dtype} on the device {model.device}")
     others = [f"{option}={value}" for option, value in model.options.items() if option not in _STATED_OPTIONS]
     if others:
         yield Statement(f"Its settings were {listed(others)}")
-    yield from (Statement(f"Loading it gave this warning: {warning}") for warning in model.warnings)
     own_version = result.libraries.get("rejoinder")
     if own_version:
         libraries = [f"{library} {number}" for library, number in result.libraries.items() if library != "rejoinder"]
@@ -220,8 +217,6 @@ def _tasks(parts: Sequence[TaskSection]) -> Iterator[Statement]:
         stimuli = len(section.entries[0].run.lines.get(section.name, []))
         if stimuli > result.items:
             size += f" with {stimuli:,} stimuli"
-        if result.partial:
-            size += ", so the run is partial"
         role = "control task" if section.is_control else "task"
         sources = references.entries_of_citation(spec.citation) if spec else []
         yield Statement(f"The {role} {section.name} (version {result.version}) had {size}", sources)
@@ -231,9 +226,6 @@ def _tasks(parts: Sequence[TaskSection]) -> Iterator[Statement]:
         )
         if result.answers:
             yield Statement(f"On average, {result.answers.outside:.1%} of an answer went to no option")
-        flaws = flaws_in_words(result)
-        if flaws:
-            yield Statement(f"In this task, {listed(flaws)}")
         if result.carried_from:
             libraries = listed([f"{library} {number}" for library, number in result.carried_from.libraries.items()])
             yield Statement(f"Its scores are from an earlier run, with {libraries}")
@@ -244,7 +236,6 @@ def _statistics(result: Result, parts: Sequence[TaskSection]) -> Iterator[Statem
         yield Statement(f"The model could not do {listed(list(result.not_applicable))}")
     yield from _for_tasks(((_intervals(section), section) for section in parts), parts)
     yield from _for_tasks(((_clusters(section), section) for section in parts), parts)
-    yield from _for_tasks(((_few_clusters(section), section) for section in parts), parts)
     yield from _for_tasks(((_recomputed(section), section) for section in parts), parts)
     for name, overall in result.overall.items():
         total = sum(overall.weights.values())
@@ -273,12 +264,10 @@ def _clusters(section: TaskSection) -> str:
     return f"items with the same {column} formed a cluster" if column else "each item was its own cluster"
 
 
-def _few_clusters(section: TaskSection) -> str:
-    result = section.entries[0].result
-    headline = result.metrics[result.headline]
-    if headline.few_clusters and headline.ci:
-        return f"there were under {FEWEST_CLUSTERS_TO_COVER} clusters, so an interval may miss too often"
-    return ""
+def _cautions(run: Run, parts: Sequence[TaskSection]) -> Iterator[Statement]:
+    yield from (Statement(caution.text) for caution in run.description.cautions)
+    texts = [(caution.text, section) for section in parts for caution in section.entries[0].cautions]
+    yield from _for_tasks(((text[0].lower() + text[1:], section) for text, section in texts), parts)
 
 
 def _recomputed(section: TaskSection) -> str:
@@ -290,9 +279,6 @@ def _recomputed(section: TaskSection) -> str:
 
 def _gaps(result: Result, parts: Sequence[TaskSection]) -> Iterator[str]:
     """What the author has to know that the paragraph leaves out."""
-    doubt = doubt_of(result)
-    if doubt:
-        yield doubt
     if result.scoring_revision == 1:
         yield (
             "This result is from Rejoinder 0.1.0, which recorded no start token, no quantization and no tokens that "

@@ -4,21 +4,19 @@ import warnings
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from rejoinder.tasks import FEWEST_CLUSTERS_TO_COVER
-
 from ..pages import figure, printable
 from ..reports.estimates import overall_rows
 from ..reports.sections import ScoredRun, TaskSection, sections
 from ..reports.wording import run_labels, with_interval
+from ..runs.description import cautions_of_estimate
 from ..runs.files import Run
-from ..runs.result import Estimate, ModelRecord, Overall, ResultError
+from ..runs.result import Estimate, Overall, ResultError
 from ..typeset import TableCell, TextTable, as_latex, as_markdown
 from .lines import WHOLE, ResultLine, result_lines
 
 _MEAN_SCORE = (
     "The headline compares these groups with each other, so each has its mean score instead, without empty regions."
 )
-_FEW_CLUSTERS = f"Under {FEWEST_CLUSTERS_TO_COVER} independent items or clusters, so the interval may miss too often."
 _Runs = dict[str, Run]
 
 
@@ -33,7 +31,7 @@ def results_table(runs: Sequence[Run], by: Sequence[str], style: Literal["markdo
         rows += _overall(parts, labelled)
     names = ["Task", "Metric", ", ".join(by), "n", "Chance", "People"]
     headers = [*map(TableCell, names)]
-    headers += [TableCell(label, _model_caveats(run.result.model)) for label, run in labelled.items()]
+    headers += [TableCell(label, _model_caveats(run)) for label, run in labelled.items()]
     labels = [2] if is_one_metric else [0, 1]
     if by and not is_one_metric:
         labels.append(2)
@@ -60,7 +58,7 @@ def table_rows(runs: Sequence[Run], by: Sequence[str]) -> list[dict[str, Any]]:
             row = _model_columns(entry.label, entry.run) | {"task": line.section.name, "metric": line.metric}
             if by:
                 row |= {"by": None if line.group is None else ", ".join(by), "group": line.group}
-            caveats = [*_caveats(line.section, entry, found), *_model_caveats(entry.run.result.model)]
+            caveats = [*_caveats(entry, found), *_model_caveats(entry.run)]
             if line.is_mean_score:
                 caveats.append(_MEAN_SCORE)
             row |= _figure_columns(found) | {"chance": line.chance, "people": line.human}
@@ -71,7 +69,7 @@ def table_rows(runs: Sequence[Run], by: Sequence[str]) -> list[dict[str, Any]]:
                 score = overall.by_run[label]
                 row = _model_columns(label, run) | {"task": overall.name} | _figure_columns(score) | {"chance": 0.0}
                 row["partial"] = any(run.result.tasks[name].partial for name in score.weights)
-                rows.append(row | {"notes": " ".join(_overall_caveats(parts, label, score))})
+                rows.append(row | {"notes": " ".join(_overall_caveats(parts, label, score) + _model_caveats(run))})
     return rows
 
 
@@ -96,7 +94,7 @@ def _row(line: ResultLine, runs: _Runs) -> list[TableCell]:
     for label, run in runs.items():
         if label in line.by_run:
             found = line.by_run[label]
-            row.append(TableCell(with_interval(found), _caveats(line.section, entries[label], found)))
+            row.append(TableCell(with_interval(found), _caveats(entries[label], found)))
         elif label in entries or line.section.name in run.result.not_applicable:
             row.append(TableCell("n/a"))
         else:
@@ -120,33 +118,15 @@ def _overall(parts: Sequence[TaskSection], runs: _Runs) -> list[list[TableCell]]
 def _overall_caveats(parts: Sequence[TaskSection], label: str, score: Overall) -> tuple[str, ...]:
     entries = [(section, entry) for section in parts for entry in section.entries if entry.label == label]
     counted = [(section, entry) for section, entry in entries if section.name in score.weights]
-    return tuple(dict.fromkeys(caveat for section, entry in counted for caveat in _caveats(section, entry, score)))
+    return tuple(dict.fromkeys(caveat for section, entry in counted for caveat in _caveats(entry, score)))
 
 
-def _caveats(section: TaskSection, entry: ScoredRun, found: Estimate) -> tuple[str, ...]:
-    result = entry.result
-    trained_on = str((entry.run.result.model.training or {}).get("corpus", "")).casefold()
-    applies = {
-        f"Partial: a sample of up to {entry.run.result.limit} items a task.": result.partial,
-        "Some texts were cut to fit the model.": result.truncated_stimuli,
-        "The tokenizer did not know some of the task's text.": result.unknown_tokens,
-        "Some scored tokens reach beyond their slot or response.": result.straddling_tokens,
-        "Some answers fitted no option, or had no probability from the server.": result.answer_doubts,
-        "Ties decided some items, which got partial credit.": found.ties,
-        _FEW_CLUSTERS: found.few_clusters,
-        "Trained on the task's corpus.": trained_on and section.spec and section.spec.corpus.casefold() == trained_on,
-        f"As stored, with a {result.interval_method} interval; the task could not be loaded.": section.task is None,
-    }
-    return tuple(caveat for caveat, does_apply in applies.items() if does_apply)
+def _caveats(entry: ScoredRun, found: Estimate) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(f"{caution.brief}." for caution in entry.cautions + cautions_of_estimate(found)))
 
 
-def _model_caveats(model: ModelRecord) -> tuple[str, ...]:
-    caveats = [f"Loading warned: {warning}" for warning in model.warnings]
-    if "quantization" in model.options:
-        caveats.append(f"Quantized: {model.options['quantization']}.")
-    if model.dtype in ("bfloat16", "float16"):
-        caveats.append(f"Scored in {model.dtype}.")
-    return tuple(caveats)
+def _model_caveats(run: Run) -> tuple[str, ...]:
+    return tuple(f"{caution.text}." for caution in run.description.cautions)
 
 
 def _notes(lines: Sequence[ResultLine], runs: Sequence[Run], *, has_overall: bool) -> list[str]:
@@ -165,7 +145,7 @@ def _notes(lines: Sequence[ResultLine], runs: Sequence[Run], *, has_overall: boo
 
 def _model_columns(label: str, run: Run) -> dict[str, Any]:
     model = run.result.model
-    return {"run": label, "model": model.id, "checkpoint": model.commit or model.weights_hash}
+    return {"run": label, "model": model.id, "checkpoint": model.checkpoint}
 
 
 def _figure_columns(found: Estimate) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from rejoinder.tasks import Statistic, Stimulus, Task, estimate
 
 from ..comparison.paired import Tested, difference, jackknife
+from ..runs.description import have_same_weights
 from ..runs.result import Estimate
 from .sections import ScoredRun, TaskSection
 
@@ -36,7 +37,7 @@ def _side_by_side(asking: Task, asked: ScoredRun, name: str, parts: Sequence[Tas
         (section.task, entry)
         for section in parts
         for entry in section.entries
-        if section.name == name and section.task and _checkpoint(entry) == _checkpoint(asked)
+        if section.name == name and section.task and _is_same_model(entry, asked)
     ]
     if not readings:
         if name in asked.run.result.not_applicable:
@@ -57,9 +58,8 @@ def _side_by_side(asking: Task, asked: ScoredRun, name: str, parts: Sequence[Tas
     )
 
 
-def _checkpoint(entry: ScoredRun) -> tuple[str | None, ...]:
-    model = entry.run.result.model
-    return (model.commit or model.weights_hash or model.id, model.base)
+def _is_same_model(one: ScoredRun, other: ScoredRun) -> bool:
+    return one.run is other.run or have_same_weights(one.run.result.model, other.run.result.model)
 
 
 def _row_of(stimulus: Stimulus) -> str:

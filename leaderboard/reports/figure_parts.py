@@ -9,10 +9,11 @@ import altair as alt
 from rejoinder.tasks import Ability, Task
 
 from ..charts import PALETTE
+from ..runs.description import caution_lines, flaws_of
 from ..runs.result import Estimate
 from .browser_data import score_name
 from .sections import ScoredRun, TaskSection
-from .wording import drawable, flaws_in_words, listed
+from .wording import drawable
 
 PEOPLE = PALETTE[0]
 MODEL = PALETTE[1]
@@ -49,10 +50,7 @@ def standing_alone(section: TaskSection, figure: Figure) -> alt.VConcatChart:
     notes = [figure.caption]
     if section.is_control:
         notes.append("This is a control: chance is unbiased, and higher is not better.")
-    for entry in entries:
-        flaws = flaws_in_words(entry.result)
-        if flaws:
-            notes.append(f"For {entry.label}, {listed(flaws)}.")
+    notes += caution_lines({entry.label: flaws_of(entry.result) for entry in entries})
     top = alt.TitleParams(lines_of(section.title, length=44), frame="bounds", offset=6)
     foot = alt.TitleParams(
         lines_of(" ".join(notes)), orient="bottom", frame="bounds", fontSize=11, fontWeight="normal", offset=12

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ..comparison.table import HEADERS, comparison_notes, comparison_rows
 from ..comparison.two_runs import Comparison, compare
 from ..pages import environment, interval, printable
+from ..runs.description import caution_lines
 from ..runs.files import Run
 from ..runs.outputs import check_output, inputs_of, write_outputs
 from ..runs.result import ResultError
@@ -17,7 +18,7 @@ from .asking import asked_and_read
 from .browser_data import packed_items
 from .estimates import overall_rows
 from .sections import TaskSection, sections
-from .wording import flaws_in_words, listed, reference, run_labels
+from .wording import listed, reference, run_labels
 
 _TEMPLATES = Path(__file__).parent / "templates"
 
@@ -50,16 +51,17 @@ def write_report(runs: Sequence[Run], out: Path, figures: Path | None = None) ->
     for problem in problems:
         warnings.warn(printable(problem), stacklevel=2)
     pages = environment(_TEMPLATES)
-    pages.filters |= {"interval": interval, "reference": reference, "metric": dict.get}
-    pages.filters |= {"flaws": flaws_in_words, "listed": listed}
+    pages.filters |= {"interval": interval, "reference": reference, "metric": dict.get, "listed": listed}
     comparison = _comparison(runs, parts)
+    labelled = dict(zip(run_labels(runs), runs, strict=True))
     page = pages.get_template("report.html").render(
-        runs=dict(zip(run_labels(runs), runs, strict=True)),
+        runs=labelled,
         sections=parts,
         overall=overall_rows(parts),
         asking=list(asked_and_read(parts)),
         notes=list(dict.fromkeys(note for run in runs for note in run.result.notes)),
         problems=problems,
+        cautions=caution_lines({label: run.description.cautions for label, run in labelled.items()}),
         pictures=drawn.pictures,
         packed=[_packed(section) for section in parts],
         comparison=comparison and (HEADERS, comparison_rows(comparison), comparison_notes(comparison)),

@@ -19,6 +19,7 @@ from rejoinder.tasks import (
 
 from ..comparison.two_runs import load_as_run
 from ..metric_wording import describe_metric
+from ..runs.description import Caution, caution_lines
 from ..runs.figures import stored_definition
 from ..runs.files import Line, Run
 from ..runs.result import ResultError, TaskResult
@@ -38,6 +39,12 @@ class ScoredRun:
     tokens: list[Line] | None = None
     has_new_figures: bool = False
     """True if the figures differ from the stored ones."""
+    is_stored: bool = True
+    """False once the figures have been derived from the scores."""
+
+    @property
+    def cautions(self) -> list[Caution]:
+        return self.run.description.cautions_on(self.result, is_stored=self.is_stored)
 
     @property
     def model(self) -> ModelKind:
@@ -68,6 +75,10 @@ class TaskSection:
             return stored_definition(self.name, self.entries[0].result)
         except ResultError:
             return None
+
+    @property
+    def cautions(self) -> list[str]:
+        return caution_lines({entry.label: entry.cautions for entry in self.entries})
 
     def meaning(self, metric: str) -> str:
         if self.spec is None or metric not in self.spec.metrics:
@@ -171,7 +182,7 @@ def _load(section: TaskSection) -> None:
         entry.records = entry.run.records(task)
         today = entry.run.figures(task)
         entry.has_new_figures = today.metrics != entry.result.metrics
-        entry.result = today
+        entry.result, entry.is_stored = today, False
 
 
 def _load_tokens(section: TaskSection, task: Task) -> None:

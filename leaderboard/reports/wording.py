@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from ..pages import counted, figure, interval, printable
+from ..pages import figure, interval, printable
 from ..runs.files import Run
-from ..runs.result import Estimate, TaskResult
+from ..runs.result import Estimate
 
 _LONGEST_LABEL = 28
 _JAVASCRIPT_MEMBER = re.compile(
@@ -44,16 +44,3 @@ def listed(parts: Sequence[str]) -> str:
     if len(parts) < 2:
         return "".join(parts)
     return f"{', '.join(parts[:-1])} and {parts[-1]}"
-
-
-def flaws_in_words(result: TaskResult) -> list[str]:
-    """A clause for each way in which a task could not be scored exactly."""
-    flaws = []
-    if result.truncated_stimuli:
-        flaws.append(f"{counted(result.truncated_stimuli, 'stimulus was', 'stimuli were')} cut to fit the model")
-    if result.unknown_tokens:
-        unknown = counted(result.unknown_tokens, "token or character", "tokens or characters")
-        flaws.append(f"the tokenizer did not know {unknown}")
-    if result.straddling_tokens:
-        flaws.append(f"{counted(result.straddling_tokens, 'scored token')} reached beyond the slot or response")
-    return flaws + result.answer_doubts

@@ -68,7 +68,7 @@ def id_columns(run: Run, task: str, item: str, conditions: dict[str, str]) -> Ex
     model = run.result.model
     return {
         "model": model.id,
-        "checkpoint": model.commit or model.weights_hash,
+        "checkpoint": model.checkpoint,
         "setting": " ".join((model.kind, model.dtype, *(f"{name}={value}" for name, value in model.options.items()))),
         "task": task,
         "item": item,

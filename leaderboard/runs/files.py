@@ -18,6 +18,7 @@ from pydantic import BaseModel, ValidationError
 from rejoinder.tasks import Record, Task, TaskError
 
 from .derived import todays_figures
+from .description import Answer, Description
 from .migration import migrated, with_own_tasks
 from .result import Result, ResultError, TaskResult
 from .task_files import task_of_run
@@ -71,6 +72,12 @@ class Run:
     """The content of `items.jsonl`."""
     board_tasks: Mapping[str, Task] = field(default_factory=dict)
     """Of an entry: its board's tasks, which take the place of those that the result names."""
+    answers: Mapping[str, Answer] = field(default_factory=dict)
+    """Of an entry: whether the model was trained on each corpus."""
+
+    @property
+    def description(self) -> Description:
+        return Description(self.result, self.answers)
 
     @cached_property
     def lines(self) -> dict[str, list[Line]]:

@@ -26,7 +26,7 @@ def rating_rows(run: Run) -> Iterator[ExportRow]:
         try:
             task = run.task(name)
         except (TaskError, ResultError):
-            definition = run.recorded(name).definition
+            definition = run.result.tasks[name].definition
             if definition is None or "ratings" in definition:
                 raise
             continue

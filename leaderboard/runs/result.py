@@ -146,6 +146,12 @@ class ModelRecord(_Part):
     """What loading the model warned of."""
     training: dict[str, Any] | None = None
     """The recipe, data hashes and `corpus` of a checkpoint from `rejoinder train`."""
+    signature: str | None = None
+    """Of a served model: a hash of its address, its names and its answers. None if it could not be told from others."""
+
+    @property
+    def checkpoint(self) -> str | None:
+        return self.commit or self.weights_hash
 
     @property
     def is_served(self) -> bool:

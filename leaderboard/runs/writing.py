@@ -8,19 +8,13 @@ from pathlib import Path
 
 from rejoinder.tasks import atomic
 
+from .description import identity
 from .files import ITEMS, RESULT, TOKENS, read_result
 from .outputs import check_output, data_of, file_hash, folder_lock
 from .result import Result, ResultError
 from .task_files import note_task_file
 
 _NAMES = (RESULT, ITEMS, TOKENS)
-
-
-def run_id(result: Result) -> str:
-    """Short, and equal for two runs only if the model, its options and the tasks are."""
-    model = result.model.model_dump(include={"id", "commit", "weights_hash", "base", "kind", "dtype", "options"})
-    tasks = {name: (task.hash, task.items) for name, task in result.tasks.items()}
-    return hashlib.sha256(json.dumps([model, tasks], sort_keys=True).encode()).hexdigest()[:8]
 
 
 def write_run(folder: Path, result: Result, items: bytes, tokens: bytes) -> Result:
@@ -56,9 +50,14 @@ def _holds_only(folder: Path, result: Result, scores: dict[str, bytes]) -> bool:
         if (folder / name).exists() and (folder / name).read_bytes() != content:
             return False
     try:
-        return not (folder / RESULT).exists() or run_id(read_result(folder / RESULT)) == run_id(result)
+        return not (folder / RESULT).exists() or _subject(read_result(folder / RESULT)) == _subject(result)
     except ResultError:
         return False
+
+
+def _subject(result: Result) -> object:
+    tasks = {name: (task.hash, task.items) for name, task in result.tasks.items()}
+    return result.model.id, identity(result.model), tasks
 
 
 def _set_aside(folder: Path) -> None:

@@ -8,7 +8,9 @@ from rejoinder.tasks import Scale, Task
 
 from ..board.cells import BoardCell, estimate_cell, headline_cell, model_free_cell
 from ..board.verification import Verified
+from ..runs.description import caution_lines
 from .rankings import RankingView
+from .wording import task_title
 
 _TICK = 0.25
 _WHAT_IS_COMPUTED = {"holds", "mean", "top", "compute", "contrast", "where", "raw", "per_item", "average_over"}
@@ -56,6 +58,14 @@ def scores_of(entry: Verified) -> dict[str, Scores]:
             cell = BoardCell("n/a")
         scores[name] = Scores(headline_cell(entry, task), cell)
     return scores
+
+
+def cautions_by_task(entry: Verified) -> list[str]:
+    return caution_lines({task_title(task): entry.cautions_on(name) for name, task in entry.tasks.items()})
+
+
+def cautions_by_entry(entries: Iterable[Verified], task: Task) -> list[str]:
+    return caution_lines({entry.name: entry.cautions_on(task.name) for entry in entries if task.name in entry.tasks})
 
 
 def task_groups(entry: Verified, views: Sequence[RankingView], further: Sequence[Task]) -> list[tuple[str, list[Task]]]:

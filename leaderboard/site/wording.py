@@ -8,7 +8,7 @@ from ruamel.yaml import YAML
 from rejoinder.tasks import BUILTIN, Task
 
 from ..editions import Edition
-from ..runs.result import ModelRecord
+from ..runs.description import Description
 
 _BUILTIN: dict[str, Any] = YAML(typ="safe").load(Path(__file__).with_name("wording.yaml"))
 _OWN_EDITION = "Each task is scaled so that chance is 0 and the maximum is 1, and the score is their weighted mean."
@@ -55,21 +55,12 @@ def size(parameters: int) -> str:
     return str(parameters)
 
 
-def precision(model: ModelRecord) -> str:
-    if "quantization" in model.options:
-        return f"{model.dtype}, quantized ({model.options['quantization']})"
-    return model.dtype
-
-
-def model_summary(model: ModelRecord) -> str:
+def model_summary(description: Description) -> str:
     """The line under a model's name: its kind, its size and whatever is unusual."""
-    if model.is_served:
-        return "served, not pinned"
+    model = description.result.model
     parts = [words(model.kind)]
     if model.parameters:
         parts.append(size(model.parameters))
-    if model.dtype != "float32" or "quantization" in model.options:
-        parts.append(precision(model))
-    if not model.commit:
+    if model.weights_hash:
         parts.append("local weights")
-    return ", ".join(parts)
+    return ", ".join([*parts, *description.labels])

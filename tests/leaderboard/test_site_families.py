@@ -82,8 +82,8 @@ def test_a_task_s_page_shows_what_length_alone_earns(visit, folder):
 
 def test_a_task_s_page_warns_of_the_scores_that_are_inexact(visit):
     warnings = visit("tasks/response_quality.html").locator(".warning").all_inner_texts()
-    assert warnings == ["pair: 7 of the texts had to be cut to fit the model."]
-    assert not visit("tasks/turn_plausibility.html").locator(".warning").count()
+    assert warnings == ["7 stimuli were cut to fit the model: pair."]
+    assert not visit("tasks/turn_plausibility_dailydialog.html").locator(".warning").count()
 
 
 def test_the_profile_puts_each_mark_where_its_axis_says(visit, folder):

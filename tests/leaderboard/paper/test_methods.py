@@ -45,10 +45,11 @@ def test_what_is_recorded_is_stated(cli, study, tmp_path):
         'In agreement, each text followed the start token "<s>"',
         "In agreement, a text was scored by its total log-probability",
         "In choice, a response was scored by its total surprisal",
-        "sample of 5 items with 10 stimuli, so the run is partial",
+        "sample of 5 items with 10 stimuli",
+        "is PARTIAL",
         "1 stimulus was cut",
         "jackknife",
-        "under 8 clusters",
+        "under 8 independent",
     ):
         assert expected in text
 

@@ -51,7 +51,7 @@ def test_by_a_column_that_no_metric_lists(cli, task, tmp_path, limit):
         items = {item for item, _ in scores if item % 4 == number}
         expected = statistics.fmean(scores[item, "good"] > scores[item, "bad"] for item in items)
         assert (float(rows[group]["value"]), int(rows[group]["n"])) == (pytest.approx(expected), len(items))
-        assert ("Partial" in rows[group]["notes"]) == bool(limit)
+        assert ("PARTIAL" in rows[group]["notes"]) == bool(limit)
 
 
 def test_numbers_are_in_order_and_columns_cross(cli, task, tmp_path):
@@ -97,7 +97,7 @@ def test_a_lost_task_keeps_its_stored_figures_and_says_so(cli, task, tmp_path):
     (tmp_path / "pairs.csv").unlink()
     (row,) = table(cli, run)
     assert float(row["value"]) == read_run(run).result.tasks["my_pairs"].headline_value
-    assert "As stored" in row["notes"]
+    assert "stored figures" in row["notes"]
     assert "cannot be broken down" in cli("table", run, "--by", "length").err
 
 
@@ -116,7 +116,7 @@ def test_markdown_keeps_names_and_marks_only_the_flawed_run(cli, task, tmp_path)
     runs = [make_run(tmp_path / "a", "a|*b*", [task]), make_run(tmp_path / "b", "b", [task], records=flawed)]
     tokens = MarkdownIt("commonmark").enable("table").parse(cli("table", *runs, "--by", "phenomenon").out)
     cells = ["".join(part.content for part in token.children) for token in tokens if token.type == "inline"]
-    assert {*GROUPS, "a|*b*", "<sup>a</sup> The tokenizer did not know some of the task's text."} <= set(cells)
+    assert {*GROUPS, "a|*b*", "<sup>a</sup> The tokenizer did not know some of the text."} <= set(cells)
     row = cells[cells.index(GROUPS[0]) :]
     assert row[3].endswith("]") and row[4].endswith("]<sup>a</sup>")
 
@@ -137,8 +137,8 @@ def test_latex_compiles_and_fits_the_page(cli, task, tmp_path):
         "[x] *y* #1 $2",
         "<|>",
         "U+732B",
-        "Scored in bfloat16",
-        "Partial: a",
+        "scored in bfloat16",
+        "PARTIAL: it",
     ):
         assert expected in text
     assert all(f"{read_run(run).result.tasks['my_pairs'].headline_value:.3f}" in text for run in runs)
