@@ -56,7 +56,7 @@ def methods_text(run: Run, style: Literal["text", "latex", "bibtex"]) -> str:
     for gap in _gaps(run.result, parts):
         warnings.warn(printable(gap), stacklevel=2)
     entries = {entry.key: entry for statement in statements for entry in statement.sources}
-    bibliography = "\n\n".join(entry.as_bibtex() for entry in entries.values())
+    bibliography = "\n\n".join(entry.bibtex for entry in entries.values())
     if style == "bibtex":
         return bibliography
     if style == "latex":
@@ -65,15 +65,10 @@ def methods_text(run: Run, style: Literal["text", "latex", "bibtex"]) -> str:
 
 
 def _in_text(statement: Statement) -> str:
-    credits = [entry.credit or entry.fields["note"] for entry in statement.sources if _is_a_credit(entry)]
+    credits = [entry.citation for entry in statement.sources if entry.citation]
     # A task's own citation already names the papers that were recognised in it.
     own = [credit.rstrip(".") for credit in credits if not any(credit in other != credit for other in credits)]
     return as_sentence(f"{statement.text} [{'; '.join(own)}]" if own else statement.text)
-
-
-def _is_a_credit(entry: BibEntry) -> bool:
-    """The model and the software are named in the sentence itself."""
-    return bool(entry.credit) or "title" not in entry.fields
 
 
 def _in_latex(statement: Statement) -> str:
@@ -128,10 +123,10 @@ def _scoring(run: Run, parts: Sequence[TaskSection]) -> Iterator[Statement]:
     specs = [section.spec for section in parts if section.spec]
     if "pll" in model.options and (len(specs) < len(parts) or any(spec.score for spec in specs)):
         text = "Each scored token was masked in turn, which gives a pseudo-log-likelihood"
-        yield Statement(text, [references.PSEUDO_LIKELIHOOD])
+        yield Statement(text, [references.PAPERS["salazar2020"]])
         if model.options["pll"] == "within_word_l2r":
             text = "The later tokens of its word, taken as what stands between spaces, were masked with it"
-            yield Statement(text, [references.WITHIN_WORD_MASKING])
+            yield Statement(text, [references.PAPERS["kauf2023"]])
     if model.options.get("format") in _FORMATS and any(spec.response for spec in specs):
         yield Statement(_FORMATS[model.options["format"]])
     if model.options.get("format") == "chat" and any(spec.prompt for spec in specs):

@@ -81,9 +81,9 @@ def test_a_run_of_the_first_release(cli):
 
 def test_only_checked_papers_get_a_title():
     (own,) = entries_of_citation("Smith & Wu (2020), CogSci.")
-    assert (own.kind, own.fields) == ("misc", {"key": "Smith & Wu", "note": "Smith & Wu (2020), CogSci."})
+    assert own.bibtex.splitlines()[1:] == [r"  key = {Smith \& Wu},", r"  note = {Smith \& Wu (2020), CogSci.},", "}"]
     paper, rest = entries_of_citation(load_task("bundled_ellipsis").spec.citation)
-    assert paper.key == "kim2022" and rest.fields["note"].startswith("Model-written items")
+    assert paper.key == "kim2022" and rest.citation.startswith("Model-written items")
 
 
 @pytest.mark.slow
