@@ -1,12 +1,13 @@
 """Two rules for every file that a command writes: it replaces no input, and what it does replace is kept."""
 
-import time
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import NamedTuple
+
+from filelock import FileLock
 
 from rejoinder.tasks import TaskError, atomic
 
@@ -14,8 +15,6 @@ from .files import ITEMS, PACKED_ITEMS, RESULT, TOKENS, Run
 from .result import Result, ResultError
 
 EARLIER = "earlier"
-_LONGEST_TURN_SECONDS = 60
-"""A lock that stays for longer was left by a process that was killed, and is taken over."""
 
 
 class Inputs(NamedTuple):
@@ -94,20 +93,14 @@ def set_aside(path: Path) -> Path:
 
 @contextmanager
 def folder_lock(folder: Path) -> Iterator[None]:
-    """Makes writers take turns. The lock is a file that exists or not, since a cluster's disk may have no `flock`."""
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = folder / ".rejoinder.lock"
-    deadline = time.monotonic() + _LONGEST_TURN_SECONDS
-    while time.monotonic() < deadline:
+    """Makes writers take turns, and leaves no file behind in a folder of the user's."""
+    path = folder / ".rejoinder.lock"
+    with FileLock(path):
         try:
-            lock.touch(exist_ok=False)
-            break
-        except FileExistsError:
-            time.sleep(0.02)
-    try:
-        yield
-    finally:
-        lock.unlink(missing_ok=True)
+            yield
+        finally:
+            with suppress(OSError):
+                path.unlink()
 
 
 def file_hash(path: Path) -> str:

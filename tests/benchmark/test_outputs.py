@@ -159,9 +159,8 @@ def test_runs_of_models_that_share_a_name_are_all_kept():
     assert len(set(found)) == 3
 
 
-def test_a_lock_that_a_killed_process_left_is_taken_over(cli, monkeypatch):
+def test_a_lock_that_a_killed_process_left_is_taken_over(cli):
     Path(".rejoinder.lock").touch()
-    monkeypatch.setattr("rejoinder.leaderboard.runs.outputs._LONGEST_TURN_SECONDS", 0.1)
     assert cli("export", "r", "--out", "x.csv").code == 0 and not Path(".rejoinder.lock").exists()
 
 
