@@ -135,7 +135,7 @@ def show(
     board: options.Board = None,
     style: Annotated[Literal["text", "markdown", "latex", "csv"], Option("--format", help="How to print it.")] = "text",
     edition: Annotated[
-        str | None, Option(help="Which of the board's rankings: standard (the default), human or prompted.")
+        str | None, Option(help="Which of the board's rankings, such as human. By default, standard.")
     ] = None,
 ) -> None:
     """Print the ranking."""

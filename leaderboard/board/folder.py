@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rejoinder.tasks import suggest
 
-from ..editions import BUILTIN_EDITIONS, EDITION_FILE, Edition, builtin_edition, read_edition
+from ..editions import EDITION_FILE, Edition, builtin_editions, read_edition
 from ..runs.description import have_same_weights, identity
 from ..runs.files import RESULT
 from ..runs.result import ResultError
@@ -37,7 +37,7 @@ def editions_of(board: Path) -> list[Edition]:
     own = board / EDITION_FILE
     if own.is_file() and board.resolve() != accepted_board().resolve():
         return [read_edition(own)]
-    return [builtin_edition(name) for name in BUILTIN_EDITIONS]
+    return builtin_editions()
 
 
 def edition_of(board: Path, name: str | None = None) -> Edition:

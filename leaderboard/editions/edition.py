@@ -26,8 +26,6 @@ from rejoinder.tasks import (
 from ..runs.result import ResultError
 
 EDITION_FILE = "edition.yaml"
-BUILTIN_EDITIONS = ("human", "standard", "prompted")
-"""In the order in which the site shows them."""
 
 
 class FrozenTask(Section):
@@ -46,6 +44,12 @@ class FrozenTask(Section):
 class EditionSpec(Section):
     format_version: Literal["1"]
     name: str
+    order: int = 0
+    """Of the built-in editions on the site."""
+    title: str = ""
+    about: str = "Each task is scaled so that chance is 0 and the maximum is 1, and the score is their weighted mean."
+    families: dict[str, str] = Field(default_factory=dict)
+    """What the site says of each."""
     tasks: Annotated[dict[str, FrozenTask], Field(min_length=1)]
 
 
@@ -53,6 +57,7 @@ class Edition:
     def __init__(self, spec: EditionSpec, path: Path) -> None:
         self.name = spec.name
         self.path = path
+        self.stated = spec
         self.is_own = path.name == EDITION_FILE
         """A lab's edition may share its name with a built-in one, and mean something else."""
         self.frozen = spec.tasks
@@ -141,6 +146,11 @@ def read_edition(path: Path) -> Edition:
     if not edition.weights:
         raise document.error(("tasks",), "every weight is 0. Give a task a weight above that.")
     return edition
+
+
+def builtin_editions() -> list[Edition]:
+    """Every YAML file in this folder is one."""
+    return sorted(map(read_edition, Path(__file__).parent.glob("*.yaml")), key=lambda edition: edition.stated.order)
 
 
 def builtin_edition(name: str = "standard") -> Edition:

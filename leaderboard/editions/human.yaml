@@ -1,5 +1,14 @@
 format_version: 1
 name: human
+order: 1
+title: Agreement with people
+about: >-
+  People judged every item of these tasks. The score says how closely a model orders the items as they did: 0 is no
+  relation, and 1 is the same order. Three families of tasks count equally.
+families:
+  next_turn: Does the model expect the replies that people rated as fitting the conversation?
+  indirect_answers: Does it hear a yes or a no where people do, in an answer that says neither?
+  implied_meaning: Does it draw the inferences that people draw from "some", and from a verb before "because"?
 tasks:
   turn_plausibility:
     version: 1

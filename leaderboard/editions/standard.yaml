@@ -1,5 +1,11 @@
 format_version: 1
 name: standard
+order: 2
+title: The standard tasks
+about: >-
+  Can a model pick the turn that really came next (Wallbridge, Bell & Lai 2023), and follow what a "No" rejects (Kim, Yu
+  & Ettinger 2022)? Only one of these tasks has people's ratings, so a high score here does not show that a model agrees
+  with people. The score is the tasks' mean, each scaled so that chance is 0 and the maximum is 1.
 tasks:
   turn_plausibility:
     version: 1

@@ -77,7 +77,7 @@ def ranking_view(board: Standings, people: Mapping[str, People]) -> RankingView:
         families.append(
             RankingView(
                 title=wording.title(family),
-                about=wording.about_family(edition, family),
+                about=edition.stated.families.get(family, ""),
                 path=f"rankings/{stem}-{family_stem}.html",
                 edition=edition,
                 tasks=tasks,
@@ -94,8 +94,8 @@ def ranking_view(board: Standings, people: Mapping[str, People]) -> RankingView:
     columns = [_family_column(family, board) for family in families]
     columns += [_task_column(task, board, board.places, people) for task in tasks if task.name not in in_a_family]
     return RankingView(
-        title=wording.edition_title(edition),
-        about=wording.about_edition(edition),
+        title=edition.stated.title or wording.title(edition.name),
+        about=edition.stated.about,
         path=f"rankings/{stem}.html",
         edition=edition,
         tasks=tasks,

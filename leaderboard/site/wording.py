@@ -7,11 +7,9 @@ from ruamel.yaml import YAML
 
 from rejoinder.tasks import BUILTIN, Task
 
-from ..editions import Edition
 from ..runs.description import Description
 
 _BUILTIN: dict[str, Any] = YAML(typ="safe").load(Path(__file__).with_name("wording.yaml"))
-_OWN_EDITION = "Each task is scaled so that chance is 0 and the maximum is 1, and the score is their weighted mean."
 _SIZES = ((10**9, "B"), (10**6, "M"), (10**3, "K"))
 
 
@@ -31,18 +29,6 @@ def task_title(task: Task) -> str:
     if is_builtin(task) and task.name in _BUILTIN["tasks"]:
         return str(_BUILTIN["tasks"][task.name])
     return title(task.name)
-
-
-def edition_title(edition: Edition) -> str:
-    return title(edition.name) if edition.is_own else _BUILTIN["editions"][edition.name]["title"]
-
-
-def about_edition(edition: Edition) -> str:
-    return _OWN_EDITION if edition.is_own else _BUILTIN["editions"][edition.name]["about"]
-
-
-def about_family(edition: Edition, family: str) -> str:
-    return "" if edition.is_own else _BUILTIN["families"][family]
 
 
 def size(parameters: int) -> str:
