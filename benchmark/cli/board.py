@@ -31,25 +31,24 @@ def submit(
 ) -> None:
     """Verify a run and add it to the leaderboard."""
     from rejoinder.leaderboard import ResultError
-    from rejoinder.leaderboard.board import draft, printable
+    from rejoinder.leaderboard.board import draft, git_steps, printable
 
     if replace and add:
         raise typer.BadParameter("Give either --replace or --add.")
     with _printable_errors():
         entry = draft(result, board, replacing=replace, adding=add)
-        known = entry.trained_on(trained_on or [])
-        unanswered = [corpus for corpus, answer in known.items() if not answer]
+        given = trained_on or []
+        unanswered = [corpus for corpus, answer in entry.trained_on(given).items() if not answer]
         if unanswered:
             if not sys.stdin.isatty():
                 raise ResultError(
                     f"Was the model trained on {' or '.join(unanswered)}? Answer yes, no or unknown for each, as in "
                     f'--trained-on "{unanswered[0]}=no", or for all, as in --trained-on unknown.'
                 )
-            name = name or typer.prompt("Name on the board", printable(entry.default_name))
-        answers = {corpus: answer or _ask(corpus) for corpus, answer in known.items()}
-        entry.save(entry.default_name if name is None else name, answers)
-    typer.echo(f"Verified, and saved in {printable(entry.folder)}.")
-    steps = entry.git_steps()
+            name = name or typer.prompt("Name on the board", printable(entry.default_name()))
+        folder = entry.save(name, [*given, *(f"{corpus}={_ask(corpus)}" for corpus in unanswered)])
+    typer.echo(f"Verified, and saved in {printable(folder)}.")
+    steps = git_steps(folder)
     if steps:
         typer.echo("\n  ".join(["To propose it, run these and open a pull request:", *map(printable, steps)]))
 

@@ -6,7 +6,7 @@ from .folder import Refused, accepted_board, check_path, edition_of
 from .opening import open_run
 from .ranking import Standings, all_standings, standings
 from .spot_check import Rescore, spot_check
-from .submission import ANSWERS, draft
+from .submission import ANSWERS, draft, git_steps
 from .tables import as_rows, as_table
 from .verification import Verified
 
@@ -24,6 +24,7 @@ __all__ = [
     "check_path",
     "draft",
     "edition_of",
+    "git_steps",
     "open_run",
     "printable",
     "spot_check",

@@ -9,6 +9,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
+from rejoinder.tasks import atomic
+
 from ..runs.description import Answer
 from ..runs.files import ITEMS, MOST_UNPACKED_BYTES, PACKED_ITEMS, RESULT, Run, read_checked, read_run
 from ..runs.result import Result, ResultError, TaskResult
@@ -79,10 +81,11 @@ def read_answers(folder: Path) -> Answers:
 
 
 def write_entry(folder: Path, run: Run, answers: Answers) -> None:
-    folder.mkdir(parents=True)
-    for name, content in ((ENTRY, answers.model_dump()), (RESULT, without_paths(run.result).as_dict())):
-        (folder / name).write_bytes(json.dumps(content, indent=1).encode() + b"\n")
-    (folder / PACKED_ITEMS).write_bytes(gzip.compress(run.items, mtime=0))
+    parts = {ENTRY: answers.model_dump(), RESULT: without_paths(run.result).as_dict()}
+    files = {name: json.dumps(content, indent=1).encode() + b"\n" for name, content in parts.items()}
+    for name, content in (files | {PACKED_ITEMS: gzip.compress(run.items, mtime=0)}).items():
+        with atomic(folder / name) as draft:
+            draft.write_bytes(content)
 
 
 def without_paths(result: Result) -> Result:

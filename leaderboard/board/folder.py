@@ -15,6 +15,7 @@ from ..runs.files import RESULT
 from ..runs.result import ResultError
 from .entry import ENTRY, read_entry, read_submission
 from .stored_figures import check_stored_figures
+from .storing import stepped_aside
 from .verification import Verified, verify
 
 _IN_A_CLONE = Path("leaderboard", "results")
@@ -62,7 +63,8 @@ def entry_folders(board: Path) -> list[Path]:
         raise ResultError(f"There is no board folder {board}. `rejoinder submit --board` makes one.")
     if is_submission(board):
         raise ResultError(f"{board} is a single run or entry. A board is the folder that holds the entries.")
-    return sorted(path for path in board.iterdir() if not path.name.startswith(".") and not path.is_file())
+    folders = [path for path in board.iterdir() if not path.name.startswith(".") and not path.is_file()]
+    return sorted([*folders, *stepped_aside(board)], key=lambda folder: folder.name)
 
 
 def is_submission(path: Path) -> bool:

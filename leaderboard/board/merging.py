@@ -4,12 +4,19 @@ import hashlib
 from dataclasses import replace
 
 from ..editions import Edition
+from ..runs.description import have_same_weights
 from ..runs.files import Run, as_jsonl, stimulus_lines
-from ..runs.result import EarlierRun
+from ..runs.result import EarlierRun, ResultError
 
 
 def merged(entry: Run, run: Run, edition: Edition) -> Run:
     """Where both have a task, the run's scores are taken."""
+    kept = [name for name in entry.result.tasks if name not in run.result.tasks]
+    if kept and run.result.model.is_served and not have_same_weights(entry.result.model, run.result.model):
+        raise ResultError(
+            f"Nothing shows that the server had the same model for this run as for the entry's {', '.join(kept)}. "
+            "Run all the tasks in one command, and submit that."
+        )
     earlier = EarlierRun(
         created=entry.result.created, scoring_revision=entry.result.scoring_revision, libraries=entry.result.libraries
     )

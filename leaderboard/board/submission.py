@@ -3,9 +3,8 @@
 import os
 import re
 import shlex
-import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
@@ -18,7 +17,6 @@ from ..runs.result import ModelRecord, Result, ResultError
 from .entry import (
     LONGEST_NAME,
     Answers,
-    Submission,
     checked_name,
     read_answers,
     read_entry,
@@ -29,6 +27,7 @@ from .entry import (
 from .folder import Seen, accepted_board, edition_of, entry_folders, verdicts_on
 from .merging import merged
 from .stored_figures import check_stored_figures
+from .storing import board_lock, new_entry
 from .verification import Verified, verify
 
 ANSWERS: tuple[Answer, ...] = get_args(Answer)
@@ -36,26 +35,40 @@ ANSWERS: tuple[Answer, ...] = get_args(Answer)
 
 @dataclass(frozen=True)
 class Draft:
-    """A verified run that has a place on a board, and lacks only the submitter's answers."""
+    """A verified run, which lacks only the submitter's answers. The board may change until it is saved."""
 
     run: Run
-    verified: Verified
+    corpora: list[str]
+    board: Path
     edition: Edition
-    folder: Path
-    others: list[Verified]
-    earlier: Answers | None
-    """Those of the entry that it replaces."""
-    is_addition: bool
+    replacing: bool
+    adding: bool
 
-    @property
+    def folder(self) -> Path:
+        """That of the entry with this checkpoint and these options, or else a new one."""
+        key = identity(self.run.result.model)
+        folder = next(
+            (each for each in self._folders() if _identity_in(each) == key), self.board / _slug(self.run, key)
+        )
+        if folder.exists() and not (self.replacing or self.adding):
+            raise ResultError(
+                f"It is a duplicate of {folder}: the same checkpoint and options. To put this run in its place, add "
+                "--replace. To add this run's tasks to it, add --add."
+            )
+        if self.replacing and not folder.exists():
+            raise ResultError(f"{self.board} has no entry with this checkpoint and these options. Leave out --replace.")
+        return folder
+
     def default_name(self) -> str:
-        if self.earlier:
-            return self.earlier.name
+        folder = self.folder()
+        earlier = _answers_in(folder)
+        if earlier:
+            return earlier.name
         model = without_paths(self.run.result).model
-        taken = {other.name.casefold() for other in self.others}
+        taken = {other.name.casefold() for other in map(_answers_in, self._folders()) if other}
         labels = _chosen_settings(model)
         # Enough to tell it from the checkpoint's other entries.
-        for extra in ([], [model.kind], [self.folder.name[-8:]]):
+        for extra in ([], [model.kind], [folder.name[-8:]]):
             label = f" ({', '.join(labels + extra)})" if labels or extra else ""
             name = model.id.removeprefix("openai:").rpartition("/")[2][: LONGEST_NAME - len(label)] + label
             if name.casefold() not in taken:
@@ -63,10 +76,15 @@ class Draft:
         return name
 
     def trained_on(self, given: Sequence[str]) -> dict[str, Answer | None]:
-        """An answer for each corpus of the run's tasks, or None. `given` are `CORPUS=ANSWER`, or one for the rest."""
-        specs = [task.spec for task in self.verified.tasks.values()]
-        corpora = {spec.corpus.casefold(): spec.corpus for spec in specs if spec.corpus}
-        answers: dict[str, Answer] = dict.fromkeys(known_corpora(self.run.result.model), "yes")
+        """An answer for each corpus of the entry, or None. `given` are `CORPUS=ANSWER`, or one for the rest."""
+        before = _answers_in(self.folder())
+        earlier = before.trained_on if before else {}
+        # "The rest" are the added tasks' corpora, so one word cannot undo an earlier "yes".
+        kept = earlier if self.adding else {}
+        corpora = {corpus.casefold(): corpus for corpus in (*kept, *self.corpora)}
+        answers = {corpus.casefold(): answer for corpus, answer in kept.items()}
+        for corpus in known_corpora(self.run.result.model):
+            answers[corpus] = "yes"
         for text in given:
             corpus, _, answer = (part.strip().casefold() for part in text.rpartition("="))
             if answer not in ANSWERS:
@@ -74,47 +92,41 @@ class Draft:
             if corpus and corpus not in corpora:
                 raise ResultError(f"No task of this run has the corpus '{corpus}'. {suggest(corpus, corpora.values())}")
             answers[corpus] = answer
-        earlier = self.earlier.trained_on if self.earlier else {}
-        if self.is_addition:
-            # "The rest" are the added tasks' corpora, so one word cannot undo an earlier "yes".
-            answers = {corpus.casefold(): answer for corpus, answer in earlier.items()} | answers
         return {corpus: answers.get(key) or answers.get("") or earlier.get(corpus) for key, corpus in corpora.items()}
 
-    def save(self, name: str, trained_on: dict[str, Answer]) -> None:
-        """The entry appears whole or not at all, and one that it replaces goes only then."""
+    def save(self, name: str | None, given: Sequence[str]) -> Path:
+        """Returns its folder. The entry appears whole or not at all, and one that it replaces goes only then."""
         try:
-            answers = Answers(format_version=1, name=checked_name(name.strip()), trained_on=trained_on)
+            name = None if name is None else checked_name(name.strip())
         except ResultError as error:
             raise ResultError(f"{error}. Give another with --name.") from None
-        Seen(self.others).add(replace(self.verified, answers=answers))
-        self.folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".", dir=self.folder.parent) as scratch:
-            new, old = Path(scratch, "new"), Path(scratch, "old")
-            write_entry(new, self.run, answers)
-            verify(read_entry(new), self.edition)
-            try:
-                if self.folder.exists():
-                    self.folder.rename(old)
-                new.rename(self.folder)
-            finally:
-                if old.exists() and not self.folder.exists():
-                    old.rename(self.folder)
+        with board_lock(self.board):
+            folder = self.folder()
+            trained_on = {corpus: answer or "unknown" for corpus, answer in self.trained_on(given).items()}
+            answers = Answers(format_version=1, name=name or self.default_name(), trained_on=trained_on)
+            verdicts = verdicts_on(self.board, self.edition)
+            others = {entry.folder: entry for entry in verdicts if isinstance(entry, Verified)}
+            # An entry that no longer verifies has nothing to lose.
+            earlier = others.pop(folder, None)
+            run = self.run
+            if earlier:
+                _check_not_older(run.result, earlier.result)
+            if self.adding and folder.exists():
+                submitted = read_entry(folder)
+                verify(submitted, self.edition)
+                run = merged(submitted.run, run, self.edition)
+            lost = [task for task in earlier.tasks if task not in run.result.tasks] if earlier else []
+            if lost:
+                raise ResultError(
+                    f"{folder} has {', '.join(lost)}, which this run lacks. Keep them with --add in place of --replace."
+                )
+            with new_entry(folder) as new:
+                write_entry(new, run, answers)
+                Seen(others.values()).add(verify(read_entry(new), self.edition))
+        return folder
 
-    def git_steps(self) -> list[str]:
-        slug, path = self.folder.name, self.folder.resolve()
-        commands = [
-            ["git", "switch", "-c", f"submit-{slug}"],
-            ["git", "add", "--", os.path.relpath(path)],
-            ["git", "commit", "-m", f"Add {slug} to the leaderboard"],
-            ["git", "push", "-u", "origin", f"submit-{slug}"],
-        ]
-        clone = next((folder for folder in path.parents if (folder / ".git").exists()), None)
-        if clone is None:
-            return []
-        if not Path.cwd().resolve().is_relative_to(clone):
-            commands[1][-1] = str(path.relative_to(clone))
-            commands.insert(0, ["cd", str(clone)])
-        return list(map(shlex.join, commands))
+    def _folders(self) -> list[Path]:
+        return entry_folders(self.board) if self.board.exists() else []
 
 
 def draft(path: Path, board: Path | None, *, replacing: bool, adding: bool = False) -> Draft:
@@ -123,38 +135,29 @@ def draft(path: Path, board: Path | None, *, replacing: bool, adding: bool = Fal
         if not (board.resolve().parents[1] / "pyproject.toml").is_file():
             raise ResultError("Submit from inside a clone of Rejoinder, or name a board of your own with --board.")
     submission = read_submission(path)
-    run = submission.run
     edition = edition_of(board)
     verified = verify(submission, edition)
     check_stored_figures(verified)
-    folders = entry_folders(board) if board.exists() else []
-    key = identity(run.result.model)
-    folder = next((folder for folder in folders if _identity_in(folder) == key), board / _slug(run, key))
-    if folder.exists() and adding:
-        earlier = read_entry(folder)
-        verify(earlier, edition)
-        _check_not_older(run.result, earlier.run.result)
-        run = merged(earlier.run, run, edition)
-        verified = verify(Submission(run, None), edition)
-    elif folder.exists() and not replacing:
-        raise ResultError(
-            f"It is a duplicate of {folder}: the same checkpoint and options. To put this run in its place, add "
-            "--replace. To add this run's tasks to it, add --add."
-        )
-    if replacing and not folder.exists():
-        raise ResultError(f"{board} has no entry with this checkpoint and these options. Leave out --replace.")
-    checked = verdicts_on(board, edition) if folders else ()
-    entries = {entry.folder: entry for entry in checked if isinstance(entry, Verified)}
-    # An entry that no longer verifies has nothing to lose.
-    replaced = entries.pop(folder, None)
-    if replaced and replacing:
-        _check_not_older(run.result, replaced.result)
-    lost = [name for name in replaced.tasks if name not in verified.tasks] if replaced else []
-    if lost:
-        raise ResultError(
-            f"{folder} has {', '.join(lost)}, which this run lacks. Keep them with --add in place of --replace."
-        )
-    return Draft(run, verified, edition, folder, list(entries.values()), _answers_in(folder), adding)
+    corpora = [task.spec.corpus for task in verified.tasks.values() if task.spec.corpus]
+    return Draft(submission.run, corpora, board, edition, replacing, adding)
+
+
+def git_steps(folder: Path) -> list[str]:
+    """The commands that propose an entry, if it is in a git repository."""
+    slug, path = folder.name, folder.resolve()
+    commands = [
+        ["git", "switch", "-c", f"submit-{slug}"],
+        ["git", "add", "--", os.path.relpath(path)],
+        ["git", "commit", "-m", f"Add {slug} to the leaderboard"],
+        ["git", "push", "-u", "origin", f"submit-{slug}"],
+    ]
+    clone = next((parent for parent in path.parents if (parent / ".git").exists()), None)
+    if clone is None:
+        return []
+    if not Path.cwd().resolve().is_relative_to(clone):
+        commands[1][-1] = str(path.relative_to(clone))
+        commands.insert(0, ["cd", str(clone)])
+    return list(map(shlex.join, commands))
 
 
 def _check_not_older(run: Result, entry: Result) -> None:

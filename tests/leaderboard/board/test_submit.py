@@ -36,7 +36,7 @@ def answers(board):
 
 
 def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.name != ".lock"}
 
 
 def shell(script, folder):
@@ -64,7 +64,7 @@ def test_it_asks_what_it_cannot_know(submit, board, monkeypatch):
 def test_the_training_record_answers_and_cannot_be_denied(submit, board):
     done = submit("--trained-on", f"{CORPUS}=no", training={"corpus": CORPUS})
     assert "must be yes" in done.err
-    assert not list(board.iterdir())
+    assert not contents(board)
     assert submit("--trained-on", "no", training={"corpus": CORPUS}).code == 0
     assert answers(board)[0]["trained_on"] == {CORPUS: "yes"}
 
@@ -168,7 +168,7 @@ def test_a_later_run_adds_its_tasks_to_an_entry(cli, board, tmp_path):
     for name, task in (("first", HEADER), ("second", TARGET)):
         rejoinder.evaluate(Seeded("mine"), tasks=task, out=tmp_path / name)
         assert cli("submit", tmp_path / name, "--board", board, "--trained-on", "no", "--add").code == 0
-    (entry,) = board.iterdir()
+    (entry,) = board.glob("*-*")
     tasks, first = read_run(entry).result.tasks, read_run(tmp_path / "first").result
     assert tasks[HEADER].metrics == first.tasks[HEADER].metrics and tasks[HEADER].carried_from.created == first.created
     assert tasks[TARGET].metrics == read_run(tmp_path / "second").result.tasks[TARGET].metrics
@@ -198,5 +198,16 @@ def test_scores_from_before_a_correction_are_doubted_and_replace_no_later_ones(c
     for flag in ("--add", "--replace"):
         assert "from a later Rejoinder" in cli("submit", old, "--board", board, flag).err
     assert "chat template has been corrected" in cli("verify", old).out
-    assert "A: Some scores are from Rejoinder 0.1.0" in cli("compare", old, next(board.iterdir())).out
+    assert "A: Some scores are from Rejoinder 0.1.0" in cli("compare", old, next(board.glob("*-*"))).out
     assert "0.1.0" not in cli("verify", board).out
+
+
+@pytest.mark.parametrize(("first", "second", "is_added"), [("a", "a", True), ("a", "b", False), (None, None, False)])
+def test_runs_of_a_served_model_are_merged_only_if_it_was_one_model(submit, board, first, second, is_added):
+    served = {"model_id": "openai:m", "engine": "served", "commit": None}
+    submit("--trained-on", "no", signature=first, **served)
+    done = submit("--add", tasks=["bundled_response_selection"], signature=second, **served)
+    assert (done.code == 0, "Nothing shows" in done.err) == (is_added, not is_added)
+    assert len(read_run(next(board.glob("*-*"))).result.tasks) == 1 + is_added
+    if not is_added:
+        assert submit("--add", seed=1, signature=second, **served).code == 0, "a run with all the tasks mixes nothing"
