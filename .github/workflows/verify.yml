@@ -14,17 +14,17 @@ jobs:
     timeout-minutes: 60
     steps:
       - name: Check out the base branch, whose code does the checking
-        uses: actions/checkout@v4
+        uses: actions/checkout@v7
         with:
           ref: ${{ github.event.pull_request.base.sha }}
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
           cache: pip
       - run: pip install .
       - name: Check out the pull request, as data
-        uses: actions/checkout@v4
+        uses: actions/checkout@v7
         with:
           path: .submission
           fetch-depth: 2
