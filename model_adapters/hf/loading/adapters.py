@@ -114,6 +114,8 @@ def identify(model: Any, tokenizer: Any) -> Checkpoint:
     if hasattr(tokenizer, "backend_tokenizer"):
         digest.update(f"{tokenizer.backend_tokenizer.to_str()} {tokenizer.special_tokens_map}".encode())
         digest.update(repr(tokenizer.chat_template).encode())
+    elif isinstance(tokenizer, transformers.PreTrainedTokenizer):
+        digest.update(f"{tokenizer.get_vocab()} {tokenizer.special_tokens_map} {tokenizer.chat_template}".encode())
     return Checkpoint(model.name_or_path or type(model).__name__, weights_hash=digest.hexdigest())
 
 

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 from tokenizers import Regex, Tokenizer, models, pre_tokenizers
 
-from ...interface import Flaws, ModelError, RequestError
+from ...interface import Flaws, RequestError
 from ...requests import Request, Score
 from ...spans import Located, history, locate, offsets_within
 from ...words import words_of
+from .python_tokenizer import PythonTokenizer
 from .start_tokens import labelled_start
 from .vocabulary import Vocabulary
 
@@ -18,7 +19,10 @@ EMPTY = "the text to score is empty for this tokenizer"
 
 
 class Target(NamedTuple):
-    """Token ids, of which those from `start` to `stop` are scored. Equal targets are computed once."""
+    """Token ids, of which those from `start` to `stop` are scored. Equal targets are computed once.
+
+    With `stop` one past the end, a causal model's prediction after the last token is read too.
+    """
 
     ids: tuple[int, ...]
     start: int
@@ -142,10 +146,7 @@ class Encoder:
 def literal_backend(tokenizer: Any) -> Any:
     """A tokenizer that never pads or truncates, and reads `[MASK]` or `</s>` in a text as ordinary characters."""
     if not hasattr(tokenizer, "backend_tokenizer"):
-        raise ModelError(
-            f"{type(tokenizer).__name__} gives no character offsets, which are needed to find the scored tokens. "
-            "Save the model with a fast tokenizer (a tokenizer.json)."
-        )
+        return PythonTokenizer(tokenizer)
     copy = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
     copy.no_padding()
     copy.no_truncation()
