@@ -7,7 +7,16 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from rejoinder.model_adapters import ModelError, Reading, Request, RequestError, Score, Word, is_unspaced, words_of
+from rejoinder.model_adapters import (
+    ModelError,
+    Reading,
+    Request,
+    RequestError,
+    Score,
+    Word,
+    lacks_word_spaces,
+    words_of,
+)
 from rejoinder.tasks import Ability, TaskError, join_words, word_scores
 
 from .engine.cached_model import CachedModel, model_for
@@ -65,7 +74,7 @@ def surprisal(
             rows.append(row | _measures(score, tokens, bits=bits, entropy=entropy))
     _warn(_text_flags(requests, scores))
     if per == "word":
-        _warn(_word_flags([row["word"] for row in rows]))
+        _warn(_word_flags(texts, [row["word"] for row in rows]))
     return rows
 
 
@@ -194,11 +203,11 @@ def _text_flags(requests: Sequence[Request], scores: Sequence[Score]) -> Iterato
         )
 
 
-def _word_flags(rows: Sequence[str]) -> Iterator[str]:
+def _word_flags(texts: Sequence[str], rows: Sequence[str]) -> Iterator[str]:
     joined = [row for row in rows if len(row.split()) > 1]
     if joined:
         yield f"{len(joined)} rows, such as {joined[0]!r}, hold several words, because one token reaches across them."
-    if any(is_unspaced(character) for row in rows for character in row):
+    if any(map(lacks_word_spaces, texts)):
         yield (
             "Some of the text is in a script that puts no spaces between words, so its rows are tokens, not words. "
             "For words of your own, put one on each row of a table, and use `score --table` with `--joiner ''`."

@@ -8,7 +8,7 @@ from .options import Options
 from .provider import Signature
 from .providers import find_model
 from .requests import Reading, Request, Score
-from .words import Word, is_unspaced, words_of
+from .words import Word, lacks_word_spaces, stretches_of, words_of
 
 __all__ = [
     "TRAINING_RECORD",
@@ -32,9 +32,10 @@ __all__ = [
     "find_checkpoint",
     "find_model",
     "first_line",
-    "is_unspaced",
+    "lacks_word_spaces",
     "load_adapter",
     "local_path",
     "register_adapter",
+    "stretches_of",
     "words_of",
 ]

@@ -25,7 +25,7 @@ def locate(
 
     def belongs(begin: int, end: int) -> bool:
         if end > low:
-            return begin < high or high == len(text)
+            return begin < high or (high == len(text) and is_space(text[-1]))
         # Spaces alone, whose offsets may be trimmed to nothing. At the very start, the tokenizer may have added them.
         return begin >= lead and (end > lead or lead == 0)
 

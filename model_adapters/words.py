@@ -5,6 +5,7 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 # How the Unicode names of these scripts' characters begin.
@@ -24,10 +25,10 @@ class Word(NamedTuple):
 def words_of(text: str, offsets: Sequence[tuple[int, int]]) -> list[Word]:
     """Share out tokens among the stretches between spaces. Each token goes to exactly one word.
 
-    Stretches that one token reaches across are one word. In a script without spaces every character is a stretch, so
-    the words there are as small as the tokens allow.
+    Stretches that one token reaches across are one word. In text that `lacks_word_spaces` every character is a
+    stretch, so the words there are as small as the tokens allow.
     """
-    stretches = list(_stretches(text))
+    stretches = list(stretches_of(text))
     starts, ends = [start for start, _ in stretches], [end for _, end in stretches]
     tokens: list[list[int]] = [[] for _ in stretches]
     joined_to_previous: set[int] = set()
@@ -66,20 +67,33 @@ def share_out(units: Sequence[tuple[int, int]], offsets: Sequence[tuple[int, int
     return list(map(Share, tokens, straddling))
 
 
-@cache
-def is_unspaced(character: str) -> bool:
-    """Whether the character's script puts no spaces between words."""
-    return unicodedata.name(character, "").startswith(_UNSPACED_SCRIPTS)
+def lacks_word_spaces(text: str) -> bool:
+    """Whether it has a script that puts no spaces between words, and the writer has put none in either."""
+    if not any(map(_is_unspaced, set(text))):
+        return False
+    # A space after a full stop, at a line break or beside a foreign word is usual in such text, and parts no words.
+    return not any(
+        _is_unspaced(before[-1]) and _is_unspaced(after[0]) and unicodedata.category(before[-1])[0] in "LM"
+        for line in text.splitlines()
+        for before, after in pairwise(line.split())
+    )
 
 
-def _stretches(text: str) -> Iterator[tuple[int, int]]:
+def stretches_of(text: str) -> Iterator[tuple[int, int]]:
+    """The smallest parts of a text that are sure not to hold two words."""
+    by_character = lacks_word_spaces(text)
     for run in re.finditer(r"\S+", text):
         start = run.start()
-        for position in range(start + 1, run.end()):
-            if (is_unspaced(text[start]) or is_unspaced(text[position])) and not _is_mark(text[position]):
+        for position in range(start + 1, run.end()) if by_character else ():
+            if (_is_unspaced(text[start]) or _is_unspaced(text[position])) and not _is_mark(text[position]):
                 yield start, position
                 start = position
         yield start, run.end()
+
+
+@cache
+def _is_unspaced(character: str) -> bool:
+    return unicodedata.name(character, "").startswith(_UNSPACED_SCRIPTS)
 
 
 def _is_mark(character: str) -> bool:

@@ -31,20 +31,20 @@ class InputRow:
 def padded_rows(targets: Sequence[Target]) -> list[InputRow]:
     """Whole causal targets, since some rotary scalings depend on the length. Nothing sees a last token, so targets
     that differ in no other share a row."""
-    rows: dict[tuple[int, ...], InputRow] = {}
+    rows: dict[tuple[int, tuple[int, ...]], InputRow] = {}
     for target in sorted(targets, key=lambda target: -len(target.ids)):
-        row = rows.setdefault(target.ids[:-1], InputRow(list(target.ids)))
+        row = rows.setdefault((len(target.ids), target.ids[: target.stop - 1]), InputRow(list(target.ids)))
         row.readings.append(Reading(target, target.start, range(target.start - 1, target.stop - 1)))
     return list(rows.values())
 
 
 def packed_rows(targets: Sequence[Target], widest: int) -> list[InputRow]:
-    """Rows in which causal targets share their common prefixes, longest row first. A last token is never read."""
+    """Rows in which causal targets share their common prefixes, longest row first. Only what predicts is read."""
     rows: list[InputRow] = []
     path: list[int] = []
     previous: tuple[int, ...] = ()
     for target in sorted(targets):
-        ids = target.ids[:-1]
+        ids = target.ids[: target.stop - 1]
         shared = _shared_length(previous, ids)
         width = len(rows[-1].ids) if rows else 0
         added = len(ids) - shared
@@ -61,14 +61,15 @@ def packed_rows(targets: Sequence[Target], widest: int) -> list[InputRow]:
     return sorted(rows, key=lambda row: -len(row.ids))
 
 
-def masked_rows(targets: Sequence[Target], mask_id: int) -> Iterator[InputRow]:
+def masked_rows(targets: Sequence[Target], mask_id: int, *, predicts_early: bool) -> Iterator[InputRow]:
     """A row for each distinct masking, longest first. All candidates for a slot meet in one row."""
     for _, same_length in groupby(sorted(targets, key=lambda target: -len(target.ids)), lambda target: len(target.ids)):
         rows: dict[tuple[int, tuple[int, ...]], list[Reading]] = {}
         for target in same_length:
             for position, end in enumerate(target.hidden_until, target.start):
                 ids = target.ids[:position] + (mask_id,) * (end - position) + target.ids[end:]
-                rows.setdefault((position, ids), []).append(Reading(target, position, (position,)))
+                column = position - 1 if predicts_early else position
+                rows.setdefault((position, ids), []).append(Reading(target, position, (column,)))
         yield from (InputRow(list(ids), readings) for (_, ids), readings in rows.items())
 
 

@@ -127,11 +127,8 @@ class LanguageModel(ABC):
 
     def _batches(self, rows: Iterable[InputRow], summaries: Sequence[Summary] = ()) -> Iterator[tuple[int, Finished]]:
         """For each batch, its number of tokens and the values of the targets that it completes."""
-
-        def read(batch: Sequence[InputRow]) -> list[TokenValues]:
-            return self.network.summarized(self._inputs(batch), *_places(batch), summaries).tolist()
-
         unfinished: dict[Target, dict[int, TokenValues]] = {}
+        read = partial(self._read, summaries=summaries)
         most = None if self.network.shortcuts else _PLAIN_PATH_LOGITS // self.network.vocabulary
         for batch, values in self.batcher.run(rows, read, self._share_a_batch, most):
             finished = {}
@@ -144,6 +141,9 @@ class LanguageModel(ABC):
                     del unfinished[target]
             yield sum(len(row.ids) for row in batch), finished
 
+    def _read(self, batch: Sequence[InputRow], summaries: Sequence[Summary] = ()) -> list[TokenValues]:
+        return self.network.summarized(self._inputs(batch), *_places(batch), summaries).tolist()
+
     def _probe(self) -> Tensor:
         probes = list(filter(self._can_encode, _PROBES))
         scores = {request: score for step in self.plan(probes).steps for request, score in step.scores.items()}
@@ -152,7 +152,7 @@ class LanguageModel(ABC):
     def _can_encode(self, request: Request) -> bool:
         """A tokenizer for another script may have nothing for a probe, which is no reason to refuse the model."""
         try:
-            next(self.encoder.encode([request]))
+            self.plan([request])
         except ModelError:
             return False
         return True
@@ -188,5 +188,7 @@ def _places(batch: Sequence[InputRow]) -> tuple[Tensor, Tensor, Tensor]:
         for reading in row.readings:
             rows += [index] * len(reading.columns)
             columns += reading.columns
-            tokens += reading.target.ids[reading.position : reading.position + len(reading.columns)]
+            own = reading.target.ids[reading.position : reading.position + len(reading.columns)]
+            # Past the end any token will do, since only the summaries of that prediction are used.
+            tokens += own + (0,) * (len(reading.columns) - len(own))
     return torch.tensor(rows), torch.tensor(columns), torch.tensor(tokens)

@@ -32,7 +32,7 @@ class RunningTexts(WholeTexts):
         self._limit = encoder.limit
         # A window in the middle of a reply would lack the format's opening, so such a reply has to fit.
         is_formatted = reading.as_reply and isinstance(encoder, FormattedEncoder)
-        self._encoder.limit = self._size - int(reading.word_boundary) if is_formatted else sys.maxsize
+        self._encoder.limit = self._size if is_formatted else sys.maxsize
         super().__init__(self._encoder.encode if is_formatted else self._encoder.encode_plain)
         if reading.word_boundary:
             self.summaries.append(self._logprob_of_a_new_word(vocabulary_size))
@@ -42,11 +42,9 @@ class RunningTexts(WholeTexts):
     def texts(self, requests: Sequence[Request]) -> Iterator[Text]:
         windows_of = [self._windows(request) for request in requests]
         for request, own_windows, encoded in zip(requests, windows_of, self._encode(requests), strict=True):
-            target = encoded.target
+            windows, lost = own_windows.cut(encoded.target)
             if self._reading.word_boundary:
-                # Any token will do. Only the distribution that predicts it is used.
-                target = Target((*target.ids, 0), target.start, target.stop + 1)
-            windows, lost = own_windows.cut(target)
+                windows[-1] = windows[-1]._replace(stop=windows[-1].stop + 1)
             if self._encoder.is_causal and windows[0].start == 0:
                 windows[0] = windows[0]._replace(start=1)
             yield Text(

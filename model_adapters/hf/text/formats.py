@@ -87,14 +87,15 @@ class FormattedEncoder(Encoder, ABC):
         before, reply = self._aliased(written.before), written.reply.replace(_BREAK, "")
         text, low, high = before + reply + self._aliased(written.after), len(before), len(before + reply)
         (encoding,) = self.vocabulary.encode([text], framed=False)
-        located = locate(text, low, high, encoding.offsets, self.vocabulary.is_space)
+        offsets = self.vocabulary.offsets(text, encoding, framed=False)
+        located = locate(text, low, high, offsets, self.vocabulary.is_space)
         if located is None:
             raise RequestError(request, EMPTY)
         start, stop, straddling = located
         ids = encoding.ids[:stop]
         return Encoded(
             Target(tuple(self._real_ids(ids)), start, stop),
-            offsets_within(request.text, encoding.offsets[start:stop], low - request.text.index(reply)),
+            offsets_within(request.text, offsets[start:stop], low - request.text.index(reply)),
             self.vocabulary.unknown_tokens(_ANY_ALIAS.sub("", text[:high]), ids),
             0,
             straddling,

@@ -30,6 +30,8 @@ class Vocabulary:
         """`framed` adds the tokenizer's own special tokens."""
         try:
             return list(self._backend.encode_batch(list(texts), add_special_tokens=framed))
+        except ModelError:
+            raise
         except Exception as error:  # The library raises no class of its own.
             raise ModelError(
                 f"The tokenizer cannot read one of the texts ({first_line(error)}). Look for characters that it lacks."
@@ -44,7 +46,20 @@ class Vocabulary:
             self._backend.encode_special_tokens = True
 
     def offsets(self, text: str, encoding: Any, *, framed: bool) -> list[tuple[int, int]]:
-        """The encoding's offsets, which slip where a BPE skips a character, put right by reading the rest alone."""
+        """A space that the tokenizer inserts, as some do after a line break, goes with the text that follows it."""
+        offsets = self._unslipped_offsets(text, encoding, framed=framed)
+        for position, token in enumerate(encoding.ids[1:], 1):
+            (begin, end), (_, reached) = offsets[position], offsets[position - 1]
+            # Such a space has the offsets of the character before it, or none at all if they are trimmed.
+            if reached and (begin < reached < end or end == reached) and token in self.word_openers:
+                if end > reached:
+                    offsets[position] = (reached, end)
+                elif self._readable(token).isspace():
+                    offsets[position] = (reached, min(reached + 1, len(text)))
+        return offsets
+
+    def _unslipped_offsets(self, text: str, encoding: Any, *, framed: bool) -> list[tuple[int, int]]:
+        """Offsets slip where a BPE skips a character, which is put right by reading the rest alone."""
         if any(map(self._is_dropped, set(text))):
             kept = [position for position, character in enumerate(text) if not self._is_dropped(character)]
             (rest,) = self.encode(["".join(text[position] for position in kept)], framed=framed)
