@@ -58,7 +58,7 @@ def scored(entry):
 def test_scored_tokens_spell_the_scored_characters_or_a_flag_is_raised(setup):
     family, tokenizer, draw = setup[0], trained_tokenizer(*setup), random.Random(1)
     encoders = [Encoder(tokenizer, causal=causal, limit=512) for causal in (True, False)]
-    encoders[0].start = encoders[0].start.chosen("auto", encoders[0].vocabulary)
+    encoders[0].choose_start("auto")
     outcomes = {"exact": 0, "straddling": 0, "unknown": 0}
     for text in texts(0, 60):
         low = draw.randrange(len(text))
