@@ -42,10 +42,11 @@ def as_table(text):
 
 @torch.no_grad()
 def predictions(model, ids, opening, window=LIMIT, stride=LIMIT // 2):
-    """A pass of its own for each token and for the end, from the first window that holds it."""
+    """A pass of its own for each token, from the first window that holds it. The end is in the last token's window."""
     found = []
     for position in range(len(ids) + 1):
-        begin = next(begin for begin in range(0, 1000, stride) if len(opening) + position - begin < window)
+        held = min(position, len(ids) - 1)
+        begin = next(begin for begin in range(0, 1000, stride) if len(opening) + held - begin < window)
         seen = opening + ids[begin:position]
         found.append(model(torch.tensor([seen])).logits[0, -1].log_softmax(-1) if seen else None)
     return found
