@@ -1,5 +1,9 @@
 """Which stored scores a later correction of the scoring may have changed."""
 
+import json
+from functools import cache
+from pathlib import Path
+
 from .result import ModelRecord, Result
 
 # Their inputs were compared, token by token, before and after the correction.
@@ -8,12 +12,16 @@ _UNCHANGED_CAUSAL_MODELS = ("distilbert/distilgpt2", "openai-community/gpt2", "E
 
 def doubt_of(result: Result) -> str | None:
     """A sentence for the reader, if some of the result's scores may be wrong by today's knowledge."""
-    if all(result.revision_of(task) > 1 for task in result.tasks):
-        return None
-    corrected = _corrected_in_revision_2(result.model)
-    if corrected is None:
-        return None
-    return f"Some scores are from Rejoinder 0.1.0, and {corrected} has been corrected since. Run the model again."
+    oldest = min(map(result.revision_of, result.tasks), default=result.scoring_revision)
+    corrections = ((2, "0.1.0", _corrected_in_revision_2), (3, "0.2.0 or earlier", _corrected_in_revision_3))
+    for revision, release, corrected_for in corrections:
+        corrected = corrected_for(result.model) if oldest < revision else None
+        if corrected:
+            return (
+                f"Some scores are from Rejoinder {release}, and {corrected} has been corrected since. "
+                "Run the model again."
+            )
+    return None
 
 
 def _corrected_in_revision_2(model: ModelRecord) -> str | None:
@@ -26,3 +34,17 @@ def _corrected_in_revision_2(model: ModelRecord) -> str | None:
     if model.kind == "causal" and model.id not in _UNCHANGED_CAUSAL_MODELS:
         return "the choice of some models' start token and tokenizer"
     return None
+
+
+def _corrected_in_revision_3(model: ModelRecord) -> str | None:
+    if model.engine in ("custom", "served"):
+        return None
+    if model.architecture not in _built_into_transformers()["masked" if model.kind == "masked" else "any"]:
+        return "the loading and reading of checkpoints with code of their own"
+    return None
+
+
+@cache
+def _built_into_transformers() -> dict[str, list[str]]:
+    """The architectures of transformers 5.27. A result does not say whether own code ran, but any other needed it."""
+    return dict(json.loads(Path(__file__).with_name("architectures.json").read_bytes()))
