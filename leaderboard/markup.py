@@ -65,6 +65,11 @@ def markdown(text: str) -> str:
     return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", printable(text))
 
 
+def without_html(text: str) -> str:
+    """Plain text that may be pasted into Markdown: only what would open a tag or a link there gets a backslash."""
+    return re.sub(r"(\\*)(<(?=[A-Za-z/!?])|(?<=\])\()", r"\1\1\\\2", printable(text))
+
+
 def latex(text: str) -> str:
     """It needs no package. A script that pdfLaTeX lacks stays itself in XeLaTeX and LuaLaTeX."""
     text = unicodedata.normalize("NFC", printable(text))
@@ -82,8 +87,8 @@ def latex(text: str) -> str:
 
 
 def bibtex(text: str) -> str:
-    """BibTeX counts a field's braces, escaped or not."""
-    return latex(text).replace(r"\{", r"\textbraceleft{}").replace(r"\}", r"\textbraceright{}")
+    """BibTeX counts a field's braces, escaped or not. Pasted into Markdown, `](` would make a link."""
+    return latex(text).replace(r"\{", r"\textbraceleft{}").replace(r"\}", r"\textbraceright{}").replace("](", "]{}(")
 
 
 def _in_latex(character: str) -> str | None:

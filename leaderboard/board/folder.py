@@ -37,8 +37,8 @@ def editions_of(board: Path) -> list[Edition]:
     """A lab's board may hold an edition of its own. The accepted results never do: a pull request could add one."""
     own = board / EDITION_FILE
     if own.is_file() and board.resolve() != accepted_board().resolve():
-        return [read_edition(own)]
-    return builtin_editions()
+        return read_edition(own).rankings()
+    return [ranking for edition in builtin_editions() for ranking in edition.rankings()]
 
 
 def edition_of(board: Path, name: str | None = None) -> Edition:

@@ -1,17 +1,19 @@
 """The overall score and the order. Each entry's figures follow from its own scores, so a new one moves no other."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from rejoinder.tasks import Task, Term, overall_estimate, overall_terms
+from rejoinder.tasks import Task, overall_estimate, overall_terms
 
-from ..comparison.paired import ALPHA, Jackknife, jackknife, p_values, weighted_sum
+from ..comparison.overall import spread_of_sum
+from ..comparison.paired import ALPHA, Jackknife, holm, p_values
 from ..editions import Edition
 from ..runs.result import Estimate
 from .folder import Refused, edition_of, editions_of, verdicts_on
@@ -39,8 +41,6 @@ class Standings:
     """The ranked ones, best first, and then the others by name."""
     overall: dict[str, Estimate]
     places: dict[str, Place]
-    task_places: dict[str, dict[str, Place]]
-    """For each ranked task, among all the entries that have it."""
     families: dict[str, Ranking]
     """For each family of tasks, among all the entries that have the whole of it."""
     refused: list[Refused]
@@ -61,7 +61,7 @@ def standings(board: Path, edition: str | None = None) -> Standings:
 def all_standings(board: Path) -> list[Standings]:
     """By each of the board's editions."""
     editions = editions_of(board)
-    # A board with several editions has only built-in tasks, which each of them knows.
+    # A board's editions all know the same tasks.
     checked = verdicts_on(board, editions[0])
     return [_ranked(edition, checked) for edition in editions]
 
@@ -69,69 +69,82 @@ def all_standings(board: Path) -> list[Standings]:
 def _ranked(edition: Edition, checked: list[Verified | Refused]) -> Standings:
     specs = {name: edition.task(name).spec for name in edition.frozen}
     entries = {entry.slug: entry for entry in checked if isinstance(entry, Verified)}
-    spreads = {
-        name: {slug: jackknife(entry.headlines[name]) for slug, entry in entries.items() if _has(entry, name)}
-        for name in edition.weights
-    }
 
-    def ranking(weights: Mapping[str, float], slugs: list[str]) -> Ranking:
+    def ranking(weights: Mapping[str, float], needed: Collection[str]) -> Ranking:
         overall = {}
-        overall_spreads = {}
-        for slug in slugs:
-            terms = overall_terms(weights, specs, entries[slug].headlines)
-            overall[slug] = Estimate(**overall_estimate(terms))
-            overall_spreads[slug] = _spread_of_sum(terms, {name: spreads[name][slug] for name in terms})
-        places = _places(overall_spreads)
+        spreads = {}
+        for slug, entry in entries.items():
+            if not why_unranked(entry, edition, needed):
+                terms = overall_terms(weights, specs, entry.headlines)
+                overall[slug] = Estimate(**overall_estimate(terms))
+                spreads[slug] = spread_of_sum(terms, entry.spreads)
+        # Not corrected for the number of pairs, or a new entry would change what is said of two others.
+        places = _places(spreads, p_values(list(spreads.values())))
         return Ranking({slug: overall[slug] for slug in places}, places)
 
-    whole = ranking(edition.weights, [slug for slug, entry in entries.items() if not why_unranked(entry, edition)])
-    families = {}
-    for family, weights in edition.families.items():
-        families[family] = ranking(
-            weights, [slug for slug in entries if all(slug in spreads[name] for name in weights)]
-        )
+    whole = ranking(edition.weights, edition.frozen)
     others = sorted(entries.keys() - whole.places.keys(), key=lambda slug: entries[slug].name.casefold())
     return Standings(
         edition=edition,
         entries=[entries[slug] for slug in (*whole.places, *others)],
         overall=whole.overall,
         places=whole.places,
-        task_places={name: _places(spread) for name, spread in spreads.items()},
-        families=families,
+        families={family: ranking(weights, weights) for family, weights in edition.families.items()},
         refused=[verdict for verdict in checked if isinstance(verdict, Refused)],
     )
 
 
-def why_unranked(entry: Verified, edition: Edition) -> str | None:
-    missing = [name for name in edition.frozen if name not in entry.headlines]
+def why_unranked(entry: Verified, edition: Edition, needed: Collection[str]) -> str | None:
+    """`needed` are the edition's tasks, or one family's."""
+    kind = entry.result.model.kind
+    if not edition.is_for(kind):
+        return f"only {edition.kind} models are ranked here" if edition.kind else f"{kind} models are ranked apart"
+    missing = [name for name in needed if name not in entry.tasks]
     impossible = [name for name in missing if not edition.can_do(entry.result.model.abilities, name)]
-    undefined = [name for name in edition.weights if not _has(entry, name)]
     if impossible:
         return f"this kind of model cannot do {', '.join(impossible)}"
     if missing:
         return f"it was not run on {', '.join(missing)}"
-    if undefined:
-        return f"its headline is undefined on {', '.join(undefined)}"
-    return None
+    unusable = [name for name in needed if name in edition.weights and not entry.counts_on(name)]
+    outside = [name for name in unusable if entry.figures[name].is_mostly_outside]
+    if outside:
+        return f"over half of its answer went to no option on {', '.join(outside)}"
+    return f"its headline is undefined on {', '.join(unusable)}" if unusable else None
 
 
-def _spread_of_sum(terms: Mapping[str, Term], spreads: Mapping[str, Jackknife]) -> Jackknife:
-    parts = [(term.weight, spreads[name]) for name, term in terms.items()]
-    return weighted_sum(parts, sum(term.offset for term in terms.values()))
+def task_places(entries: Sequence[Verified]) -> dict[str, dict[str, Place]]:
+    """For each task, among the entries that have it. As in `compare`, p is corrected over the tasks of a pair."""
+    names = list(dict.fromkeys(name for entry in entries for name in entry.spreads))
+    p = np.full((len(entries), len(entries), len(names)), np.nan)
+    for column, name in enumerate(names):
+        # Only entries that were tested on the same clusters can be paired, which for a probe need not be all.
+        alike: dict[object, list[int]] = {}
+        for row, entry in enumerate(entries):
+            if name in entry.spreads:
+                alike.setdefault(entry.headlines[name].clusters, []).append(row)
+        for rows in alike.values():
+            p[..., column][np.ix_(rows, rows)] = p_values([entries[row].spreads[name] for row in rows])
+    for one, other in combinations(range(len(entries)), 2):
+        tested = ~np.isnan(p[one, other])
+        p[one, other, tested] = p[other, one, tested] = holm(p[one, other, tested].tolist())
+    places = {}
+    for column, name in enumerate(names):
+        rows = [row for row, entry in enumerate(entries) if name in entry.spreads]
+        spreads = {entries[row].slug: entries[row].spreads[name] for row in rows}
+        places[name] = _places(spreads, p[..., column][np.ix_(rows, rows)])
+    return places
 
 
-def _has(entry: Verified, task: str) -> bool:
-    return task in entry.headlines and math.isfinite(entry.headlines[task].value)
-
-
-def _places(spreads: Mapping[str, Jackknife]) -> dict[str, Place]:
-    values = {slug: round(spread.value, 10) for slug, spread in spreads.items()}
-    order = sorted(values, key=lambda slug: (-values[slug], slug))
-    # Not corrected for the number of pairs, or a new entry would change what is said of two others.
-    level = ~(p_values([spreads[slug] for slug in order]) < ALPHA)
+def _places(spreads: Mapping[str, Jackknife], p: NDArray[np.float64]) -> dict[str, Place]:
+    """`p` has a row and a column for each of `spreads`."""
+    slugs = list(spreads)
+    values = [round(spread.value, 10) for spread in spreads.values()]
+    order = sorted(range(len(slugs)), key=lambda index: (-values[index], slugs[index]))
+    level = ~(p[np.ix_(order, order)] < ALPHA)
     np.fill_diagonal(level, False)
     ranks: dict[float, int] = {}
-    return {
-        slug: Place(ranks.setdefault(values[slug], row + 1), [order[other] for other in np.flatnonzero(level[row])])
-        for row, slug in enumerate(order)
-    }
+    places = {}
+    for row, index in enumerate(order):
+        level_with = [slugs[order[other]] for other in np.flatnonzero(level[row])]
+        places[slugs[index]] = Place(ranks.setdefault(values[index], row + 1), level_with)
+    return places

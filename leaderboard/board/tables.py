@@ -5,16 +5,13 @@ from typing import Any, Literal
 
 from tabulate import tabulate
 
-from ..markup import markdown
 from ..pages import printable
-from ..typeset import TableCell, TextTable, as_latex
+from ..typeset import TableCell, TextTable, as_latex, as_markdown
 from .cells import TRAINED, BoardCell, chance_cell, estimate_cell, headline_cell, level_ranks, people_cell
 from .ranking import Ranking, Standings, why_unranked
 from .verification import Verified
 
 Style = Literal["text", "markdown", "latex"]
-
-_FORMATS = {"text": "simple", "markdown": "pipe"}
 
 
 def as_table(board: Standings, style: Style) -> str:
@@ -40,21 +37,25 @@ def as_table(board: Standings, style: Style) -> str:
         notes.append("Only entries with all these tasks are ranked. n/a: this kind of model cannot do the task.")
     if board.families:
         notes.append("The overall score is the mean of the families. In brackets is the rank within a family.")
+    if not board.edition.kind:
+        notes += [f"For {apart.kind} models, see --edition {apart.name}." for apart in board.edition.rankings()[1:]]
+    for entry in board.entries:
+        outside = [
+            name for name in board.edition.weights if name in entry.tasks and entry.figures[name].is_mostly_outside
+        ]
+        if outside:
+            notes.append(f"{entry.name} has no rank on {', '.join(outside)}: over half of its answer fits no option.")
     notes += board.edition.corrections()
     if any(headline_cell(entry, task).trained for entry in board.entries for task in tasks):
         notes.append(f"{TRAINED} Trained on the task's corpus.")
-    if style == "latex":
+    if style != "text":
         cells = [list(map(TableCell, row)) for row in rows]
-        return as_latex(TextTable(list(map(TableCell, headers)), cells, notes, label_columns=2))
+        table = TextTable(list(map(TableCell, headers)), cells, notes, label_columns=2)
+        return as_latex(table) if style == "latex" else as_markdown(table)
     rows = [list(map(printable, row)) for row in rows]
-    if style == "markdown":
-        for row in rows:
-            row[1] = markdown(row[1])
-    else:
-        headers = [fill(header, 12) for header in headers]
-        rows[-2] = [fill(text, 10) for text in rows[-2]]
-    table = tabulate(rows, headers, _FORMATS[style], disable_numparse=True)
-    return "\n".join([table, "", *notes])
+    rows[-2] = [fill(text, 10) for text in rows[-2]]
+    text = tabulate(rows, [fill(header, 12) for header in headers], disable_numparse=True)
+    return "\n".join([text, "", *map(printable, notes)])
 
 
 def as_rows(board: Standings) -> list[dict[str, Any]]:
@@ -71,7 +72,7 @@ def as_rows(board: Standings) -> list[dict[str, Any]]:
         # Entries rather than ranks, since a spreadsheet reads 3-5 as a date.
         row |= {
             "not_separated_from": " ".join(place.level_with) if place else None,
-            "unranked": why_unranked(entry, board.edition),
+            "unranked": why_unranked(entry, board.edition, board.edition.frozen),
         }
         for family, within in board.families.items():
             row |= _columns(family, estimate_cell(within.overall.get(entry.slug)))

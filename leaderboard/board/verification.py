@@ -1,13 +1,14 @@
 """Are a submission's scores whole, and of the board's tasks? Nothing that it names is opened, imported or run."""
 
 import hashlib
+import math
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
 
-from rejoinder.tasks import Record, ScoredTask, Statistic, Task
+from rejoinder.tasks import Jackknife, Record, ScoredTask, Statistic, Task, jackknife
 
 from ..editions import Edition
 from ..runs.derived import todays_figures
@@ -52,6 +53,19 @@ class Verified:
 
     def cautions_on(self, task: str) -> list[Caution]:
         return self.description.cautions_on(self.figures[task])
+
+    def counts_on(self, task: str) -> bool:
+        """Whether it has a headline that can be ranked."""
+        return (
+            task in self.tasks
+            and math.isfinite(self.headlines[task].value)
+            and not self.figures[task].is_mostly_outside
+        )
+
+    @cached_property
+    def spreads(self) -> dict[str, Jackknife]:
+        """What a paired test needs of each headline that counts."""
+        return {name: jackknife(headline) for name, headline in self.headlines.items() if self.counts_on(name)}
 
     @cached_property
     def figures(self) -> dict[str, TaskResult]:

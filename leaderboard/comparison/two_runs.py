@@ -151,6 +151,8 @@ def _common_task(name: str, a: Run, b: Run) -> Task:
         reason = why_not_applicable(needs_of(task.spec), run.result.model.abilities)
         if reason:
             raise ResultError(f"Not applicable to {side}: {reason}.")
+        if run.figures(task).is_mostly_outside:
+            raise ResultError(f"Over half of {side}'s answer went to no option.")
     return task
 
 

@@ -1,5 +1,6 @@
 """Read an edition. A board's tasks come from its edition or this installation, and never from a submission."""
 
+from copy import copy
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Literal
@@ -7,6 +8,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from rejoinder.tasks import (
+    MODEL_KINDS,
     ModelKind,
     Section,
     Task,
@@ -19,6 +21,7 @@ from rejoinder.tasks import (
     needs_of,
     read_document,
     read_task,
+    suggest,
     validated,
     why_not_applicable,
 )
@@ -50,12 +53,16 @@ class EditionSpec(Section):
     about: str = "Each task is scaled so that chance is 0 and the maximum is 1, and the score is their weighted mean."
     families: dict[str, str] = Field(default_factory=dict)
     """What the site says of each."""
+    ranked_apart: dict[str, str] = Field(default_factory=dict)
+    """The kinds of model that have a ranking of their own, each with the reason."""
     tasks: Annotated[dict[str, FrozenTask], Field(min_length=1)]
 
 
 class Edition:
     def __init__(self, spec: EditionSpec, path: Path) -> None:
         self.name = spec.name
+        self.kind: str | None = None
+        """The kind of model that it ranks, if that is ranked apart."""
         self.path = path
         self.stated = spec
         self.is_own = path.name == EDITION_FILE
@@ -68,6 +75,24 @@ class Edition:
                 self.families.setdefault(task.family, {})[name] = task.weight
         self._specs: dict[str, TaskSpec] = {}
         self._tasks: dict[str, Task] = {}
+
+    def rankings(self) -> list["Edition"]:
+        """Itself, and the same tasks for each kind of model that is ranked apart."""
+        rankings = [self]
+        for kind in self.stated.ranked_apart:
+            apart = copy(self)
+            apart.name, apart.kind = f"{self.name}_{kind}", kind
+            rankings.append(apart)
+        return rankings
+
+    def is_for(self, kind: str) -> bool:
+        return kind == self.kind if self.kind else kind not in self.stated.ranked_apart
+
+    @property
+    def overall_scores(self) -> dict[str, dict[str, float]]:
+        """The weights of its overall score and of each family's, under the names that a run gives them."""
+        name = self.stated.name
+        return {name: self.weights} | {f"{name}.{family}": weights for family, weights in self.families.items()}
 
     def knows(self, name: str) -> bool:
         """Any built-in task may be on a board, though only the edition's own count for a rank."""
@@ -145,6 +170,9 @@ def read_edition(path: Path) -> Edition:
     edition = Edition(validated(EditionSpec, document), path)
     if not edition.weights:
         raise document.error(("tasks",), "every weight is 0. Give a task a weight above that.")
+    for kind in edition.stated.ranked_apart:
+        if kind not in MODEL_KINDS:
+            raise document.error(("ranked_apart", kind), f"'{kind}' is no kind of model. {suggest(kind, MODEL_KINDS)}")
     return edition
 
 

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from rejoinder.tasks import MEASURES, Ability, TaskSpec
 
-from ..markup import latex
+from ..markup import latex, without_html
 from ..pages import counted, printable
 from ..reports.plain_words import as_sentence
 from ..reports.sections import TaskSection, sections
@@ -61,7 +61,7 @@ def methods_text(run: Run, style: Literal["text", "latex", "bibtex"]) -> str:
         return bibliography
     if style == "latex":
         return "\n".join(map(_in_latex, statements))
-    return f"{printable(' '.join(map(_in_text, statements)))}\n\n{bibliography}"
+    return f"{without_html(' '.join(map(_in_text, statements)))}\n\n{bibliography}"
 
 
 def _in_text(statement: Statement) -> str:

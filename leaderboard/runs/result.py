@@ -107,11 +107,16 @@ class TaskResult(_Part):
         return self.metrics[self.headline].value
 
     @property
+    def is_mostly_outside(self) -> bool:
+        """Its figures then rest on answers that the model would seldom give, so it is neither ranked nor compared."""
+        return self.answers is not None and self.answers.outside > _MOST_OUTSIDE
+
+    @property
     def answer_doubts(self) -> list[str]:
         """A clause for each way in which the answers to the task's prompts are in doubt."""
         tally = self.answers
         doubts = []
-        if tally and tally.outside > _MOST_OUTSIDE:
+        if tally and self.is_mostly_outside:
             doubts.append(f"most of an answer ({tally.outside:.0%}) went to no option")
         if tally and tally.unanswered:
             doubts.append(f"{tally.unanswered:,} of {tally.prompts:,} prompts got no answer that fitted an option")

@@ -10,7 +10,7 @@ from rejoinder.tasks import Task
 
 from ..board import cells
 from ..board.folder import accepted_board, default_edition
-from ..board.ranking import Place, Standings, all_standings
+from ..board.ranking import Place, Standings, all_standings, task_places
 from ..metric_wording import describe_metric, describe_scoring
 from ..pages import BASE_CSS, environment
 from . import commands, profile, rankings, wording
@@ -79,9 +79,10 @@ def _files(boards: Sequence[Standings], repository: str | None, *, is_accepted: 
     for view in views:
         yield page(view.path, "ranking.html", view=view, whole=None)
         yield from (page(family.path, "ranking.html", view=family, whole=view) for family in view.families)
-    task_places = {name: places for board in boards for name, places in board.task_places.items()}
+    by_task = task_places(boards[0].entries)
+    weighted = {name for board in boards for name in board.edition.weights}
     for name, task in tasks.items():
-        places = task_places.get(name, {})
+        places = by_task.get(name, {}) if name in weighted else {}
         slugs = _in_task_order(task, places, scores)
         yield page(f"tasks/{name}.html", "task.html", task=task, places=places, slugs=slugs)
     for slug, entry in entries.items():

@@ -3,18 +3,19 @@
 import re
 import shlex
 from collections.abc import Iterable
+from functools import cache
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from rejoinder.tasks import SUITES
+from rejoinder.tasks import SUITES, load_suite
 
 from ..board.verification import Verified
 from ..editions import Edition
 from ..pages import printable
-from ..runs.result import ModelRecord, ResultError
+from ..runs.result import ModelRecord, Result, ResultError
 from .wording import words
 
-_FLAG_OF_OPTION = {"pll": "--pll", "start_token": "--start-token", "system": "--system"}
+_FLAG_OF_OPTION = {"pll": "--pll", "start_token": "--start-token", "system": "--system", "extra_body": "--extra-body"}
 _RECIPES = ("turngpt", "bert-fp")
 _PINNED = re.compile(r"(.+)@([0-9a-f]{40})")
 
@@ -63,7 +64,7 @@ def run_command(entry: Verified, edition: Edition) -> str:
     result, model = entry.result, entry.result.model
     arguments = ["rejoinder", "run", _model_argument(model)]
     is_one_run = not any(task.carried_from for task in result.tasks.values())
-    if result.suite in SUITES and is_one_run and not result.has_own_suite:
+    if is_one_run and _is_todays_suite(result):
         arguments += ["--suite", str(result.suite)]
     else:
         arguments += task_arguments(edition, result.tasks)
@@ -71,6 +72,8 @@ def run_command(entry: Verified, edition: Edition) -> str:
         return shell(*arguments)
     if model.is_served:
         arguments += ["--base-url", "URL"]
+        samples = re.search(r"(\d+) samples$", model.options.get("scored_by", ""))
+        arguments += [f"--samples={samples[1]}"] if samples else []
     # A pair scorer from `rejoinder train` records its head, and takes no --kind.
     elif "head" not in model.options:
         arguments += ["--kind", model.kind]
@@ -80,6 +83,18 @@ def run_command(entry: Verified, edition: Edition) -> str:
         arguments.append("--chat")
     arguments += [f"{flag}={model.options[name]}" for name, flag in _FLAG_OF_OPTION.items() if name in model.options]
     return shell(*arguments)
+
+
+def _is_todays_suite(result: Result) -> bool:
+    """A built-in suite may have other tasks than when it was run."""
+    if result.has_own_suite or result.suite not in SUITES:
+        return False
+    return _tasks_of(str(result.suite)) == {*result.tasks, *result.not_applicable}
+
+
+@cache
+def _tasks_of(suite: str) -> set[str]:
+    return {path.stem for path in load_suite(suite).tasks}
 
 
 def _model_argument(model: ModelRecord) -> str:

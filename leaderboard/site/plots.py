@@ -96,7 +96,7 @@ def size_plot(ranking: RankingView, entries: Mapping[str, Verified]) -> Plot | N
             points.append(Point(entry, BoardCell("", entry.result.model.parameters), score))
     if len(points) < 2:
         return None
-    name = "size" if ranking.edition.is_own else f"{ranking.edition.name}-size"
+    name = f"{wording.stem(ranking.edition)}-size".removeprefix("overall-")
     title = f"{ranking.title}: score against size"
     return Plot(name, title, "Parameters (log scale)", "Overall score (0 is chance, 1 the maximum)", points, None)
 
@@ -198,7 +198,12 @@ def _size_axis(rows: Sequence[Mapping[str, Any]]) -> alt.Axis:
 def _by_kind(plot: Plot) -> tuple[alt.Color, alt.Shape]:
     """A kind of model looks the same in every plot."""
     present = {point.entry.result.model.kind for point in plot.points}
-    looks = [look for look in zip(MODEL_KINDS, PALETTE, _SHAPES, strict=True) if look[0] in present]
+    # Once the colours are used up, they come again with other shapes.
+    looks = [
+        (kind, PALETTE[number % len(PALETTE)], _SHAPES[(number + number // len(PALETTE)) % len(_SHAPES)])
+        for number, kind in enumerate(MODEL_KINDS)
+        if kind in present
+    ]
     kinds = [wording.words(kind) for kind, _, _ in looks]
     # A browser's font can be wider than the one that the legend was laid out in.
     legend = alt.Legend(title=None, orient="top", columns=3, columnPadding=24, symbolOpacity=1)

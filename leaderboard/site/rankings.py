@@ -67,7 +67,10 @@ class RankingView:
 def ranking_view(board: Standings, people: Mapping[str, People]) -> RankingView:
     """`people` is by task name. An edition with families shows those, and leaves their tasks to their own pages."""
     edition = board.edition
-    stem = "overall" if edition.is_own else edition.name
+    stem = wording.stem(edition)
+    title, about = edition.stated.title or wording.title(edition.stated.name), edition.stated.about
+    if edition.kind:
+        title, about = f"{title}: {wording.words(edition.kind)} models", edition.stated.ranked_apart[edition.kind]
     families = []
     for number, (family, weights) in enumerate(edition.families.items(), 1):
         within = board.families[family]
@@ -94,8 +97,8 @@ def ranking_view(board: Standings, people: Mapping[str, People]) -> RankingView:
     columns = [_family_column(family, board) for family in families]
     columns += [_task_column(task, board, board.places, people) for task in tasks if task.name not in in_a_family]
     return RankingView(
-        title=edition.stated.title or wording.title(edition.name),
-        about=edition.stated.about,
+        title=title,
+        about=about,
         path=f"rankings/{stem}.html",
         edition=edition,
         tasks=tasks,
@@ -106,6 +109,10 @@ def ranking_view(board: Standings, people: Mapping[str, People]) -> RankingView:
         columns=columns,
         families=families,
     )
+
+
+def views_for(entry: Verified, views: Sequence[RankingView]) -> list[RankingView]:
+    return [view for view in views if view.edition.is_for(entry.result.model.kind)]
 
 
 def unit_of(task: Task) -> str:
@@ -147,6 +154,11 @@ def _people_overall(tasks: Sequence[Task], weights: Mapping[str, float], people:
     return People("measured", BoardCell(figure(score), score), "People's figures on the tasks, weighted as a model's.")
 
 
+def of_other_kinds(entries: Iterable[Verified], edition: Edition) -> list[str]:
+    """The slugs of those that belong in another ranking of the same tasks."""
+    return [entry.slug for entry in entries if not edition.is_for(entry.result.model.kind)]
+
+
 def absentees(entries: Iterable[Verified], edition: Edition, tasks: Sequence[Task]) -> dict[str, list[Verified]]:
     """Entries that have no score on these tasks together, by the reason."""
     groups: dict[str, list[Verified]] = {}
@@ -163,4 +175,6 @@ def why_absent(entry: Verified, edition: Edition, tasks: Sequence[Task]) -> str:
         return "Not run"
     if missing:
         return "Run on only some of the tasks"
+    if any(entry.figures[task.name].is_mostly_outside for task in tasks):
+        return "Over half of an answer went to no option"
     return "A task's figure is undefined"

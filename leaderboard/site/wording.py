@@ -7,6 +7,7 @@ from ruamel.yaml import YAML
 
 from rejoinder.tasks import BUILTIN, Task
 
+from ..editions import Edition
 from ..runs.description import Description
 
 _BUILTIN: dict[str, Any] = YAML(typ="safe").load(Path(__file__).with_name("wording.yaml"))
@@ -29,6 +30,13 @@ def task_title(task: Task) -> str:
     if is_builtin(task) and task.name in _BUILTIN["tasks"]:
         return str(_BUILTIN["tasks"][task.name])
     return title(task.name)
+
+
+def stem(edition: Edition) -> str:
+    """For the names of its files. A lab's name for an edition may be no name for a file."""
+    if not edition.is_own:
+        return edition.name
+    return f"overall_{edition.kind}" if edition.kind else "overall"
 
 
 def size(parameters: int) -> str:

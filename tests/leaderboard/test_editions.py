@@ -4,15 +4,16 @@ import csv
 import io
 import re
 import shutil
+from dataclasses import replace
 from unittest.mock import Mock
 
 import pytest
 from studies import Seeded, replace_in, reverse_rows, write_study
-from synthetic_runs import edit_json
+from synthetic_runs import edit_json, make_entry
 
 import rejoinder
 from rejoinder.leaderboard.editions import builtin_edition
-from rejoinder.tasks import load_suite
+from rejoinder.tasks import CAUSAL, MODEL_KINDS, load_suite
 
 
 @pytest.fixture
@@ -25,8 +26,8 @@ def lab(cli, tmp_path, monkeypatch):
     return tmp_path / "lab"
 
 
-def ranking(cli, board="board"):
-    done = cli("leaderboard", "show", "--board", board, "--format", "csv")
+def ranking(cli, board="board", *flags):
+    done = cli("leaderboard", "show", "--board", board, "--format", "csv", *flags)
     assert (done.code, done.err) == (0, "")
     return list(csv.DictReader(io.StringIO(done.out)))
 
@@ -148,3 +149,24 @@ def test_the_standard_suite_gives_a_rank_on_the_standard_board():
     edition, suite = builtin_edition(), load_suite("standard")
     assert edition.frozen.keys() <= {path.stem for path in suite.tasks}
     assert edition.weights == suite.overall
+
+
+def test_a_kind_of_model_can_be_ranked_apart_and_a_new_kind_is_drawn(cli, lab, monkeypatch):
+    monkeypatch.setitem(MODEL_KINDS, "ninth", replace(CAUSAL, name="ninth"))
+    tasks = [lab / "agreement.yaml", lab / "choice.yaml"]
+    for seed, kind in enumerate(("masked", "masked", "ninth", "causal")):
+        make_entry(lab / "board", f"{kind}{seed}", tasks=tasks, kind=kind, seed=seed)
+    together = {row["name"]: row["overall"] for row in ranking(cli)}
+    replace_in(lab / "board/edition.yaml", "tasks:", "ranked_apart: {masked: They see later words.}\ntasks:")
+    main, apart = ranking(cli), ranking(cli, "board", "--edition", "study_masked")
+    assert [(row["name"], row["unranked"]) for row in main if not row["rank"]] == [
+        (name, "masked models are ranked apart") for name in ("masked0", "masked1")
+    ]
+    assert [row["rank"] for row in apart] == ["1", "2", "", "", "", ""]
+    assert {row["name"]: row["overall"] for row in main + apart if row["rank"]} == together
+    done = cli("leaderboard", "build", "--board", "board")
+    assert (done.code, done.err) == (0, "") and "4 in study, 2 in study_masked" in done.out
+    assert "They see later words." in (lab / "site/rankings/overall_masked.html").read_text()
+    assert "ninth" in (lab / "site/figures/size.svg").read_text()
+    replace_in(lab / "board/edition.yaml", "{masked:", "{maskd:")
+    assert "Did you mean 'masked'?" in cli("verify", "board").err

@@ -9,6 +9,7 @@ import pytest
 from questions import QUIZ, Answering, right_label, write_quiz
 
 import rejoinder
+from rejoinder.leaderboard.board.ranking import standings, task_places
 from rejoinder.leaderboard.editions import builtin_edition
 from rejoinder.tasks import draw, load_suite, load_task
 
@@ -76,6 +77,22 @@ def test_a_board_checks_the_answers(cli, run, change, message):
     (run / "result.json").write_text(json.dumps(result))
     done = cli("submit", run, "--board", board)
     assert (done.code == 0) if message is None else (done.code == 1 and message in done.err)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_task_that_is_mostly_answered_outside_the_options_gives_no_rank(cli, run):
+    quiz, board, seldom = run.parent / "quiz.yaml", run.parent / "board", run.parent / "seldom"
+    assert cli("leaderboard", "new", board, "--tasks", quiz).code == 0
+    for out, share in ((run, 1.0), (seldom, 0.5)):
+        model = Answering(lambda prompt, label, share=share: share * probability(prompt, label) ** (2 - share))
+        model.fingerprint = str(share)
+        rejoinder.evaluate(model, tasks=[quiz], out=out, cache=False, progress=False)
+        assert cli("submit", out, "--board", board, "--name", out.name).code == 0
+    ranked, unranked = csv.DictReader(cli("leaderboard", "show", "--board", board, "--format", "csv").out.splitlines())
+    assert (ranked["name"], ranked["rank"], unranked["rank"]) == ("run", "1", "")
+    assert unranked["quiz"] and "over half of its answer" in unranked["unranked"]
+    assert list(task_places(standings(board).entries)["quiz"]) == [ranked["entry"]]
+    assert "Over half of B's answer went to no option" in cli("compare", run, seldom).err
 
 
 def test_the_edition_is_the_suite_and_its_twins_have_the_same_rows(published_data):

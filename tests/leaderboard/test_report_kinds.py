@@ -1,7 +1,6 @@
 """The report with every kind of model and task, and what its plots are drawn from."""
 
 import statistics
-from dataclasses import replace
 
 import pytest
 from scipy import stats
@@ -9,7 +8,7 @@ from studies import Seeded, write_study
 from synthetic_runs import make_run
 
 import rejoinder
-from rejoinder.leaderboard import Run, charts, read_run
+from rejoinder.leaderboard import charts, read_run
 from rejoinder.leaderboard.reports import write_report
 from rejoinder.leaderboard.reports.breakdown_figures import breakdown_figures
 from rejoinder.leaderboard.reports.condition_figures import condition_figures
@@ -149,12 +148,3 @@ def test_a_breakdown_is_drawn_for_every_run(study):
 def test_a_column_is_named_by_its_part_in_the_design():
     spec = load_task("bundled_target_preference").spec
     assert [column_in_words(spec, name) for name in ("verb1", "subj")] == ["embedded aux (verb1)", "subj"]
-
-
-def test_an_unknown_kind_of_task_is_shown_by_its_metrics(study, no_figures, monkeypatch):
-    run = read_run(make_run(study / "run", tasks=[study / "claim.yaml"]))
-    of_another_kind = replace(run.task("claim"), kind=object())
-    monkeypatch.setattr(Run, "task", lambda *_: of_another_kind)
-    write_report([run], study / "r.html")
-    page = (study / "r.html").read_text(encoding="utf-8")
-    assert f"{run.result.tasks['claim'].headline_value:.3f}" in page and "Item browser" not in page

@@ -18,7 +18,7 @@ from synthetic_runs import edit_json, make_entry
 from rejoinder.leaderboard import read_run
 from rejoinder.leaderboard.board import as_table, standings
 from rejoinder.leaderboard.board.cells import level_ranks
-from rejoinder.leaderboard.board.ranking import Place
+from rejoinder.leaderboard.board.ranking import Place, task_places
 from rejoinder.leaderboard.site import build
 from rejoinder.tasks import Statistic, Term, overall_estimate
 from rejoinder.tasks.metrics.statistics import mean
@@ -112,7 +112,7 @@ def test_only_complete_runs_are_ranked_and_equals_are_not_separated(ranking):
         "perverse": [],
     }
     assert [entry.slug for entry in ranking.entries[2:]] == ["perverse", "few", "pair", "undefined"]
-    assert ranking.task_places["response_selection"]["pair"] == (1, [])
+    assert task_places(ranking.entries)["response_selection"]["pair"] == (1, [])
 
 
 def test_tasks_that_share_their_items_do_not_narrow_the_interval():

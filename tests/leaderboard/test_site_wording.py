@@ -97,13 +97,15 @@ def test_only_a_web_address_is_taken_for_the_repository(cli, tmp_path, address):
 
 
 def test_the_command_repeats_the_run_and_a_shell_reads_it_back():
-    result = accepted("gpt2-*").model_copy(update={"suite": "standard", "tasks": {}})
+    result = accepted("turngpt-cpu-*")
+    result.model = accepted("gpt2-fc*").model
     system = "Don't $(stop);\n`now`"
     options = {"format": "chat", "system": system, "quantization": "fp8"}
     assert command_for(result, dtype="bfloat16", options=options) == [
         *("rejoinder", "run", f"openai-community/gpt2@{result.model.commit}", "--suite", "standard"),
         *("--kind", "causal", "--dtype=bfloat16", "--chat", f"--system={system}"),
     ]
+    assert "--tasks" in command_for(result.model_copy(update={"suite": "bundled"})), "the suite has other tasks today"
     assert "\x1b" not in "".join(command_for(result, options={"pll": "\x1b[2J"}))
     trained_pair = command_for(accepted("minilm-cross-encoder-*"))
     assert trained_pair[2] == "MODEL_FOLDER" and "--kind" not in trained_pair

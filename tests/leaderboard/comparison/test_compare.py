@@ -3,6 +3,10 @@ import json
 import pytest
 from synthetic_runs import edit_json, make_run
 
+from rejoinder.leaderboard.board.ranking import standings, task_places
+from rejoinder.model_adapters import Score
+from rejoinder.tasks import CAUSAL
+
 ITEMS = 40
 TASK = """
 data: stimuli.csv
@@ -11,7 +15,7 @@ context: Well?
 response: '{{word}} {{reply}}'
 conditions: {reply: [good, bad]}
 score: total
-metrics: {effect: {holds: good > bad}}
+metrics: {effect: {holds: good > bad, chance: 0.5}}
 """
 
 
@@ -20,7 +24,7 @@ def task(tmp_path):
     (tmp_path / "stimuli.csv").write_text("id,word\n" + "".join(f"{n},w{n}\n" for n in range(ITEMS)))
 
     def write(name, extra=""):
-        (tmp_path / f"{name}.yaml").write_text(TASK + extra)
+        (tmp_path / f"{name}.yaml").write_text(TASK.replace("{{reply}}", "{{reply}} " + name) + extra)
         return tmp_path / f"{name}.yaml"
 
     return write
@@ -30,7 +34,11 @@ def right_on(**wins):
     """Scores by which each task's prediction holds for just the given items."""
 
     def records(task, _):
-        return [{"score": float((s.condition == ("good",)) == (int(s.item) in wins[task.name]))} for s in task.stimuli]
+        rights = [(s.condition == ("good",)) == (int(s.item) in wins[task.name]) for s in task.stimuli]
+        return [
+            task.kind.record(s, [Score([right - 2.0], [(0, 1)])] * 2, CAUSAL)
+            for s, right in zip(task.stimuli, rights, strict=True)
+        ]
 
     return records
 
@@ -57,13 +65,19 @@ def test_verdicts_in_the_table_and_in_json(cli, tmp_path, task):
     table = cli("compare", a, b).out
     assert "bias (control)" in table
     assert "the interval excludes zero, but among 4 tests" in table
+    assert cli("leaderboard", "new", tmp_path / "board", "--tasks", ",".join(map(str, tasks))).code == 0
+    for run in (a, b):
+        assert cli("submit", run, "--board", tmp_path / "board").code == 0
+    on_the_site = task_places(standings(tmp_path / "board").entries)
+    for name, row in rows.items():
+        assert [not place.level_with for place in on_the_site[name].values()] == ["higher" in row["verdict"]] * 2
     assert "+0.500" in next(line for line in table.splitlines() if line.startswith("clear"))
 
 
 @pytest.mark.parametrize("metric", ["holds: good > bad", "top: 1", "compute: mrr", "compute: f1"])
 def test_five_items_that_differ_one_way_could_be_luck(cli, tmp_path, task, metric):
     path = task("mine", "correct: {reply: good}")
-    path.write_text(path.read_text().replace("holds: good > bad", metric))
+    path.write_text(path.read_text().replace("holds: good > bad, chance: 0.5", metric))
     a, b = (make_run(tmp_path / str(n), tasks=[path], records=right_on(mine=range(n))) for n in (35, 30))
     row = json.loads(cli("compare", a, b, "--json").out)["tasks"]["mine"]
     assert (row["p"], row["verdict"]) == (pytest.approx(2 / 2**5), "no difference found")

@@ -1,8 +1,11 @@
 """`rejoinder methods` says what a result records, and nothing else."""
 
+import html
+import re
 from pathlib import Path
 
 import pytest
+from markdown_it import MarkdownIt
 from studies import Seeded, write_study
 from synthetic_runs import edit_json, make_run
 from typesetting import compiled
@@ -42,7 +45,7 @@ def test_what_is_recorded_is_stated(cli, study, tmp_path):
         "in bfloat16",
         "chat template",
         'The system prompt was "Be brief."',
-        'In agreement, each text followed the start token "<s>"',
+        r'In agreement, each text followed the start token "\<s>"',
         "In agreement, a text was scored by its total log-probability",
         "In choice, a response was scored by its total surprisal",
         "sample of 5 items with 10 stimuli",
@@ -71,6 +74,21 @@ def test_each_kind_of_model_gets_its_own_way_of_scoring(cli, study, tmp_path):
     assert "items with the same pair formed a cluster" in masked
     pair = paragraph(cli, make_run(tmp_path / "p", tasks=tasks, kind="cross_encoder"))
     assert "surprisal" not in pair and "could not do bundled_target_preference" in pair
+
+
+def test_html_stays_text_in_markdown(cli, study, tmp_path):
+    live = r"<img src=x> \<b>a</b> [link](http://example.org)"
+    task = study / "agreement.yaml"
+    task.write_text(
+        task.read_text().replace("0.5}", f"0.5, human: '{live}', description: '{live}'}}\ncitation: '{live}'")
+    )
+    assert cli("leaderboard", "new", study / "board", "--tasks", task).code == 0
+    run = make_run(tmp_path / "run", tasks=[task], options={"quantization": live})
+    assert cli("submit", run, "--board", study / "board").code == 0
+    show = ("leaderboard", "show", "--board", study / "board", "--format", "markdown")
+    for command in (("methods", run), ("table", run, "--by", "group"), show):
+        page = MarkdownIt("commonmark").enable("table").render(cli(*command).out)
+        assert html.escape(live) in page and not re.search("<img|<b>|<a ", page), command
 
 
 def test_a_run_of_the_first_release(cli):
