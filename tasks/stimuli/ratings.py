@@ -1,13 +1,21 @@
 """Read the ratings in a row, whether they are written as numbers, as labels or as counts of people."""
 
+import re
 from dataclasses import replace
+from functools import lru_cache
 
 from ..definition.data_keys import Ratings
 from ..errors import TaskError, suggest
 from ..sources import Table, name_key, parse_list, parse_numbers
+from .matching import comparable
 from .template import Unrenderable
 
+NOT_A_NUMBER = "not_a_number"
+"""Under `missing`, it stands for any answer in words."""
+
 _MOST_RATERS = 100_000
+_PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d*)?", re.ASCII)
+_HAS_A_RATING = re.compile(r"^\W*\d|\d$|\(\W?\d+\)$|^\[.*\d.*\]$")
 
 
 def ratings_in(table: Table, index: int, spec: Ratings) -> tuple[float, ...]:
@@ -32,24 +40,37 @@ def _count(table: Table, index: int, column: str) -> int:
     return int(numbers[0])
 
 
+def _is_missing(answer: str, spec: Ratings) -> bool:
+    if not answer or _form(answer) in map(_form, spec.missing):
+        return True
+    # "7 (very natural)" is the end of a scale, and must not be dropped with the words.
+    return NOT_A_NUMBER in map(name_key, spec.missing) and not spec.labels and not _HAS_A_RATING.search(answer)
+
+
+@lru_cache(maxsize=4096)
+def _form(answer: str) -> str | float:
+    """99 is 99.0, and 99,00 too."""
+    plain = comparable(answer.replace("\N{MINUS SIGN}", "-"))
+    return float(plain) if _PLAIN_NUMBER.fullmatch(plain) else plain
+
+
 def _answers(table: Table, index: int, column: str, spec: Ratings) -> tuple[str, ...]:
     """A cell's one answer or its list of them, less the empty and the missing ones."""
     cell = table.rows[index][column]
-    missing = {"", *map(name_key, spec.missing)}
     if isinstance(cell, str):
         listed = parse_list(cell)
         if listed is not None:
             cell = listed
-        elif spec.separator and name_key(cell) not in missing:
+        elif spec.separator and _form(cell) not in map(_form, spec.missing):
             cell = tuple(answer.strip() for answer in cell.split(spec.separator))
         else:
             cell = (cell,)
-    return tuple(answer for answer in cell if name_key(answer) not in missing)
+    return tuple(answer for answer in cell if not _is_missing(answer, spec))
 
 
 def _rating_of(label: str, spec: Ratings) -> float:
     for known, rating in spec.labels.items():
-        if name_key(known) == name_key(label):
+        if _form(known) == _form(label):
             return rating
     raise Unrenderable(
         f"'{label}' is in neither `labels` nor `missing`. {suggest(label, spec.labels)} "
@@ -58,12 +79,12 @@ def _rating_of(label: str, spec: Ratings) -> float:
 
 
 def _numbers(table: Table, index: int, column: str, spec: Ratings) -> tuple[float, ...]:
-    if spec.missing or spec.separator:
+    if spec.separator:
         answers = _answers(table, index, column, spec)
         table = replace(table, rows=[{column: answers}], row_numbers=[table.row_numbers[index]])
         index = 0
     try:
-        return parse_numbers(table, index, column)
+        return parse_numbers(table, index, column, lambda answer: _is_missing(answer, spec))
     except TaskError as error:
         raise TaskError(
             f"{error} Under `ratings`, `separator` reads a list without brackets, `missing` names what is no rating, "

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
+from .. import limits
 from ..definition.document import Key, Mistake
 from ..errors import TaskError
 from ..sources import Cell, Row, Table, name_key
-from ..sources.readers.grid import check_size
 from ..sources.readers.several_files import SOURCE_FILE
 from ..sources.table import PlacedRow
 from .design import cell_text, unknown_name
@@ -115,7 +115,7 @@ def joined(
             stacklevel=2,
         )
     columns = tuple(dict.fromkeys([*first.columns, *second.columns]))
-    check_size(second.name, sum(len(partners.get(_key(row, first_keys), ())) for row in first.rows), len(columns))
+    _check_joined_size(first, second, [len(partners.get(_key(row, first_keys), ())) for row in first.rows], columns)
     shared = [column for column in first.columns if column in second.columns and column in used]
     shared = [column for column in shared if column not in first_keys]
     rows = []
@@ -137,6 +137,18 @@ def joined(
             numbers.append(PlacedRow(first.row_numbers[index], place))
     hashes = first.hashes | {f"join/{name}": digest for name, digest in second.hashes.items()}
     return replace(first, columns=columns, rows=rows, row_numbers=numbers, hashes=hashes)
+
+
+def _check_joined_size(first: Table, second: Table, matches: Sequence[int], columns: Sequence[str]) -> None:
+    """`matches` counts the partners of each row of `first`."""
+    rows = sum(matches)
+    if rows > limits.STIMULI or rows * len(columns) > limits.DATA_CELLS:
+        raise Mistake(
+            ("join", "on"),
+            f"the join makes {rows:,} rows of {len(columns)} columns, and the limit is {limits.STIMULI:,} rows or "
+            f"{limits.DATA_CELLS:,} cells. {first.place(matches.index(max(matches)))} alone matches {max(matches):,} "
+            f"rows of {second.name}. If `on` lacks a column that tells rows apart, add it.",
+        )
 
 
 def _key(row: Row, columns: Sequence[str]) -> tuple[str, ...]:

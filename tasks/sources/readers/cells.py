@@ -5,14 +5,15 @@ import json
 import math
 import re
 import warnings
+from collections.abc import Callable
 
 from ... import limits
 from ...errors import TaskError
 from ..table import Table
 
-_MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none"})
-_NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?", re.ASCII)
-_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none"})
+NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?", re.ASCII)
+MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]00?", re.ASCII)
 _STRING_AND_GAP = re.compile(r"""(?<!\\)('(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+")(\s+(?=['"]))?""")
 _LONGEST_LITERAL = 10 * limits.STIMULUS_CHARACTERS
@@ -87,18 +88,21 @@ def _python_scalar(node: ast.expr) -> str | None:
     return None
 
 
-def parse_numbers(table: Table, index: int, column: str) -> tuple[float, ...]:
+def parse_numbers(
+    table: Table, index: int, column: str, is_missing: Callable[[str], bool] = lambda _: False
+) -> tuple[float, ...]:
     """The finite numbers in a cell: none if it is empty or NA, one, or a list's members less the missing ones."""
     cell = table.rows[index][column]
     decimal = table.decimal
     try:
         if isinstance(cell, tuple):
             members = cell
-        elif cell.startswith("[") and cell.endswith("]"):
+        elif cell.startswith("[") and cell.endswith("]") and not is_missing(cell):
             members, decimal = _bracketed(cell, decimal)
         else:
             members = (cell,)
-        return tuple(_number(member, decimal) for member in members if member.casefold() not in _MISSING)
+        given = [member for member in members if member.casefold() not in MISSING and not is_missing(member)]
+        return tuple(_number(member, decimal) for member in given)
     except ValueError as error:
         raise TaskError(f"{table.place(index)}, column '{column}': {error}") from None
 
@@ -106,6 +110,9 @@ def parse_numbers(table: Table, index: int, column: str) -> tuple[float, ...]:
 def _bracketed(cell: str, decimal: str | None) -> tuple[tuple[str, ...], str | None]:
     """The members of a list, and the decimal mark that applies to them."""
     inside = cell[1:-1].strip()
+    members = parse_list(cell)
+    if members is not None and ("'" in inside or '"' in inside):  # Marks inside quotes are text.
+        return members, "."
     if ";" in inside:
         return tuple(member.strip() for member in inside.split(";")), decimal
     # "[4,5]" could be one number and "[4,5, 3,5]" two; "[4,5,3]" can only be three.
@@ -117,7 +124,6 @@ def _bracketed(cell: str, decimal: str | None) -> tuple[tuple[str, ...], str | N
             f"the commas in {_quoted(cell)} could be decimal marks or separators. "
             "Put a space after each separating comma, or separate with semicolons, as in [4,5; 3]."
         )
-    members = parse_list(cell)
     if members is None:
         members = tuple(re.split(r"\s*,\s*|\s+", inside))
     return members, "."
@@ -125,18 +131,18 @@ def _bracketed(cell: str, decimal: str | None) -> tuple[tuple[str, ...], str | N
 
 def _number(text: str, decimal: str | None) -> float:
     plain = text.replace("\N{MINUS SIGN}", "-")
-    number = float(plain.replace(",", ".")) if _NUMBER.fullmatch(plain) else math.nan
+    number = float(plain.replace(",", ".")) if NUMBER.fullmatch(plain) else math.nan
     if not math.isfinite(number):
         raise ValueError(
             f"{_quoted(text)} is not a number. Write one like 4.5 (no units or thousands marks), "
             "a list like [4, 5, 3], or leave the cell empty."
         )
-    if "," in plain and decimal != "," and (decimal == "." or _MAYBE_THOUSANDS.fullmatch(plain)):
+    if "," in plain and decimal != "," and (decimal == "." or MAYBE_THOUSANDS.fullmatch(plain)):
         raise ValueError(
             f"the comma in {_quoted(text)} could be a decimal mark, a thousands mark or a list's separator. "
             "Set `decimal: ','` under `data:` for decimal commas; write a list in brackets, like [4, 5]."
         )
-    if "." in plain and decimal == "," and _MAYBE_THOUSANDS.fullmatch(plain):
+    if "." in plain and decimal == "," and MAYBE_THOUSANDS.fullmatch(plain):
         raise ValueError(
             f"the point in {_quoted(text)} could be a decimal mark or a thousands mark. "
             "Set `decimal: '.'` under `data:`, or save the numbers without thousands marks."

@@ -7,9 +7,11 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from ... import limits
 from ...errors import TaskError
 from ..table import Table
 from .grid import (
+    HEADER_SEARCH_ROWS,
     NO_HEADER,
     SheetLine,
     check_size,
@@ -42,6 +44,9 @@ def read_delimited(
     if header_row == NO_HEADER and not separator:  # Only a header could tell a separator from a sentence's comma.
         separator = "," if name.lower().endswith(".csv") else "\t"
     separator = separator or _find_separator(text, expected, header_row)
+    if text.count("\n") > limits.STIMULI:  # Counting rows is far cheaper than keeping them.
+        rows = sum(1 for _ in not_blank(_roughly(text, separator)))
+        check_size(name, rows - max(HEADER_SEARCH_ROWS, header_row or 0), 1)
     if separator == "\t" or (separator == _ONE_COLUMN and not name.lower().endswith(".csv")):
         header, body = _tab_separated(name, text, separator, expected, header_row)
     else:

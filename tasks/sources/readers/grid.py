@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ... import limits
 from ...errors import TaskError
-from ..table import Cell, Row, Table, WrittenRow, name_key
+from ..table import Row, Table, WrittenRow, name_key
 
 HEADER_SEARCH_ROWS = 50
 NO_HEADER = 0
@@ -116,12 +116,12 @@ def table_under(name: str, header: SheetLine, body: Iterable[SheetLine], expecte
                     f"{name}, row {number}: {cell[:40]!r} is in column {position + 1}, which has no name in the header "
                     f"(row {header.number}). Name the column or clear it; or set `header_row` under `data:`."
                 )
-        row = {key: cells[position] if position < len(cells) else "" for key, position in named.items()}
-        if header.number != NO_HEADER and len(row) > 1 and all(name_key(cell) == key for key, cell in row.items()):
+        row: Row = {key: cells[position] if position < len(cells) else "" for key, position in named.items()}
+        if header.number != NO_HEADER and len(row) > 1 and all(name_key(str(cell)) == key for key, cell in row.items()):
             continue  # The header again, as in files that were joined.
-        settled = {key: settle(cell, name, number, key, expected) for key, cell in row.items()}
-        if any(settled.values()):
-            rows.append(settled)
+        check_cells(name, number, row, expected)
+        if any(row.values()):
+            rows.append(row)
             numbers.append(number)
             written.append(WrittenRow(names, with_spaces or cells))
             check_size(name, len(rows), len(keys))
@@ -145,12 +145,10 @@ def _written_names(header: SheetLine, keys: Sequence[str], first_named: int) -> 
     return names
 
 
-def settle(cell: Cell, name: str, number: int, column: str, expected: Collection[str]) -> Cell:
-    if not isinstance(cell, Doubtful):
-        return cell
-    if column in expected:
-        raise TaskError(f"{name}, row {number}, column '{column}': {cell.cause}")
-    return str(cell)
+def check_cells(name: str, number: int, row: Row, expected: Collection[str]) -> None:
+    for column, cell in row.items():
+        if isinstance(cell, Doubtful) and column in expected:
+            raise TaskError(f"{name}, row {number}, column '{column}': {cell.cause}")
 
 
 def column_keys(place: str, names: Sequence[str], expected: Collection[str]) -> list[str]:

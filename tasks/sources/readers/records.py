@@ -9,7 +9,7 @@ from typing import Any
 from ...errors import TaskError
 from ..table import Cell, Row, Table, WrittenRow, name_key
 from .cells import scalar_text
-from .grid import Doubtful, check_bytes, check_size, column_keys, settle
+from .grid import Doubtful, check_bytes, check_cells, check_size, column_keys
 from .syntaxgym import is_suite, suite_table
 
 BATCH_ROWS = 256
@@ -49,8 +49,9 @@ def read_json(name: str, text: str, expected: Collection[str]) -> Table:
 
 
 def read_json_lines(name: str, text: str, expected: Collection[str]) -> Table:
-    lines = enumerate(re.split(r"\r\n?|\n", text), 1)
-    records = ((number, decode_json(name, line, number)) for number, line in lines if line.strip())
+    lines = re.split(r"\r\n?|\n", text)
+    check_size(name, sum(1 for line in lines if line.strip()), 1)
+    records = ((number, decode_json(name, line, number)) for number, line in enumerate(lines, 1) if line.strip())
     return _table(name, records, expected)
 
 
@@ -127,7 +128,8 @@ def _table(name: str, records: Iterable[tuple[int, object]], expected: Collectio
             found = _ABSENT if path in row else _at(record, path, f"{name}, row {number}")
             if found is not _ABSENT:
                 row[path] = _cell(found)
-        row = {key: settle(cell, name, number, key, expected) for key, cell in row.items() if key}
+        row.pop("", None)
+        check_cells(name, number, row, expected)
         columns.update(dict.fromkeys(row, ""))
         if any(row.values()):
             rows.append(row)

@@ -253,6 +253,18 @@ def test_limits_hold_for_every_format(read, monkeypatch, name, limit, value):
         read(name, SAVINGS[name])
 
 
+@pytest.mark.parametrize(("name", "row"), [("a.csv", "1,ab\n"), ("a.tsv", "1\tab\n"), ("a.jsonl", '{"a": 1}\n')])
+def test_too_many_rows_are_refused_before_they_are_kept(read, monkeypatch, name, row):
+    monkeypatch.setattr(limits, "STIMULI", 10_000)
+    tracemalloc.start()
+    try:
+        with pytest.raises(TaskError, match="more than 10,000 rows"):
+            read(name, row * 11_000)
+        assert tracemalloc.get_traced_memory()[1] < 100 * 11_000
+    finally:
+        tracemalloc.stop()
+
+
 def test_the_size_limit_counts_unpacked_bytes(read, monkeypatch):
     monkeypatch.setattr(limits, "DATA_FILE_BYTES", 100_000)
     with pytest.raises(TaskError, match="when unpacked"):
