@@ -10,6 +10,12 @@ class TaskError(ValueError):
     """A task or its data cannot be used. The message names the place, the cause and the way out."""
 
 
+def out_of_memory(what: str, error: MemoryError) -> TaskError:
+    # The error's frames hold the rows that filled the memory.
+    error.with_traceback(None).__context__ = None
+    return TaskError(f"There is not enough memory for {what}. Allow more, or remove columns or rows.")
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence that points from a wrong name to the right one."""
     choices = list(known)

@@ -184,7 +184,7 @@ def _draws_by_row(task: Task) -> Iterator[str]:
     draws_negatives = spec.negatives and spec.negatives.sample
     splits_by_item = spec.probe and not spec.cluster
     draws = spec.sample or draws_negatives or splits_by_item or Design(spec).borrows
-    if draws and spec.items_are_row_numbers:
+    if draws and spec.items_are_row_numbers and not spec.prepare:
         yield "The seeded draws go by row number, so sorting the sheet changes them. Name an id column with `item`."
 
 

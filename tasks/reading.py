@@ -1,17 +1,20 @@
-"""From a task's `data`, `join`, `recode` and `where` to its table."""
+"""From a task's `data`, `prepare`, `join`, `recode` and `where` to its table."""
 
 import os
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from .definition.data_keys import Data
+from .definition.data_keys import Data, Join
 from .definition.document import Document, Key, Mistake
+from .definition.privacy import files_may_name_people
 from .definition.spec import TaskSpec
 from .errors import suggest
 from .files import beside
+from .preparation import Preparation, nested_columns, prepared
 from .sources import NAMED, Table, load_named, name_key, read_file, read_hub
-from .sources.readers.several_files import files_at, is_pattern, read_files
+from .sources.readers.platforms import refuse_qualtrics
+from .sources.readers.several_files import SOURCE_FILE, files_at, is_pattern, read_files
 from .stimuli.design import Design
 from .stimuli.dialogues import exchanges
 from .stimuli.rows import in_runs, joined, recoded, rows_where
@@ -20,20 +23,45 @@ Needed = Sequence[tuple[str, Key]]
 """Columns, each with the key that names it."""
 
 
-def read_table(spec: TaskSpec, data: Data, needed: Needed, design: Design, document: Document) -> Table:
-    if not spec.join:
-        table = _main_table(spec, data, needed, design, document)
+def read_table(
+    spec: TaskSpec, data: Data, needed: Needed, design: Design, document: Document
+) -> tuple[Table, Preparation | None]:
+    on = spec.join.on if spec.join else {}
+    first_keys = [(name_key(column), ("join", "on")) for column in on]
+    preparation = None
+    if spec.prepare:
+        preparation = _prepared(spec, spec.prepare, data, design, document)
+        table: Table = preparation.table
+    else:
+        table = _main_table(spec, data, _names([*needed, *first_keys]), design, document)
+    if spec.join:
+        _check_columns([table], first_keys, design)
+        table = _joined(spec, spec.join, table, needed, design, document)
+    else:
         _check_columns([table], needed, design)
-        return rows_where(recoded([table], spec.recode)[0], spec.where)
-    first_keys = [(name_key(column), ("join", "on")) for column in spec.join.on]
-    second_keys = [(name_key(column), ("join", "on")) for column in spec.join.on.values()]
-    first = _main_table(spec, data, [*needed, *first_keys], design, document)
-    second = _read_data(spec.join, "join", _names([*needed, *second_keys]), document)
-    _check_columns([first], first_keys, design)
-    _check_columns([second], second_keys, design)
+        table = rows_where(recoded([table], spec.recode)[0], spec.where)
+    refuse_qualtrics(table)
+    return table, preparation
+
+
+def _prepared(spec: TaskSpec, query: str, data: Data, design: Design, document: Document) -> Preparation:
+    # The task's own columns are the query's, so they cannot help to find a header.
+    nested = nested_columns(query)
+    tables = {"data": _main_table(spec, data, nested, design, document)}
+    for name, source in spec.tables.items():
+        tables[name] = _read_data(spec, source, ("tables", name), nested, document)
+    for table in tables.values():
+        refuse_qualtrics(table)
+    return prepared(query, tables)
+
+
+def _joined(spec: TaskSpec, join: Join, first: Table, needed: Needed, design: Design, document: Document) -> Table:
+    keys = [(name_key(column), ("join", "on")) for column in join.on.values()]
+    second = _read_data(spec, join, ("join",), _names([*needed, *keys]), document)
+    _check_columns([second], keys, design)
     _check_columns([first, second], needed, design)
     first, second = recoded([first, second], spec.recode)
-    table = joined(first, second, spec.join.on, spec.where, _names(needed))
+    table = joined(first, second, join.on, spec.where, _names(needed))
     if any(key[0] == "ratings" and column not in first.columns for column, key in needed):
         return replace(table, decimal=second.decimal)
     return table
@@ -43,12 +71,12 @@ def _names(needed: Needed) -> set[str]:
     return {column for column, _ in needed}
 
 
-def _main_table(spec: TaskSpec, data: Data, needed: Needed, design: Design, document: Document) -> Table:
+def _main_table(spec: TaskSpec, data: Data, expected: Collection[str], design: Design, document: Document) -> Table:
     dialogues = spec.dialogues
     if not dialogues:
-        return _read_data(data, "data", _names(needed), document)
+        return _read_data(spec, data, ("data",), expected, document)
     roles = [(name_key(getattr(dialogues, role)), ("dialogues", role)) for role in ("conversation", "speaker", "text")]
-    lines = _read_data(data, "data", _names(roles), document)
+    lines = _read_data(spec, data, ("data",), _names(roles), document)
     _check_columns([lines], roles, design)
     conversation, speaker, text = (column for column, _ in roles)
     return exchanges(
@@ -56,32 +84,35 @@ def _main_table(spec: TaskSpec, data: Data, needed: Needed, design: Design, docu
     )
 
 
-def _read_data(data: Data, key: str, expected: Collection[str], document: Document) -> Table:
+def _read_data(spec: TaskSpec, data: Data, key: Key, expected: Collection[str], document: Document) -> Table:
     """`key` is the one under which `data` stands."""
-    table = replace(_read_source(data, key, expected, document.place((key,))[0].parent), written=[])
+    table = replace(_read_source(data, key, expected, document.place(key)[0].parent), written=[])
+    if SOURCE_FILE in table.columns and files_may_name_people(spec.prepare, spec.ratings):
+        digests = sorted(table.hashes.values())
+        table = replace(table, hashes={f"file {number}": digest for number, digest in enumerate(digests, 1)})
     if data.rows_per_item:
-        return in_runs(table, data.rows_per_item, (key, "rows_per_item"))
+        return in_runs(table, data.rows_per_item, (*key, "rows_per_item"))
     return table
 
 
-def _read_source(data: Data, key: str, expected: Collection[str], folder: Path) -> Table:
+def _read_source(data: Data, key: Key, expected: Collection[str], folder: Path) -> Table:
     if data.hub:
         path = beside(folder, data.hub)
         if not path.is_dir() and Path(data.hub).is_dir():  # `datasets` would take it in place of the Hub's.
-            raise Mistake((key, "hub"), f"there is no folder {path}. Paths are relative to the task file.")
+            raise Mistake((*key, "hub"), f"there is no folder {path}. Paths are relative to the task file.")
         return read_hub(str(path) if path.is_dir() else data.hub, expected=expected, **data.options)
     sources = data.source or ()
     if isinstance(sources, str):
         if sources in NAMED and data.options:
             option = min(data.options)
-            raise Mistake((key, option), f"'{option}' does not apply to the built-in source {sources}.")
+            raise Mistake((*key, option), f"'{option}' does not apply to the built-in source {sources}.")
         if sources in NAMED:
             return load_named(sources)
         if beside(folder, sources).is_file():
             return read_file(beside(folder, sources), expected=expected, **data.options)
         sources = (sources,)
     name = ", ".join(beside(folder, source).name for source in sources)
-    return read_files(name, _files(sources, folder, (key, "source")), expected, **data.options)
+    return read_files(name, _files(sources, folder, (*key, "source")), expected, **data.options)
 
 
 def _files(sources: Sequence[str], folder: Path, key: Key) -> dict[str, Path]:

@@ -16,6 +16,7 @@ from .kinds import TaskKind, kind_of_task
 from .metrics.measures import Record
 from .metrics.metric import Metric
 from .metrics.registry import build_metrics, check_metrics, kind_of_metric
+from .preparation import Preparation
 from .stimuli.added_factors import regions_together
 from .stimuli.building import Stimulus, sampled_items
 
@@ -36,6 +37,7 @@ class Task:
     all_stimuli: list[Stimulus]
     data_hashes: dict[str, str]
     metrics: dict[str, Metric]
+    preparation: Preparation | None = None
     sample: frozenset[str] | None = None
     """The items that a limited run scores."""
 

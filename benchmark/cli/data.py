@@ -24,7 +24,7 @@ def fetch(
     from ..engine.selection import task_files
 
     specs = [read_task(path)[0] for path in task_files(options.joined(tasks), suite)]
-    tables = [table for spec in specs for table in (spec.data, spec.join) if table]
+    tables = [table for spec in specs for table in (spec.data, spec.join, *spec.tables.values()) if table]
     used = [str(table.source) for table in tables if table.source in NAMED]
     files = fetch(folder, NAMED if everything else dict.fromkeys(used))
     typer.echo(f"{len(files)} checked files are in {folder}. Copy that folder, and set REJOINDER_DATA_DIR to it.")

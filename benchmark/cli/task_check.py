@@ -5,12 +5,16 @@ from itertools import compress, islice
 from pathlib import Path
 from statistics import fmean
 
+from tabulate import tabulate
+
 from rejoinder.tasks import CAUSAL, Stimulus, Task, by_item, by_question, find_task, is_suite, lint, load_suite
 
 from ..engine.cached_model import CachedModel
 from .token_check import check_tokens
 
 _MOST_STIMULI_OF_AN_ITEM = 16
+_PREPARED_ROWS = 5
+_CELL_WIDTH = 30
 
 
 def files_to_check(references: Sequence[str]) -> list[Path]:
@@ -21,6 +25,8 @@ def files_to_check(references: Sequence[str]) -> list[Path]:
 def report(task: Task, shown_items: int, model: CachedModel | None = None) -> str:
     items = by_item(task.whole_texts)
     lines = [f"{task.name}: {_counts(task, items)}", *(f"  {line}" for line in _scoring(task, model))]
+    if task.preparation:
+        lines += ["", *(f"  {line}".rstrip() for line in _prepared_rows(task))]
     correct = _correct_texts(task)
     for item, members in islice(items.items(), shown_items):
         shown = _question(task, members, correct) if task.spec.prompt else _item(task, members, correct)
@@ -55,6 +61,20 @@ def _counts(task: Task, items: dict[str, list[int]]) -> str:
     if ratings:
         counts += f", {ratings:,} ratings"
     return counts
+
+
+def _prepared_rows(task: Task) -> Iterator[str]:
+    assert task.preparation
+    table = task.preparation.table
+    read = " and ".join(f"{count:,} rows of {name}" for name, count in task.preparation.rows_read.items())
+    yield f"Prepared {len(table.rows):,} rows from {read}. The first are:"
+    rows = [[_short(row[column]) for column in table.columns] for row in table.rows[:_PREPARED_ROWS]]
+    yield from (f"  {line}" for line in tabulate(rows, table.columns, disable_numparse=True).split("\n"))
+
+
+def _short(cell: str | tuple[str, ...]) -> str:
+    text = (cell if isinstance(cell, str) else f"[{', '.join(cell)}]").replace("\n", "\\n")
+    return text if len(text) <= _CELL_WIDTH else f"{text[: _CELL_WIDTH - 3]}..."
 
 
 def _scoring(task: Task, model: CachedModel | None) -> Iterator[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tabulate import tabulate
 
-from rejoinder.tasks import SUITES, TaskSpec, builtin_tasks, is_suite, load_suite, read_task
+from rejoinder.tasks import SUITES, Section, TaskSpec, builtin_tasks, is_suite, load_suite, read_task
 
 _WIDTH = 110
 
@@ -41,9 +41,15 @@ def _task_fields(spec: TaskSpec) -> Iterator[tuple[str, str]]:
     yield "Task", f"{spec.name}, version {spec.version}" + ("" if spec.ranked else " (a control)")
     yield "About", spec.description
     yield "Example", spec.example
-    for label, data in (("Data", spec.data), ("Joined with", spec.join)):
-        if data:
-            yield label, _listed(data.source or data.hub)
+    yield "Data", _listed(spec.data.source or spec.data.hub) if spec.data else ""
+    yield "Tables", "\n".join(f"{name}: {_listed(data.source or data.hub)}" for name, data in spec.tables.items())
+    yield "Prepare", spec.prepare or ""
+    yield "Joined with", _listed(spec.join.source or spec.join.hub) if spec.join else ""
+    yield "Words", _listed(spec.words) if spec.words else ""
+    yield "Prompt", spec.prompt or ""
+    if spec.options:
+        yield "Options", _options(spec.options)
+        yield "Answers", f"by {spec.option_labels}, with the order of the options {spec.option_orders}"
     yield "Text", spec.text or ""
     yield "Context", "\n".join(spec.context or ())
     yield "Response", spec.response or ""
@@ -55,7 +61,16 @@ def _task_fields(spec: TaskSpec) -> Iterator[tuple[str, str]]:
     yield "Licence", spec.licence
 
 
+def _options(options: str | dict[str, str]) -> str:
+    if isinstance(options, str):
+        return options
+    return "\n".join(text if name == text else f"{name}: {text}" for name, text in options.items())
+
+
 def _listed(value: object) -> str:
+    if isinstance(value, Section):
+        given = value.model_dump(exclude_defaults=True)
+        return "; ".join(f"{key}: {_listed(member)}" for key, member in given.items())
     return ", ".join(value) if isinstance(value, list | tuple) else str(value)
 
 
@@ -80,7 +95,7 @@ def _fields(fields: list[tuple[str, str]]) -> str:
         wrapped = (
             part
             for line in value.splitlines()
-            for part in textwrap.wrap(line, _WIDTH, break_long_words=False, break_on_hyphens=False)
+            for part in textwrap.wrap(line, _WIDTH, break_long_words=False, break_on_hyphens=False) or [""]
         )
-        lines += [f"{'' if number else label:<12}{part}" for number, part in enumerate(wrapped)]
+        lines += [f"{'' if number else label:<12}{part}".rstrip() for number, part in enumerate(wrapped)]
     return "\n".join(lines)

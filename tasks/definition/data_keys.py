@@ -18,6 +18,8 @@ class Data(Section):
     config: Text | None = None
     split: Text | None = None
     revision: Text | None = None
+    format: Literal["pcibex", "qualtrics"] | None = None
+    """The platform whose raw export this is."""
     sheet: Text | None = None
     separator: str | None = None
     decimal: Literal[".", ","] | None = None
@@ -51,6 +53,9 @@ def as_source(value: Any) -> Any:
     return {"source": value} if isinstance(value, str | list) else value
 
 
+Source = Annotated[Data, shorthand(as_source, str | list[str] | Data)]
+
+
 def _same_names(value: Any) -> Any:
     if isinstance(value, str):
         return {value: value}
@@ -79,7 +84,7 @@ class Ratings(Section):
     labels: dict[str, Number] = {}
     """The rating that each label stands for."""
     missing: Texts = []
-    """Labels that are no rating."""
+    """Answers that are no rating. `not a number` stands for any answer in words."""
     fewest: Count | None = None
     """Leave out the items that have a text with fewer ratings."""
     separator: Annotated[str, Field(min_length=1)] | None = None

@@ -143,6 +143,10 @@ class _DocumentBuilder:
         value: Any
         if isinstance(event, events.ScalarEvent):
             value = event.value if event.style else self._unquoted(event)
+            if event.style == "|" and len(key) == 1:
+                # A mistake in a query has a line of its own. `start_mark` counts from 0, and is on the line above.
+                for line in range(value.count("\n") + 1):
+                    self._document.places[(*key, line)] = (self._document.path, event.start_mark.line + 2 + line)
         elif isinstance(event, events.SequenceStartEvent):
             value = [self._placed(child, child, (*key, index)) for index, child in enumerate(self._children())]
         else:

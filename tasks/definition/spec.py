@@ -9,9 +9,10 @@ from pydantic import Field, ValidationError, model_validator
 from ..abilities import ModelKind
 from ..measures import MEASURES, Measure, Values
 from ..sources import name_key
-from .data_keys import Data, Join, Ratings, as_source
+from .data_keys import Join, Ratings, Source
 from .document import Document
 from .explaining import explained
+from .privacy import without_participants
 from .section import Count, Number, Text, Texts, problem, shorthand, text_as, text_as_list
 from .section import Section as Section
 
@@ -22,7 +23,7 @@ else:
     ScoreName = Literal[*(name for name, measure in MEASURES.items() if measure.for_scores)]
     MeasureName = Literal[*(name for name, measure in MEASURES.items() if measure.for_metrics)]
 
-MERGED_BY_NAME = ("conditions", "regions", "metrics")
+MERGED_BY_NAME = ("conditions", "regions", "metrics", "tables")
 """Under `extends`, these keys are merged entry by entry. Any other is replaced whole."""
 KEYED_METRICS = ("holds", "mean", "top", "contrast", "predictions", "regression")
 """The kinds of metric that have a key of their own. The others are named by `compute`."""
@@ -273,11 +274,15 @@ class TaskSpec(Section):
     """The corpus that the stimuli come from, which a model may have been trained on."""
     ranked: bool = True
     """False for a control, where higher is not better."""
-    data: Annotated[Data, shorthand(as_source, str | list[str] | Data)] | None = None
+    data: Source | None = None
+    tables: dict[str, Source] = {}
+    """Further tables for `prepare`, by the names that it uses."""
+    prepare: Annotated[str, Field(min_length=1)] | None = None
+    """One DuckDB SELECT over `data` and the `tables`. Its rows are the task's."""
     dialogues: Dialogues | None = None
-    item: str | None = None
-    """The column that names the item. By default each row is one."""
-    cluster: str | None = None
+    item: str | list[str] | None = None
+    """The column, or the columns, that name the item. By default each row is one."""
+    cluster: str | list[str] | None = None
     """The column whose values count as independent. By default the item or, with `dialogues`, the conversation."""
     sample: Sample | None = None
     text: str | None = None
@@ -348,8 +353,9 @@ class TaskSpec(Section):
         return not (self.item or self.dialogues)
 
     def resolved(self) -> dict[str, Any]:
-        """The keys as JSON, with what the task extends filled in."""
-        return self.model_dump(mode="json", exclude={"extends"}, exclude_defaults=True)
+        """The keys as JSON, with what the task extends filled in, and less what may name participants."""
+        keys = self.model_dump(mode="json", exclude={"extends"}, exclude_defaults=True)
+        return without_participants(keys, self.ratings)
 
 
 def _equal_weights(value: Any) -> Any:

@@ -1,5 +1,6 @@
 """The names of items, clusters and raters, and seeded samples of items."""
 
+import json
 from collections.abc import Sequence
 
 from ..definition.document import Mistake
@@ -19,9 +20,24 @@ def filled_cell(table: Table, index: int, column: str) -> str:
     return text
 
 
-def label_at(table: Table, index: int, column: str | None) -> str:
+def label_columns(written: str | Sequence[str] | None) -> Sequence[str]:
+    """`item` and `cluster` name one column or several."""
+    if not written:
+        return []
+    return [written] if isinstance(written, str) else written
+
+
+def label_at(table: Table, index: int, columns: str | Sequence[str] | None) -> str:
     """Empty if there is no column."""
-    return plain_label(filled_cell(table, index, column)) if column else ""
+    return joined_label([filled_cell(table, index, column) for column in label_columns(columns)])
+
+
+def joined_label(cells: Sequence[str]) -> str:
+    labels = list(map(plain_label, cells))
+    # Quoted where needed, since `a, b` with `c` is not `a` with `b, c`.
+    if len(labels) > 1 and any("," in label for label in labels):
+        return json.dumps(labels, ensure_ascii=False)
+    return ", ".join(labels)
 
 
 def sampled_items(items: Sequence[str], count: int, *seed: object) -> set[str]:

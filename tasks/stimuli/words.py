@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from ..definition.document import Mistake
 from ..definition.spec import TaskSpec, Words
 from ..errors import TaskError
-from ..sources import Table, name_key, parse_numbers, plain_label
+from ..sources import Table, name_key, parse_numbers
 from .design import cell_text
-from .labels import chosen_items, filled_cell, label_at
+from .labels import chosen_items, filled_cell, joined_label, label_at, label_columns
 from .passages import Passage, join_words
 from .rows import rows_where
 from .stimulus import Stimulus
@@ -34,7 +34,9 @@ def word_stimuli(spec: TaskSpec, words: Words, whole: Table) -> list[Stimulus]:
     assert spec.item, "the kind of task has checked this"
     table = rows_where(whole, spec.where)
     items = _labels(table, spec.item)
-    _refuse_cut_texts(Counter(items), Counter(plain_label(cell_text(row, name_key(spec.item))) for row in whole.rows))
+    columns = list(map(name_key, label_columns(spec.item)))
+    all_items = (joined_label([cell_text(row, column) for column in columns]) for row in whole.rows)
+    _refuse_cut_texts(Counter(items), Counter(all_items))
     clusters = _labels(table, spec.cluster or spec.item)
     orders = _labels(table, words.order) if words.order else None
     chosen = chosen_items(items, spec.sample)
@@ -50,7 +52,7 @@ def word_stimuli(spec: TaskSpec, words: Words, whole: Table) -> list[Stimulus]:
             if repeats:
                 raise TaskError(
                     f"{table.place(repeats[0])}: this word is also on {table.row_name(index)}. A task needs "
-                    "one row for each word, so average over the readers. `rejoinder score --table` takes repeats."
+                    "one row for each word, so average over the readers with `prepare`, as in docs/task-files.md."
                 )
             if clusters[index] != cluster:
                 cause = f"item {item} has two values of '{spec.cluster}'. A cluster holds whole items."
@@ -76,8 +78,8 @@ def word_stimuli(spec: TaskSpec, words: Words, whole: Table) -> list[Stimulus]:
     return stimuli
 
 
-def _labels(table: Table, column: str) -> list[str]:
-    return [label_at(table, index, column) for index in range(len(table.rows))]
+def _labels(table: Table, columns: str | list[str]) -> list[str]:
+    return [label_at(table, index, columns) for index in range(len(table.rows))]
 
 
 def _refuse_cut_texts(kept: Counter[str], written: Counter[str]) -> None:

@@ -25,7 +25,10 @@ def test_list_and_show_read_no_data(cli, monkeypatch):
     assert re.search(r"^ellipsis +standard, extended", listed, re.MULTILINE)
     for name in builtin_tasks():
         assert name in listed
-        assert "(headline)" in cli("tasks", "show", name).out
+        shown = cli("tasks", "show", name).out
+        assert "(headline)" in shown and not re.search(r"\w=['\[\d]|\['", shown), shown
+    asked = cli("tasks", "show", "indirect_answers_asked").out
+    assert re.search(r"^Prompt .*\{\{options\}\}.*^Options .*Definitely no", asked, re.DOTALL | re.MULTILINE)
     assert "turn_coherence" in cli("tasks", "show", "extended").out
     assert "Did you mean 'ellipsis'?" in cli("tasks", "show", "elipsis").err
 

@@ -101,6 +101,41 @@ def test_a_list_of_ratings_without_brackets(load, cell, keys, ratings):
 
 
 @pytest.mark.parametrize(
+    ("cell", "keys", "ratings"),
+    [
+        ("99.0", "missing: 99", (3,)),
+        ("99", "missing: 99.0", (3,)),
+        ('"-9,000"', "missing: -9", (3,)),
+        ("[4.0; 99.0]", "missing: 99", (4, 3)),
+        ("[ 4. 99.]", "missing: 99", (4, 3)),
+        ("99.5", "missing: 99", (99.5, 3)),
+        ("2.0", "labels: {2: 0, 3: 1}", (0, 1)),
+        ("no idea", "missing: not a number", (3,)),
+        ("[skipped]", "missing: not a number", (3,)),
+        ('''"[4, 'N/A (turn 2; odd)', 99]"''', "missing: [Not a number, 99]", (4, 3)),
+        ("4|?|[5]|x", "missing: [not a number, '[5]'], separator: '|'", (4, 3)),
+    ],
+)
+def test_answers_that_are_no_rating(load, cell, keys, ratings):
+    task = f"data: s.csv\nratings: {{columns: [x, y], {keys}}}\n{RATED}"
+    assert rated(load(task, {"s.csv": f"text,x,y\nHi.,{cell},3\n"})) == {"Hi.": ratings}
+
+
+@pytest.mark.parametrize("cell", ["7 (very natural)", "Very natural (7)", "Natural: 7", "1 200"])
+def test_a_rating_with_words_around_it_is_not_dropped(load, cell):
+    task = f"data: s.csv\nratings: {{columns: [x, y], missing: not a number}}\n{RATED}"
+    with pytest.raises(TaskError, match="is not a number"):
+        load(task, {"s.csv": f"text,x,y\nHi.,{cell},3\n"})
+
+
+def test_several_columns_name_an_item(load):
+    rows = '1,1,A.,a.\n1.0,2,B.,b.\n2,1,C.,c.\n"x, y",z,D.,d.\nx,"y, z",E.,e.\n'
+    task = load(f"data: s.csv\nitem: [list, n]\ncluster: [list]\n{PAIRS}", {"s.csv": f"list,n,good,bad\n{rows}"})
+    assert [(s.item, s.cluster) for s in task.stimuli[:6:2]] == [("1, 1", "1"), ("1, 2", "1"), ("2, 1", "2")]
+    assert task.item_count == 5
+
+
+@pytest.mark.parametrize(
     ("path", "ratings"), [("votes.all", (1, 2)), ("by.n", (4, 5)), ("by.1.n", (5,)), ("a.b", (7,))]
 )
 def test_a_dotted_path(load, path, ratings):
@@ -184,6 +219,18 @@ def test_a_join_to_a_file_for_each_rater(load):
 def test_a_join_that_would_lose_or_confuse_rows(load, files, message):
     with pytest.raises(TaskError, match=message):
         load(JOINED, {"s.csv": ITEMS, "a.csv": ANSWERS} | files)
+
+
+def test_a_join_that_is_too_large_is_blamed_and_not_its_files(load):
+    files = {"s.csv": "id,text\n" + "1,Hi.\n" * 1_001, "a.csv": "who,number,x\n" + "ann,1,5\n" * 1_000}
+    with pytest.raises(TaskError, match=r"line 2: the join makes 1,001,000 rows.*row 2 alone matches 1,000 rows"):
+        load(JOINED, files)
+
+
+def test_a_lack_of_memory_is_named(load, monkeypatch):
+    monkeypatch.setattr("rejoinder.tasks.reading.read_file", lambda *_, **__: bytearray(2**60))
+    with pytest.raises(TaskError, match="not enough memory for the data of t"):
+        load(JOINED, {"s.csv": ITEMS, "a.csv": ANSWERS})
 
 
 @pytest.mark.parametrize(("bad", "doubts"), [("猫が魚に食べた。", 0), ("犬が魚を食べた。", 1)])

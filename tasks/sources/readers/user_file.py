@@ -9,6 +9,7 @@ from ...errors import TaskError
 from ..table import Table, name_key
 from .delimited import read_delimited
 from .grid import check_bytes
+from .platforms import read_pcibex, refuse_pcibex, without_qualtrics_header
 from .records import read_json, read_json_lines, read_parquet
 from .totals import without_totals
 from .workbook import read_workbook
@@ -32,6 +33,7 @@ def read_file(
     encoding: str | None = None,
     header_row: int | None = None,
     totals_row: bool | None = None,
+    format: str | None = None,
 ) -> Table:
     """Read CSV, TSV, xlsx, JSON, JSON Lines or Parquet.
 
@@ -47,6 +49,7 @@ def read_file(
     if kind not in READABLE:
         kind = ".txt"  # Corpora and experiment servers name their tables as they like.
     for option, value, kinds in (
+        ("format", format, _DELIMITED + _WORKBOOKS if format == "qualtrics" else _DELIMITED),
         ("sheet", sheet, _WORKBOOKS),
         ("separator", separator, _DELIMITED),
         ("encoding", encoding, _TEXT),
@@ -55,6 +58,8 @@ def read_file(
     ):
         if value is not None and kind not in kinds:
             raise TaskError(f"{name}: `{option}` does not apply to a {kind} file. Remove it from `data:`.")
+    if format == "pcibex" and (separator or header_row is not None):
+        raise TaskError(f"{name}: `separator` and `header_row` do not apply to a PCIbex file. Remove them.")
     if decimal not in (None, ".", ","):
         raise TaskError(f"{name}: `decimal` must be '.' or ',', not {decimal!r}.")
     if header_row is not None and header_row < 0:
@@ -66,12 +71,19 @@ def read_file(
         table = read_workbook(name, content, used, sheet, header_row)
     elif kind == ".parquet":
         table = read_parquet(name, content, used)
+    elif format == "pcibex":
+        table = read_pcibex(name, _text(name, content, encoding), used)
     elif kind in _DELIMITED:
-        table = read_delimited(name, _text(name, content, encoding), used, _separator(name, separator), header_row)
+        text = _text(name, content, encoding)
+        if not header_row:
+            refuse_pcibex(name, text)
+        table = read_delimited(name, text, used, _separator(name, separator), header_row)
     elif kind in _JSON_LINES:
         table = read_json_lines(name, _text(name, content, encoding), used)
     else:
         table = read_json(name, _text(name, content, encoding), used)
+    if format == "qualtrics":
+        table = without_qualtrics_header(table)
     if kind in _DELIMITED + _WORKBOOKS:
         table = without_totals(table, used, totals_row)
     return replace(table, hashes={name: sha256(content).hexdigest()}, decimal=decimal or table.decimal)

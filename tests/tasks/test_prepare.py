@@ -1,0 +1,341 @@
+"""`prepare`: what a query is given, what comes of it, and what it may not do."""
+
+import json
+import random
+import socket
+import subprocess
+import sys
+
+import openpyxl
+import psutil
+import pytest
+
+from rejoinder.tasks import Table, TaskError, limits, load_task, read_file
+from rejoinder.tasks.definition.document import Mistake
+from rejoinder.tasks.preparation import prepared
+from rejoinder.tasks.preparation.database import Database, DuckDBError, QueryError
+from rejoinder.tasks.preparation.inputs import load
+from rejoinder.tasks.preparation.output import run_query
+from rejoinder.tasks.preparation.plan import check_query
+from rejoinder.tasks.sources import parse_numbers
+
+COLUMNS = ("who", "item", "rt")
+TIMES = [("ann", "1", "90"), ("ann", "2", "1000"), ("bo", "1", "200"), ("bo", "2", ""), ("cy", "10", "310.5")]
+
+
+def table_of(rows=TIMES, columns=COLUMNS, decimal="."):
+    dicts = [dict(zip(columns, row, strict=True)) for row in rows]
+    return Table("t.csv", columns, dicts, list(range(len(rows))), decimal=decimal)
+
+
+def result(query, data=None, **tables):
+    return [tuple(row.values()) for row in prepared(query, {"data": data or table_of(), **tables}).table.rows]
+
+
+def test_cells_arrive_as_text_and_leave_as_text():
+    query = """
+        SELECT item, count(rt) AS "Known Times", avg(number(rt)), median(number(rt)) > 300, list(rt ORDER BY who)
+        FROM data GROUP BY item;  -- a comment
+    """
+    table = prepared(query, {"data": table_of()}).table
+    assert table.columns[:2] == ("item", "known_times")
+    assert [tuple(row.values()) for row in table.rows] == [
+        ("1", "2", "145", "false", ("90", "200")),
+        ("2", "1", "1000", "true", ("1000", "")),
+        ("10", "1", "310.5", "true", ("310.5",)),
+    ]
+
+
+def test_numbers_leave_without_the_noise_of_rounding():
+    query = "SELECT 0.1::DOUBLE + 0.2::DOUBLE, 0 / 0, -(0::DOUBLE), 1e-30, 1603390891064::DOUBLE, [1 / 3, NULL]"
+    assert result(query) == [("0.3", "", "0", "1e-30", "1603390891064", ("0.33333333333333", ""))]
+
+
+def test_any_text_comes_through_unchanged():
+    texts = ["007", "NA", "null", 'it\'s "so"', "a\nb", "猫 🙂", "'); DROP TABLE data; --", "a\0b", "1.0", "\\n"]
+    data = table_of([(text, ("x", text)) for text in texts], ('o"dd?', "list"))
+    assert sorted(result("FROM data", data)) == sorted((text, ("x", text)) for text in texts)
+
+
+def test_ids_saved_with_decimals_still_match():
+    other = table_of([("1.0", "a"), ("10.0", "b"), ("", "c")], ("item", "text"))
+    assert result("SELECT DISTINCT item, text FROM data JOIN other USING (item)", other=other) == [
+        ("1", "a"),
+        ("10", "b"),
+    ]
+
+
+@pytest.mark.parametrize("decimal", [".", ",", None])
+def test_number_reads_a_cell_as_a_rating_is_read(decimal):
+    cells = ["4", "4.5", "4,5", "1,234", "1.234", "\N{MINUS SIGN}1e2", ".5", "NA", "", "x", "inf", "1_000", "5 ms"]
+    data = table_of([(cell,) for cell in cells], ("x",), decimal)
+    with Database() as database:
+        load(database, {"data": data})
+        for index, cell in enumerate(cells):
+            query = f"SELECT number(x) FROM data WHERE rowid = {index}"
+            try:
+                expected = parse_numbers(data, index, "x")
+            except TaskError:
+                with pytest.raises(DuckDBError, match=cell):
+                    database.value(query)
+            else:
+                assert database.value(query) == (expected[0] if expected else None)
+
+
+def test_a_computed_number_is_not_taken_for_thousands_beside_decimal_commas():
+    table = prepared("SELECT x, number(x) AS y FROM data", {"data": table_of([("1,234",)], ("x",), ",")}).table
+    assert parse_numbers(table, 0, "x") == parse_numbers(table, 0, "y") == (1.234,)
+
+
+def test_the_order_of_the_rows_changes_nothing():
+    generator = random.Random(0)
+    rows = [(f"p{n % 7}", str(n // 7), repr(generator.lognormvariate(0, 9))) for n in range(700)]
+    query = """
+        SELECT item, who, sum(number(rt)) OVER () AS total,
+            (ln(number(rt)) - avg(ln(number(rt))) OVER own) / stddev(ln(number(rt))) OVER own AS z,
+            lag(rt) OVER (PARTITION BY who ORDER BY number(item)) AS earlier
+        FROM data WINDOW own AS (PARTITION BY who)
+    """
+    assert result(query, table_of(rows)) == result(query, table_of(generator.sample(rows, len(rows))))
+
+
+ALLOWED = {
+    "SELECT max(who), min(number(rt)) FROM data WHERE who > 'b'": [("cy", "200")],
+    "SELECT who FROM data ORDER BY number(rt) DESC LIMIT 1": [("ann",)],
+    "SELECT DISTINCT item FROM data ORDER BY item": [("1",), ("2",), ("10",)],
+    "SELECT DISTINCT ON (who) who, rt FROM data WHERE who <> 'bo' ORDER BY who, number(rt)": [
+        ("ann", "90"),
+        ("cy", "310.5"),
+    ],
+    "PIVOT (FROM data WHERE who = 'ann') ON item IN ('1', '2') USING any_value(rt)": [("ann", "90", "1000")],
+    "SELECT arg_max(rt, number(rt)), max(encode(rt)) FROM data": [("1000", "90")],
+    "SELECT * REPLACE (number(rt) * 2 AS rt) FROM data WHERE who IN ('cy')": [("cy", "10", "621")],
+    "SELECT who FROM data a WHERE number(rt) > (SELECT 1.5 * avg(number(rt)) FROM data b WHERE a.who = b.who)": [
+        ("ann",)
+    ],
+}
+
+
+@pytest.fixture
+def ask():
+    """Queries share one database here, which spares each the start of a process."""
+    with Database() as database:
+        contents = load(database, {"data": table_of()})
+
+        def rows_of(query):
+            check_query(database, query, contents)
+            return [tuple(row.values()) for row in run_query(database, query, ["data"], ".")]
+
+        yield rows_of
+
+
+def test_a_sound_query_is_not_refused(ask):
+    assert {query: ask(query) for query in ALLOWED} == ALLOWED
+
+
+REFUSED = {
+    "depends on the order": [
+        "FROM data LIMIT 2",
+        "SELECT who, any_value(rt) FROM data GROUP BY who",
+        "SELECT who, first(number(rt)) FROM data GROUP BY who",
+        "SELECT string_agg(item) FROM data",
+        "SELECT item, who, row_number() OVER (ORDER BY who) FROM data",
+        "SELECT sum(step) FROM (SELECT abs(number(item) - lag(number(item)) OVER ()) AS step FROM data)",
+    ],
+    "from run to run": [
+        "FROM data WHERE random() < 0.999999",
+        "FROM data USING SAMPLE 99%",
+        "SELECT year(now())",
+        "SELECT current_date",
+    ],
+    "1000 comes before 200": [
+        "SELECT median(rt) FROM data",
+        "FROM data WHERE rt BETWEEN '100' AND '3000'",
+        "SELECT max(CASE WHEN who = 'ann' THEN rt END) FROM data",
+        "SELECT rank() OVER (ORDER BY rt) FROM data",
+        "SELECT list(who ORDER BY item, who) FROM data",
+        "SELECT who, rt FROM data ORDER BY rt LIMIT 1",
+        "SELECT DISTINCT ON (who) who, rt FROM data ORDER BY who, rt",
+        "SELECT max(x) FROM data UNPIVOT (x FOR name IN (item, rt))",
+        "SELECT a.who FROM data a JOIN data b ON a.rt < b.rt",
+    ],
+    "two columns are named 'rt'": [
+        "SELECT *, upper(rt) AS rt FROM data",
+        "WITH logged AS (SELECT *, ln(number(rt)) AS rt FROM data) SELECT rt FROM logged",
+    ],
+    "no row has the who 'Ann'. Did you mean 'ann'": ["FROM data WHERE who NOT IN ('bo', 'Ann')"],
+    "gives no rows": ["FROM data WHERE false"],
+    "must be one SELECT": [
+        "SELECT 1; SELECT 2",
+        "-- nothing",
+        "SET enable_external_access = true",
+        "WITH gone AS (DELETE FROM data RETURNING *) FROM gone",
+    ],
+    "A PIVOT must list": ["PIVOT data ON item USING count(*)"],
+    "reads only `data` and the `tables`": ["FROM duckdb_settings()"],
+}
+
+
+def test_a_query_that_would_mislead_is_refused(ask):
+    for cause, queries in REFUSED.items():
+        for query in queries:
+            with pytest.raises(QueryError, match=cause):
+                pytest.fail(f"{query} gave {ask(query)}")
+
+
+def test_a_participant_who_is_not_there_is_named():
+    with pytest.warns(UserWarning, match="no row has the who 'anne'"):
+        result("FROM data WHERE who <> 'anne'")
+
+
+def test_no_file_extension_or_network_is_within_reach(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "other.csv").write_text("a\n1\n")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        address = f"http://127.0.0.1:{server.getsockname()[1]}"
+        reading = ["FROM 'other.csv'", "FROM read_text('other.csv')", "FROM glob('*')", f"FROM '{address}/a.csv'"]
+        others = ["COPY (SELECT 1) TO 'new.csv'", "ATTACH 'new.db'", f"INSTALL httpfs FROM '{address}'"]
+        others += ["LOAD 'other.duckdb_extension'", "SET enable_external_access = true"]
+        # The database refuses these by itself, behind the check that a query is one SELECT.
+        with Database() as database:
+            for statement in reading + others:
+                with pytest.raises(DuckDBError, match=r"disabled|locked|requires the extension|does not exist"):
+                    database.rows(statement)
+        for query in (reading[0], reading[-1], others[0]):
+            with pytest.raises(Mistake, match=r"cannot use a file|one SELECT"):
+                result(query)
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
+    assert [path.name for path in tmp_path.iterdir()] == ["other.csv"]
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "query", "cause"),
+    [
+        ("QUERY_SECONDS", 1, "SELECT sum(range % 7) FROM range(1000000000000000)", "longer than the limit"),
+        ("QUERY_SECONDS", 1, "SELECT levenshtein(repeat('a', 900000), repeat('b', 900000))", "longer than the limit"),
+        ("QUERY_BYTES", 200_000_000, "SELECT length(repeat(who, 300000000)) FROM data", "more memory"),
+        ("QUERY_BYTES", 200_000_000, "SELECT count(DISTINCT range) FROM range(1000000000)", "more memory"),
+        ("STIMULI", 1_000, "FROM range(1000000000000)", "more than the limit of 1,000 rows"),
+        ("PREPARED_BYTES", 1_000, "SELECT repeat(who, 100) FROM data", "1,000 bytes"),
+    ],
+)
+def test_an_endless_or_huge_query_is_stopped(monkeypatch, limit, value, query, cause):
+    monkeypatch.setattr(limits, limit, value)
+    before = set(psutil.Process().children())
+    with pytest.raises(Mistake, match=cause):
+        result(query)
+    assert set(psutil.Process().children()) <= before
+
+
+TASK = """data: items.csv
+tables: {answers: answers}
+prepare: |
+  -- Café: a line with letters of two bytes, ééééééééééééééééééééééééééééééé
+  SELECT item, text, who, rating
+  FROM data JOIN answers USING (item)
+  WHERE who <> 'participant-77'
+item: item
+text: '{{text}}'
+ratings: {columns: rating, rater: who}
+score: sentence_total
+metrics: {r: {compute: spearman, chance: 0}}
+"""
+
+
+@pytest.fixture
+def study(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "answers").mkdir()
+    (tmp_path / "items.csv").write_text("item,text\n" + "".join(f"{n},Text {n}.\n" for n in range(12)))
+    for person in (75, 76, 77):
+        rows = "".join(f"participant-{person},{n},{n * person % 7}\n" for n in range(12))
+        (tmp_path / f"answers/participant-{person}.csv").write_text(f"who,item,rating\n{rows}")
+    (tmp_path / "study.yaml").write_text(TASK, encoding="utf-8")
+    return tmp_path / "study.yaml"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("who, rating", "who, ratng", "line 5: in `prepare`, there is no column 'ratng' here. Did you mean 'rating'"),
+        ("JOIN answers", "JOIN answer", "line 6: in `prepare`, there is no table 'answer'. Did you mean 'answers'"),
+        ("WHERE who", "WHERE rating > 2 AND who", r"line 7: .*write number\(rt\)"),
+        ("WHERE who", "WHERE WHERE who", "line 7: in `prepare`, syntax error"),
+        ("WHERE who", "WHERE text::INT > 0 AND who", "line 7: .*Could not convert string 'Text 0.'"),
+        ("WHERE who", "WHERE number(text) > 0 AND who", "line 3: .*Text 0.. is not a number"),
+        ("who, rating", "who", "line 10: there is no .* column of the prepared rows named 'rating'"),
+        ("rater: who", "rater: who, scale: [1, 7]", "the prepared row with item '0', .*outside the scale"),
+        ("{answers: answers}", "{data: answers}", "line 2: 'data' is taken"),
+        ("{answers: answers}", "{answers: gone.csv}", "line 2: there is no file"),
+    ],
+)
+def test_a_mistake_gets_its_file_line_and_cause(study, old, new, message):
+    study.write_text(TASK.replace(old, new), encoding="utf-8")
+    with pytest.raises(TaskError, match=message):
+        load_task(study)
+
+
+def test_check_and_show_tell_what_was_prepared(cli, study):
+    checked = cli("tasks", "check", study).out
+    assert "Prepared 24 rows from 12 rows of data and 36 rows of answers." in checked
+    assert ["0", "Text", "0.", "participant-75", "0"] in map(str.split, checked.split("\n"))
+    shown = cli("tasks", "show", study).out
+    assert "answers: answers" in shown and "FROM data JOIN answers USING (item)" in shown
+
+
+def test_a_task_may_extend_it_from_another_folder(study, tmp_path):
+    (tmp_path / "later").mkdir()
+    (tmp_path / "later/out.csv").write_text("who\nparticipant-77\n")
+    child = tmp_path / "later/child.yaml"
+    keys = "extends: ../study.yaml\ntables: {out: out.csv}\n"
+    child.write_text(keys + "prepare: FROM data JOIN answers USING (item) ANTI JOIN out USING (who)\n")
+    assert load_task(child).hash == load_task(study).hash
+    study.write_text(TASK.replace("77", "76"), encoding="utf-8")
+    assert load_task(child).hash != load_task(study).hash
+    assert load_task(child).scoring_hash == load_task(study).scoring_hash
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "join: {source: [answers/participant-75.csv, answers/participant-76.csv], on: item}\n"
+        "ratings: {columns: rating, rater: source_file}",
+        "join: {source: all.csv, on: item}\nratings: {columns: rating, rater: who}\n"
+        "where: {Who: participant-75}\nrecode: {who: {participant-76: participant-78}}",
+    ],
+)
+def test_a_definition_without_a_query_names_no_participant_either(study, tmp_path, keys):
+    (tmp_path / "all.csv").write_text("".join(path.read_text() for path in (tmp_path / "answers").iterdir()))
+    study.write_text(f"data: items.csv\nitem: item\ntext: '{{{{text}}}}'\n{keys}\n{TASK[TASK.index('score:') :]}")
+    task = load_task(study)
+    assert "participant-" not in json.dumps([task.spec.resolved(), task.data_hashes])
+
+
+def test_a_cell_that_cannot_be_read_matters_only_if_the_query_reads_it(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["id", "q1", "q2"], ["a", 1, "=1+1"], ["b", 2, "=1+2"]):
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    data = read_file(tmp_path / "a.xlsx")
+    assert result("SELECT * EXCLUDE (q2) FROM data", data) == [("a", "1"), ("b", "2")]
+    with pytest.raises(TaskError, match="row 2, column 'q2': the formula has no saved result"):
+        result("FROM data UNPIVOT (x FOR q IN (COLUMNS('^q')))", data)
+
+
+def test_a_nested_value_is_named_in_double_quotes(tmp_path):
+    rows = [{"text": text, "Votes": {"natural": [n, 2], "polite": [5]}} for n, text in enumerate("ab")]
+    (tmp_path / "a.json").write_text(json.dumps(rows))
+    query = """prepare: SELECT text, "votes.natural" AS rating FROM data\n"""
+    (tmp_path / "a.yaml").write_text(
+        f"data: a.json\n{query}text: '{{{{text}}}}'\nratings: rating\n{TASK[TASK.index('score:') :]}"
+    )
+    assert [stimulus.ratings for stimulus in load_task(tmp_path / "a.yaml").stimuli] == [(0, 2), (1, 2)]
+
+
+@pytest.mark.slow
+def test_duckdb_is_never_imported_beside_the_model(study):
+    program = "import sys; from rejoinder.tasks import load_task; load_task('bundled_ellipsis'); load_task(sys.argv[1])"
+    subprocess.run([sys.executable, "-c", f"{program}; assert 'duckdb' not in sys.modules", study], check=True)
