@@ -1,10 +1,8 @@
 """The surprisal of each word of the user's own text, or of a table with a word on each row."""
 
 import warnings
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import fsum, isnan, log, nan
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from rejoinder.model_adapters import (
@@ -17,11 +15,11 @@ from rejoinder.model_adapters import (
     lacks_word_spaces,
     words_of,
 )
-from rejoinder.tasks import Ability, TaskError, join_words, word_scores
+from rejoinder.tasks import Ability, TaskError, word_scores
 
 from .engine.cached_model import CachedModel, model_for
 from .engine.progress import with_progress
-from .engine.word_table import WordTable, read_word_table, table_of
+from .engine.word_table import Source, WordTable, word_table
 
 
 def surprisal(
@@ -80,7 +78,7 @@ def surprisal(
 
 def table_surprisal(
     model: Any,
-    table: str | PathLike[str] | Iterable[Mapping[str, Any]],
+    table: Source,
     *,
     word: str,
     group: str | Sequence[str] = (),
@@ -99,7 +97,8 @@ def table_surprisal(
 
     Args:
         model: As for `evaluate`.
-        table: The path of a CSV or TSV file, or its rows as dicts.
+        table: Its rows as dicts, or whatever a task's `data` may be: a path, or a dict such as
+            `{"source": "words.xlsx", "sheet": "Stories"}`.
         word: The column of the words. They may be any unit, such as morphemes or regions.
         group: The column, or the columns, that say which text a word belongs to. By default all is one text.
         order: The column that numbers a text's words. Rows with the same number are one word, as when each reader has
@@ -120,12 +119,12 @@ def table_surprisal(
     """
     if word_boundary and joiner != " ":
         raise TaskError("The word-boundary correction is for words with a space between them. Leave out the joiner.")
-    given = read_word_table(Path(table), word) if isinstance(table, str | PathLike) else table_of(table)
+    groups = [group] if isinstance(group, str) else group
+    given = word_table(table, [word, *groups, order])
     for column in ("surprisal", "straddling_tokens", *(["entropy"] if entropy else [])):
         if any(column in row for row in given.rows):
             raise TaskError(f"{given.name} has a column '{column}' already. Rename it, so that it is not replaced.")
-    groups = _groups(given, [group] if isinstance(group, str) else group)
-    passages = join_words(_words(given, word), groups, given.cells(order) if order else None, joiner, given.place)
+    passages = given.passages(word, groups, order, joiner)
 
     cached = model_for(model, tokenizer, options, cache=False)
     if cached.options.chat:
@@ -212,29 +211,6 @@ def _word_flags(texts: Sequence[str], rows: Sequence[str]) -> Iterator[str]:
             "Some of the text is in a script that puts no spaces between words, so its rows are tokens, not words. "
             "For words of your own, put one on each row of a table, and use `score --table` with `--joiner ''`."
         )
-
-
-def _words(table: WordTable, column: str) -> list[str]:
-    words = table.cells(column)
-    for index, word in enumerate(words):
-        if not isinstance(word, str):
-            raise TaskError(
-                f"{table.place(index)}: the word {word!r} is not text. pandas takes words such as NA and None for "
-                "missing values, unless it reads with `dtype=str, keep_default_na=False`."
-            )
-    return words
-
-
-def _groups(table: WordTable, columns: Sequence[str]) -> list[Hashable]:
-    cells = [table.cells(column) for column in columns]
-    groups: list[Hashable] = []
-    for index in range(len(table.rows)):
-        labels = [column[index] for column in cells]
-        for column, label in zip(columns, labels, strict=True):
-            if label is None or not str(label).strip() or (isinstance(label, float) and isnan(label)):
-                raise TaskError(f"{table.place(index)}: '{column}' is empty. Fill it in on every row.")
-        groups.append(tuple(str(label).strip() for label in labels))
-    return groups
 
 
 def _table_flags(table: WordTable, straddled: Sequence[int]) -> Iterator[str]:

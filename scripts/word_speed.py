@@ -155,8 +155,10 @@ def scaling(words: int) -> list[str]:
     """With a tiny random network, so that whatever grows with the text is not hidden behind the model's own cost."""
     network = AutoModelForCausalLM.from_config(AutoConfig.for_model("gpt2", n_embd=32, n_layer=2, n_head=2))
     model = rejoinder.load(network, AutoTokenizer.from_pretrained(GPT2), device="cpu")
-    table = [{"word": word} for word in story_words(words)]
-    timing = timed(lambda: [row["surprisal"] for row in rejoinder.table_surprisal(model, table, word="word")])
+    table = [{"word": word, "n": number} for number, word in enumerate(story_words(words))]
+    timing = timed(
+        lambda: [row["surprisal"] for row in rejoinder.table_surprisal(model, table, word="word", order="n")]
+    )
     times = [f"{timing.seconds:.1f}", f"{timing.cpu_seconds:.1f}", f"{timing.cpu_seconds / words * 1e6:.0f}"]
     return [f"{words:,}", *times, f"{peak_megabytes():,.0f}"]
 

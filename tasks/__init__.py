@@ -31,10 +31,12 @@ from .metrics.metric import FIGURES_REVISION, Finding, ItemMean, Metric, estimat
 from .metrics.registry import computed_kinds
 from .metrics.statistics import Scale, Statistic
 from .overall import check_counts_overall, overall_estimate, overall_terms
+from .reading import read_source
 from .seeded import draw, shuffled
-from .sources import NAMED, Table, fetch, generate_items, load_named, name_key, read_file
+from .sources import NAMED, Table, fetch, generate_items, load_named, name_key, plain_label, read_file
 from .stimuli.answers import RaterAnswer, answers_to
 from .stimuli.building import Stimulus, by_item
+from .stimuli.characters import as_people_saw, odd_characters
 from .stimuli.dialogues import conversation_turns
 from .stimuli.passages import Passage, join_words
 from .stimuli.stimulus import by_question
@@ -82,6 +84,7 @@ __all__ = [
     "TextTask",
     "Weight",
     "answers_to",
+    "as_people_saw",
     "atomic",
     "beside",
     "build_task",
@@ -109,10 +112,13 @@ __all__ = [
     "load_task",
     "name_key",
     "needs_of",
+    "odd_characters",
     "overall_estimate",
     "overall_terms",
+    "plain_label",
     "read_document",
     "read_file",
+    "read_source",
     "read_task",
     "shuffled",
     "spreadsheet_safe",

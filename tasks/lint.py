@@ -12,6 +12,7 @@ from .metrics.kinds.formulas import OfConditions
 from .metrics.kinds.selection import RankingCredit
 from .sources import name_key
 from .stimuli.building import Stimulus
+from .stimuli.characters import INVISIBLE
 from .stimuli.design import TRUE_CANDIDATE, Design
 from .stimuli.questions import LISTING
 from .stimuli.template import SINGLE_BRACES
@@ -26,7 +27,7 @@ _TOKEN_CHANGERS = {
     "a non-breaking or other unusual space": r"[^\S \n]",
     "two spaces in a row": "  ",
     "a space at the start or end": r"\A\s|\s\Z",
-    "an invisible character": "[\x00-\x08\x1b\u00ad\u200b\u200e\u200f\u2060\ufeff]",
+    "an invisible character": INVISIBLE,
     "letters garbled by a wrong encoding": "\u00e2\u20ac|\u00c3[\u00a0-\u00bf]|\ufffd",
     "NA, NaN or null, which is read as a word and not as an empty cell": r"\b(?:NA|NaN|nan|null|NULL)\b",
 }

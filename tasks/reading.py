@@ -1,15 +1,16 @@
 """From a task's `data`, `prepare`, `join`, `recode` and `where` to its table."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from .definition.data_keys import Data, Join
-from .definition.document import Document, Key, Mistake
+from .definition.document import Document, Key, Mistake, parse_document
 from .definition.privacy import files_may_name_people
-from .definition.spec import TaskSpec
-from .errors import suggest
+from .definition.spec import TaskSpec, validated
+from .errors import TaskError, out_of_memory, suggest
 from .files import beside
 from .preparation import Preparation, nested_columns, prepared
 from .sources import NAMED, Table, load_named, name_key, read_file, read_hub
@@ -95,6 +96,31 @@ def _read_data(spec: TaskSpec, data: Data, key: Key, expected: Collection[str], 
     return table
 
 
+def read_source(written: str | Mapping[str, Any], expected: Collection[str]) -> Table:
+    """For a table outside a task. `written` is what would follow `data:`, and paths are from the current folder."""
+    if not isinstance(written, str):
+        document = Document(Path("The table"), dict(written))
+    elif written.startswith("{") and not Path(written).exists():
+        document = parse_document(Path("The table"), written)
+    else:
+        document = Document(Path("The table"), {"source": written})
+    data = validated(Data, document)
+    try:
+        table = _read_source(data, (), {name_key(column) for column in expected}, Path())
+        if data.rows_per_item:
+            table = in_runs(table, data.rows_per_item, ())
+    except Mistake as mistake:
+        raise TaskError(f"{str(mistake)[0].upper()}{str(mistake)[1:]}") from None
+    except MemoryError as error:
+        raise out_of_memory("the table", error) from None
+    except TaskError as error:
+        # A message names a key as in a task file.
+        example = " Outside a task, give the table as '{source: FILE, KEY: VALUE}'."
+        raise TaskError(f"{error}{example if 'under `data:`' in str(error).lower() else ''}") from None
+    refuse_qualtrics(table)
+    return table
+
+
 def _read_source(data: Data, key: Key, expected: Collection[str], folder: Path) -> Table:
     if data.hub:
         path = beside(folder, data.hub)
@@ -124,7 +150,7 @@ def _files(sources: Sequence[str], folder: Path, key: Key) -> dict[str, Path]:
         if not found and path.is_dir():
             raise Mistake(key, f"the folder {path} has no data files. For those in its folders, write {source}/**/*.")
         if not found and is_pattern(source):
-            raise Mistake(key, f"no data file matches {path}. Paths are relative to the task file.")
+            raise Mistake(key, f"no data file matches {path}.")
         if not found:
             nearby = [file.name for file in path.parent.glob("*.*") if file.suffix not in (".yaml", ".yml")]
             raise Mistake(key, f"there is no file {path}, and no such folder. {suggest(source, [*nearby, *NAMED])}")

@@ -25,7 +25,9 @@ def score(
     dialogue: Annotated[bool, Option("--dialogue", help="Take each text as the reply to those before it.")] = False,
     per: Annotated[Literal["word", "token"], Option(help="What a row stands for.")] = "word",
     out: Annotated[Path | None, Option(help="Write a CSV or TSV file instead of printing a table.")] = None,
-    table: Annotated[Path | None, Option(help="A table with a word on each row. The same rows come back.")] = None,
+    table: Annotated[
+        str | None, Option(help="A table with a word on each row, named as a task's `data` is. Its rows come back.")
+    ] = None,
     word: Annotated[str | None, Option(metavar="COL", help="The table's column of words.")] = None,
     group: Annotated[
         list[str] | None, Option(metavar="COL", help="The column that names a word's text. Repeat it for several.")
@@ -46,6 +48,7 @@ def score(
     from rejoinder.leaderboard import Inputs, check_table_path, write_csv
     from rejoinder.tasks import TaskError
 
+    from ..engine.word_table import word_table
     from ..word_surprisal import surprisal, table_surprisal
 
     if table and (texts or file or context or dialogue or per != "word"):
@@ -54,15 +57,16 @@ def score(
         )
     if not table and (word or group or order or joiner != " "):
         raise TaskError("--word, --group, --order and --joiner describe a table. Name it with --table.")
+    if table and not word:
+        raise TaskError("Name the table's column of words with --word.")
+    given = word_table(table, [word, *(group or ()), order]) if table else None
     if out:
-        check_table_path(out, Inputs(_files_read(model, table or file)))
+        check_table_path(out, Inputs(_files_read(model, file), given.tidy.hashes.values() if given else ()))
     settings = asdict(chosen)
     settings |= {"window": window, "stride": stride, "word_boundary": word_boundary, "bits": bits, "entropy": entropy}
-    if table:
-        if not word:
-            raise TaskError("Name the table's column of words with --word.")
+    if given and word:
         rows = table_surprisal(
-            model, table, word=word, group=group or (), order=order, joiner=joiner, progress=True, **settings
+            model, given, word=word, group=group or (), order=order, joiner=joiner, progress=True, **settings
         )
         write_csv(map(_without_nan, rows), out, as_given=True)
         return

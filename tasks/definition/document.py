@@ -54,6 +54,10 @@ def read_document(path: Path) -> Document:
     except UnicodeDecodeError as error:
         line = raw[: error.start].count(b"\n") + 1
         raise TaskError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+    return parse_document(path, text)
+
+
+def parse_document(path: Path, text: str) -> Document:
     pasted = _PASTED_SPACE.search(text)
     if pasted:
         line = text.count("\n", 0, pasted.end()) + 1

@@ -1,6 +1,7 @@
 """The stimuli of a task with `words`: an item is a text, and each of its words is a stimulus."""
 
 import math
+import warnings
 from collections import Counter
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ from ..definition.document import Mistake
 from ..definition.spec import TaskSpec, Words
 from ..errors import TaskError
 from ..sources import Table, name_key, parse_numbers
+from .characters import odd_characters
 from .design import cell_text
 from .labels import chosen_items, filled_cell, joined_label, label_at, label_columns
 from .passages import Passage, join_words
@@ -41,6 +43,9 @@ def word_stimuli(spec: TaskSpec, words: Words, whole: Table) -> list[Stimulus]:
     orders = _labels(table, words.order) if words.order else None
     chosen = chosen_items(items, spec.sample)
     cells = [filled_cell(table, index, words.word) for index in range(len(table.rows))]
+
+    for doubt in odd_characters(cells, table.place):
+        warnings.warn(f"{doubt} A task's words reach the model as they are typed.", stacklevel=2)
 
     stimuli: list[Stimulus] = []
     for passage in join_words(cells, items, orders, words.joiner, table.place):

@@ -126,7 +126,7 @@ def test_the_same_rows_come_back(cli, folder, loaded, tmp_path, name):
     header = ["", "Story ID", "Word", "zone", "Note "]
     rows = [
         [f"0{zone}", story, word, str(zone), " -x "]
-        for zone, word in reversed(list(enumerate(AWKWARD, 5)))
+        for zone, word in reversed(list(enumerate(AWKWARD, 1)))
         for story in "ab"
     ]
     rows.append(rows[0])
@@ -143,7 +143,7 @@ def test_the_same_rows_come_back(cli, folder, loaded, tmp_path, name):
     formula_as_text = [["'=1" if cell == "=1" else cell for cell in row] for row in rows]
     assert (found_header, [row[:-1] for row in found]) == ([*header, "surprisal"], formula_as_text)
     expected = column(rejoinder.surprisal(loaded, " ".join(AWKWARD)))
-    assert [float(row[-1]) for row in found] == pytest.approx([expected[int(row[3]) - 5] for row in rows], abs=1e-3)
+    assert [float(row[-1]) for row in found] == pytest.approx([expected[int(row[3]) - 1] for row in rows], abs=1e-3)
     assert "is an input" in cli("score", folder, *flags, tmp_path / name).err
 
 

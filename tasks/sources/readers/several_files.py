@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import TaskError
-from ..table import Cell, PlacedRow, Row, Table
+from ..table import Cell, PlacedRow, Row, Table, WrittenRow
 from .grid import check_bytes, check_size
 from .user_file import READABLE, read_file
 
@@ -54,6 +54,7 @@ def read_files(name: str, files: Mapping[str, Path], expected: Collection[str], 
     columns: dict[str, Cell] = {}
     rows: list[Row] = []
     numbers: list[int] = []
+    written: list[WrittenRow] = []
     hashes: dict[str, str] = {}
     decimals: dict[str, str] = {}
     for label, path in files.items():
@@ -68,6 +69,7 @@ def read_files(name: str, files: Mapping[str, Path], expected: Collection[str], 
         table = replace(table, name=label + table.name.removeprefix(path.name))
         columns.update(dict.fromkeys(table.columns, ""))
         rows += [row | {SOURCE_FILE: label} for row in table.rows]
+        written += [WrittenRow((SOURCE_FILE, *names), (label, *cells)) for names, cells in table.written]
         numbers += [PlacedRow(number, table.place(index)) for index, number in enumerate(table.row_numbers)]
         check_size(name, len(rows), len(columns))
         hashes[label] = table.hashes[path.name]
@@ -79,4 +81,5 @@ def read_files(name: str, files: Mapping[str, Path], expected: Collection[str], 
             "Set `decimal` under `data:`."
         )
     columns[SOURCE_FILE] = ""
-    return Table(name, tuple(columns), [columns | row for row in rows], numbers, hashes, next(iter(decimals), None))
+    decimal = next(iter(decimals), None)
+    return Table(name, tuple(columns), [columns | row for row in rows], numbers, hashes, decimal, written)
