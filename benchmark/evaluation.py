@@ -176,6 +176,7 @@ def _model_record(model: CachedModel) -> ModelRecord:
         base=checkpoint.base.fingerprint if checkpoint.base else None,
         **asdict(model.description),
         training=checkpoint.training,
+        signature=model.signature_hash,
     )
 
 

@@ -12,7 +12,7 @@ DTYPES = ("float32", "bfloat16", "float16")
 TOKEN_KINDS = ("causal", "masked", "seq2seq")
 KINDS = (*TOKEN_KINDS, "cross_encoder", "next_sentence", "embedding")
 PLL_VARIANTS = ("original", "within_word_l2r")
-SERVER_OPTIONS = ("base_url", "concurrency", "timeout", "retries", "samples")
+SERVER_OPTIONS = ("base_url", "concurrency", "timeout", "retries", "samples", "extra_body")
 _NOT_MEANT_AS_TEXT = ("auto", "none", "if_needed", "true", "false", "yes", "no", "on", "off", "null", "bos", "eos")
 
 
@@ -38,6 +38,7 @@ class Options:
     timeout: float = _option(120.0, "Seconds to wait for one reply of the server.")
     retries: int = _option(6, "How often a request that fails is made again.")
     samples: int = _option(10, "Answers to draw for a prompt, if a server has no probabilities.")
+    extra_body: str | None = _option(None, "More fields for each request to the server (docs/served.md).", "JSON")
 
     def __post_init__(self) -> None:
         if self.device_map and self.device != "auto":

@@ -1,12 +1,17 @@
 """What a provider of models has to offer. `providers.py` lists the providers."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
+from math import inf
+from statistics import fmean
 from typing import Any
 
 from .checkpoint import Checkpoint
 from .interface import Adapter
 from .options import Options
+
+Readings = list[dict[str, float]]
+"""For each of a few fixed texts, the log-probabilities of its tokens or of the likeliest next ones."""
 
 
 @dataclass(frozen=True)
@@ -14,12 +19,20 @@ class Signature:
     """What a model that cannot be hashed made of a few fixed texts, by which it is known again."""
 
     setting: str
-    values: dict[str, float]
+    readings: Readings
     tolerance: float = 0.0
 
-    def distance(self, values: Mapping[str, float]) -> float:
-        keys = self.values.keys() | values.keys()
-        return sum(abs(self.values.get(key, 0) - values.get(key, 0)) for key in keys) / max(1, len(keys))
+    def distance(self, readings: Readings) -> float:
+        """In nats a token. A token that only one of two lists has was at most as likely as the other's last."""
+        gaps = [
+            abs(own.get(token, min(own.values(), default=-inf)) - other.get(token, min(other.values(), default=-inf)))
+            for own, other in zip(self.readings, readings, strict=True)
+            for token in own.keys() | other.keys()
+        ]
+        return fmean(gaps or [0])
+
+    def fits(self, readings: Readings) -> bool:
+        return self.distance(readings) <= self.tolerance
 
 
 @dataclass(frozen=True)
@@ -34,7 +47,7 @@ class FoundModel:
     """True if the checkpoint's fingerprint or the signature changes whenever the scores do."""
     is_slow_to_load: bool
     signature: Signature | None = None
-    """Makes up for a fingerprint that is only a name."""
+    """Makes up for a fingerprint that is only a name. Even without `is_cacheable`, a stopped run then resumes."""
 
 
 Provider = Callable[[Any, Any, Options], FoundModel | None]

@@ -12,7 +12,7 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 DATA = Path(os.environ.get("REJOINDER_DATA_DIR") or SHARED / "data")
 REFERENCE = Path(os.environ.get("REJOINDER_REFERENCE_DIR") or SHARED / "reference")
 
-pytest_plugins = ["brief_training"]
+pytest_plugins = ["brief_training", "serving"]
 
 Finished = namedtuple("Finished", "code out err")
 

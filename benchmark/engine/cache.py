@@ -7,6 +7,7 @@ locks, on a network file system too, and a torn or damaged line is only a score 
 import hashlib
 import json
 import secrets
+import shutil
 import warnings
 import zlib
 from collections.abc import Iterable, Mapping
@@ -56,6 +57,10 @@ class Cache:
                 "not resume from here. Free some space, or set REJOINDER_CACHE_DIR.",
                 stacklevel=2,
             )
+
+    def clear(self) -> None:
+        if self._readable:
+            shutil.rmtree(self._folder, ignore_errors=True)
 
 
 def _key(value: object) -> bytes:

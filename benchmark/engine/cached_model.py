@@ -1,12 +1,14 @@
 """A model behind the score cache. It is loaded only when something is missing from the cache."""
 
 import copy
+import json
 import os
 import platform
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
+from hashlib import sha256
 from importlib.metadata import version
 from typing import Any
 
@@ -35,9 +37,10 @@ class CachedModel:
         self.options = options
         self.versions = {library: version(library) for library in self._found.libraries}
         self.identity: tuple[object, ...] = (SCORING_REVISION, self.checkpoint.fingerprint, self.versions)
-        self.uses_cache = cache and self._found.is_cacheable
-        if self._found.signature:
-            self.identity += (known_as(self.checkpoint.id, self._found.signature, cache=self.uses_cache),)
+        self._may_cache = cache
+        self.signature = self._found.signature
+        if self.signature:
+            self.identity += (known_as(self.checkpoint.id, self.signature, cache=cache),)
         self._accepted: dict[Request, Score] = {}
         self._warned: set[str] = set()
         self._descriptions = Cache(self.identity, enabled=self.uses_cache and self._found.is_slow_to_load)
@@ -50,8 +53,24 @@ class CachedModel:
     def reused(self, *, cache: bool) -> "CachedModel":
         """A twin that shares the loaded adapter."""
         twin = copy.copy(self)
-        twin.uses_cache = cache and self._found.is_cacheable
+        twin._may_cache = cache
         return twin
+
+    @property
+    def uses_cache(self) -> bool:
+        return self._may_cache and self._found.is_cacheable
+
+    @property
+    def cannot_be_known_again(self) -> bool:
+        """True of a served model that other weights could pass for."""
+        return self.signature is not None and not self._found.is_cacheable
+
+    @property
+    def signature_hash(self) -> str | None:
+        """Equal in two runs that a server answered with the same model."""
+        if self.signature is None or self.cannot_be_known_again:
+            return None
+        return sha256(json.dumps(self.identity[1:], sort_keys=True).encode()).hexdigest()
 
     @cached_property
     def adapter(self) -> Adapter:
@@ -100,9 +119,16 @@ class CachedModel:
         setting = (self.identity, how.kind, how.dtype, how.device, how.options, how.start_tokens)
         return Cache((*setting, *scope), enabled=self.uses_cache)
 
-    def known(self, requests: Iterable[Request]) -> dict[Request, Score]:
+    def _scores_cache(self, requests: Sequence[Request]) -> Cache:
+        """A model that cannot be known again has one for these very requests, until they are all answered."""
+        if self.cannot_be_known_again:
+            return Cache((self.identity, sorted(set(map(repr, requests)))), enabled=self._may_cache)
+        return self.cache()
+
+    def known(self, requests: Sequence[Request]) -> dict[Request, Score]:
         """The scores that need not be computed."""
-        return {request: Score(*answer) for request, answer in self.cache().read(requests).items()} | self._accepted
+        cached = self._scores_cache(requests).read(requests)
+        return {request: Score(*answer) for request, answer in cached.items()} | self._accepted
 
     def score(self, requests: Iterable[Request], watch: Watcher | None = None) -> dict[Request, Score]:
         """`watch` sees the plan for what is not cached, and passes its steps on."""
@@ -110,17 +136,18 @@ class CachedModel:
         described = self.description
         scores = self.known(wanted) if wanted else {}
         missing = [request for request in wanted if request not in scores]
-        if not missing:
-            return scores
-        adapter = self.adapter
-        if self.description != described:
-            # Loading has shown the model to be on another device, whose scores are cached apart.
-            return self.score(wanted, watch)
-        plan, cache = adapter.plan(missing), self.cache()
-        for step in watch(plan) if watch else plan.steps:
-            # States are too large to keep.
-            cache.write({request: score for request, score in step.scores.items() if not request.wants_states})
-            scores.update(step.scores)
+        if missing:
+            adapter = self.adapter
+            if self.description != described:
+                # Loading has shown the model to be on another device, whose scores are cached apart.
+                return self.score(wanted, watch)
+            plan, cache = adapter.plan(missing), self._scores_cache(wanted)
+            for step in watch(plan) if watch else plan.steps:
+                # States are too large to keep.
+                cache.write({request: score for request, score in step.scores.items() if not request.wants_states})
+                scores.update(step.scores)
+        if self.cannot_be_known_again:
+            self._scores_cache(wanted).clear()
         return scores
 
 

@@ -32,6 +32,8 @@ class OnRay:
     gpus: int | None = None
 
     def __call__(self, sweep: Sweep, pending: Pending) -> Iterator[tuple[str, UnsavedRun | Exception]]:
+        if sweep.options.base_url:
+            raise ModelError("A served model's work is done by its server. Leave out --ray, and raise --concurrency.")
         models = list(pending)
         if not models:
             return

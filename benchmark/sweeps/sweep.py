@@ -3,14 +3,15 @@
 import gc
 import hashlib
 import re
+import secrets
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from rejoinder.leaderboard import Result, read_run
-from rejoinder.model_adapters import ModelError, Options, local_path
+from rejoinder.model_adapters import ModelError, Options, Signature, local_path
 
 from ..engine.cached_model import CachedModel
 from ..engine.progress import say
@@ -38,6 +39,8 @@ class Sweep:
         """Named by what is scored, so that a run with corrected metrics goes where the first one is."""
         tasks = [(task.name, task.scoring_hash) for task in self.selection.tasks]
         question = repr((scoring_setup(cached), tasks, self.selection.limit))
+        if cached.cannot_be_known_again:
+            question += secrets.token_hex()  # The earlier run may be another model's, and must stay.
         name = re.sub(r"[^\w.-]+", "-", Path(cached.checkpoint.id).name).strip(".-")[:80] or "model"
         return self.folder / f"{name}-{hashlib.sha256(question.encode()).hexdigest()[:8]}"
 
@@ -71,7 +74,7 @@ def expand(models: Sequence[str], revisions: Sequence[str] = ()) -> list[str]:
     expanded = []
     for model in models:
         folder = local_path(model)
-        if revisions and (folder.is_dir() or "@" in model):
+        if revisions and (folder.is_dir() or "@" in model or ":" in model):
             raise ModelError(f"--revisions goes with plain Hub ids, which '{model}' is not.")
         checkpoints = [SweptModel(str(path)) for path in folder.glob("checkpoint-[0-9]*") if path.is_dir()]
         in_order = [point.model for point in sorted(checkpoints, key=lambda point: point.step or 0)]
@@ -95,6 +98,7 @@ def serially(sweep: Sweep, pending: Pending) -> Iterator[tuple[str, UnsavedRun |
 
 def run_sweep(sweep: Sweep, models: Sequence[str], runner: Runner = serially) -> list[SweptModel]:
     points: dict[str, SweptModel] = {}
+    signatures: dict[str, Signature] = {}
 
     def fail(model: str, error: Exception) -> None:
         points[model] = SweptModel(model, error=explain(error))
@@ -104,6 +108,9 @@ def run_sweep(sweep: Sweep, models: Sequence[str], runner: Runner = serially) ->
         for model in models:
             try:
                 cached = sweep.cached_model(model)
+                if cached.signature and not cached.cannot_be_known_again:
+                    _require_another_model(cached.signature, signatures)
+                    signatures[model] = cached.signature
             except (ModelError, OSError) as error:
                 fail(model, error)
                 continue
@@ -126,6 +133,13 @@ def run_sweep(sweep: Sweep, models: Sequence[str], runner: Runner = serially) ->
             points[model] = SweptModel(model, folder, outcome.save(folder))
     _warn_of_unequal_starts([point.result for point in points.values() if point.result])
     return [points[model] for model in models]
+
+
+def _require_another_model(signature: Signature, earlier: Mapping[str, Signature]) -> None:
+    """A server with one model may answer to any name."""
+    for name, other in earlier.items():
+        if signature.fits(other.readings):
+            raise ModelError(f"It answers just as {name} does, so the server seems to have one model for both names.")
 
 
 def _warn_of_unequal_starts(results: Sequence[Result]) -> None:

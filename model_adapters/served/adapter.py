@@ -1,126 +1,115 @@
 """Find out what a server can be trusted to give, and make the adapter for that."""
 
 import re
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Sequence
 from urllib.parse import urlsplit
 
-from ..interface import Adapter, Description, ModelError
+from ..interface import Description, ModelError, Plan
 from ..options import Options
-from ..provider import Signature
-from ..requests import AUTO_START, NO_START
-from ..start_choice import SENTENCES
-from .chat import ChatService
+from ..requests import AUTO_START, Request
+from .calls import plan_of
+from .chat_check import checked_service
 from .chat_scoring import ChatScorer
 from .client import Declined, Server
 from .echo import Echo
-from .echo_check import Unproven, found_starts
-from .echo_scoring import EchoScorer, chosen_start
+from .echo_check import Unproven
+from .echo_scoring import EchoScorer
+from .recognition import Recognition
 
 _OF_TEXTS = ["response_score", "response_tokens", "sentence_tokens", "next_tokens"]
-_OPEN_QUESTIONS = ("Name any animal. Reply with one word.", "Pick any number from 1 to 9. Reply with the number.")
-_LEAST_TOLERANCE = 0.002
-_REPEATS = 2
+_MOST_CHECKS = 3
 
 
-def connect(name: str, address: str, options: Options) -> tuple[Adapter, Signature]:
+class ServedModel:
+    """Texts are scored from an echo, and prompts are asked in a chat. Either may be missing."""
+
+    def __init__(self, server: Server, options: Options) -> None:
+        self._concurrency = options.concurrency
+        self._echo: EchoScorer | None = None
+        self._chat: ChatScorer | None = None
+        why_no_echo = "with --chat a served model is only asked, since the server alone has its chat template"
+        if not options.chat:
+            try:
+                self._echo = EchoScorer(Echo(server), options.start_token)
+            except Unproven as error:
+                why_no_echo = str(error)
+        if self._echo is None:
+            self._chat = _only_chat(server, options, why_no_echo)
+        self.description = self._described(server, options, why_no_echo)
+
+        # The whole name and the private fields tell models apart, and are only ever kept as a hash.
+        setting = [server.address.rstrip("/"), server.reported_name, server.extra.sent, self.description.options]
+        witness = self._echo or self._chat
+        assert witness
+        self.recognition = Recognition(server.address, setting, witness.readings, can_tell=witness.can_tell)
+
+    def plan(self, requests: Sequence[Request]) -> Plan:
+        jobs = self._chat.jobs(requests) if self._chat else []
+        jobs += self._echo.jobs(requests) if self._echo else []
+        return plan_of(jobs, self._concurrency, self.recognition)._replace(preview=self._echo and self._echo.preview)
+
+    def _described(self, server: Server, options: Options, why_no_echo: str) -> Description:
+        echo, chat = self._echo, self._chat
+        settings = {
+            "server": urlsplit(server.address).hostname,
+            "scored_by": " and ".join(scorer.route for scorer in (echo, chat) if scorer),
+            "reported_name": _reported_name(server),
+            "start_token": options.start_token if echo else None,
+            "format": "chat" if chat else None,
+            "system": options.system,
+            "extra_body": server.extra.recorded if server.extra.sent else None,
+        }
+        why_no_texts = echo.why_no_texts if echo else why_no_echo
+        return Description(
+            kind="causal",
+            architecture="unknown",
+            parameters=0,
+            dtype="unknown",
+            device="server",
+            engine="served",
+            options={name: value for name, value in settings.items() if value is not None},
+            lacks=["token_states", *(_OF_TEXTS if why_no_texts else ())],
+            start_tokens=echo.start_tokens if echo else {},
+            warnings=echo.warnings if echo else [],
+            why_lacking=why_no_texts,
+        )
+
+
+class _NoChat(ModelError):
+    """The check found no route."""
+
+
+def connect(name: str, address: str, options: Options) -> ServedModel:
+    """Some servers fail at whatever they do not offer. So a check stands only if all that failed in it fails again."""
     server = Server(name, address, options)
     server.check_reachable()
-    adapter, signature = _scorer(server, options)
-    # Some servers answer so to whatever they do not offer, which cannot be told from a fault.
-    for cause in server.failures[:1]:
-        adapter.description.warnings.append(
-            f"During the check the server {cause}, which may have decided how it is scored (by "
-            f"{adapter.description.options['scored_by']}). If that was a passing fault, run again."
-        )
-    return adapter, signature
-
-
-def _scorer(server: Server, options: Options) -> tuple[Adapter, Signature]:
-    why_not_echo = "with --chat a served model is only asked, since the server alone has its chat template"
-    if not options.chat:
+    for _ in range(_MOST_CHECKS):
         try:
-            return _echo_scorer(server, options)
-        except Unproven as error:
-            why_not_echo = str(error)
+            model = ServedModel(server, options)
+        except (Declined, _NoChat):
+            if not server.has_relented():
+                raise
+        else:
+            if not server.has_relented():
+                return model
+    raise ModelError(f"{address} fails now and then, so what it offers cannot be told. Raise --retries, or run later.")
+
+
+def _only_chat(server: Server, options: Options, why_no_echo: str) -> ChatScorer:
+    if options.start_token not in (None, AUTO_START):
+        raise ModelError(f"A chat has an opening of its own, and {why_no_echo}. Leave out --start-token.")
     try:
-        return _chat_scorer(server, options, why_not_echo)
+        return ChatScorer(checked_service(server, options.system), options.samples)
     except Declined as error:
-        also = "" if options.chat else f" Besides, {why_not_echo}."
-        raise ModelError(
+        also = "" if options.chat else f" Besides, {why_no_echo}."
+        raise _NoChat(
             f"{server.address} holds no chat with '{server.name}': it {error.cause}.{also} Check the name, and the "
             "address, which usually ends in /v1."
         ) from None
 
 
-def _echo_scorer(server: Server, options: Options) -> tuple[Adapter, Signature]:
-    echo = Echo(server)
-    starts = found_starts(echo)
-    names = {"auto": starts.elsewhere.name, "sentence": starts.sentence.name}
-    description = replace(_description(server, "echo"), start_tokens=names)
-    chosen = starts.elsewhere
-    if options.start_token is None and starts.bare is None and chosen.start.text:
-        description.warnings.append(
-            f"The server's log-probabilities are right only after a start token, so every text follows {chosen.name}. "
-            f"A local run gives the same scores with --start-token '{chosen.name}'."
-        )
-    if options.start_token is not None:
-        chosen = chosen_start(echo, starts, options.start_token)
-        description.options["start_token"] = options.start_token
-    if not chosen.scores_first_token and options.start_token != NO_START:
-        why = "the server gives no log-probability for a text's first token"
-        way_out = "" if chosen.name else " (name the model's start token with --start-token)"
-        description = replace(description, lacks=[*description.lacks, *_OF_TEXTS], why_lacking=why + way_out)
-
-    def values() -> dict[str, float]:
-        logprobs = [value for sentence in SENTENCES[:2] for value in echo.read(chosen.start, sentence).logprobs]
-        return {str(position): value for position, value in enumerate(logprobs) if value is not None}
-
-    return EchoScorer(echo, starts, description, options.concurrency), _signature(server, description, values)
-
-
-def _chat_scorer(server: Server, options: Options, why_not_echo: str) -> tuple[Adapter, Signature]:
-    if options.start_token not in (None, AUTO_START):
-        raise ModelError(f"A chat has an opening of its own, and {why_not_echo}. Leave out --start-token.")
-    service = ChatService(server, options.system)
-    listed = service.dialect.listed
-    description = _description(server, f"top {listed} tokens" if listed else f"{options.samples} samples")
-    description.options["format"] = "chat"
-    if options.system is not None:
-        description.options["system"] = options.system
-    description = replace(description, lacks=[*description.lacks, *_OF_TEXTS], why_lacking=why_not_echo)
-
-    def values() -> dict[str, float]:
-        found: dict[str, float] = {}
-        for question in _OPEN_QUESTIONS if listed else ():
-            likeliest = sorted(service.first_tokens(question).items(), key=lambda pair: -pair[1])[:5]
-            found |= {f"{question} {token}": probability for token, probability in likeliest}
-        return found
-
-    return ChatScorer(service, description, options.concurrency, options.samples), _signature(
-        server, description, values
-    )
-
-
-def _description(server: Server, scored_by: str) -> Description:
-    settings = {"server": urlsplit(server.address).hostname or "", "scored_by": scored_by}
-    if server.reported_name and server.reported_name != server.name:
-        # Some servers name a model by its path.
-        settings["reported_name"] = re.split(r"[/\\]", server.reported_name)[-1]
-    return Description(
-        kind="causal",
-        architecture="unknown",
-        parameters=0,
-        dtype="unknown",
-        device="server",
-        engine="served",
-        options=settings,
-        lacks=["token_states"],
-    )
-
-
-def _signature(server: Server, description: Description, values: Callable[[], dict[str, float]]) -> Signature:
-    """A server's rounding changes from call to call, so that is measured, and allowed for."""
-    first = Signature(repr((server.address.rstrip("/"), description.options)), values())
-    noise = max(first.distance(values()) for _ in range(_REPEATS))
-    return replace(first, tolerance=_LEAST_TOLERANCE + 4 * noise)
+def _reported_name(server: Server) -> str | None:
+    """Some servers name a model by its path, of which a result holds only the end."""
+    if server.reported_name in (None, "", server.name):
+        return None
+    return server.quoted(re.split(r"[/\\]", server.reported_name or "")[-1])

@@ -1,52 +1,54 @@
 """Give each possible answer to a prompt its probability, from one visit to a chat service."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
-from ..interface import Description, Plan, RequestError, require_own_start
+from ..interface import require_own_start
+from ..provider import Readings
 from ..requests import Request, Score
-from .calls import Job, plan_of
-from .chat import ChatService, label_in
+from .answers import listed_shares, sampled_shares
+from .calls import Job
+from .chat import ChatService
+from .replies import NOT_COMPUTED
 
-# A stray "N" is listed now and then, and says nothing of how "No" is split.
-_MOST_FOR_A_PART = 0.01
+_OPEN_QUESTIONS = ("Name any animal. Reply with one word.", "Pick any number from 1 to 9. Reply with the number.")
 
 
 class ChatScorer:
     """It is only ever asked, so every request is an answer to the prompt in its context."""
 
-    def __init__(self, service: ChatService, description: Description, concurrency: int, samples: int) -> None:
-        self.description = description
-        self._service, self._concurrency, self._samples = service, concurrency, samples
+    def __init__(self, service: ChatService, samples: int) -> None:
+        self._service, self._dialect, self._samples = service, service.dialect, samples
+        self.route = f"{samples} samples" if self._dialect.is_sampled else f"top {self._dialect.listed} tokens"
+        self.can_tell = bool(self._dialect.listed)
 
-    def plan(self, requests: Sequence[Request]) -> Plan:
+    def jobs(self, requests: Sequence[Request]) -> list[Job]:
         require_own_start(requests, None)
         answers: dict[str, list[Request]] = {}
         for request in requests:
             answers.setdefault("".join(request.context or ()), []).append(request)
-        dialect = self._service.dialect
-        score = self._listed if dialect.listed else self._sampled
-        calls = 1 if dialect.listed or dialect.draws_many else self._samples
-        written = 1 if dialect.listed else self._samples * max(dialect.limit.values())
-        jobs = [Job(prompt, own, partial(score, prompt, own), calls, written) for prompt, own in answers.items()]
-        return plan_of(jobs, self._concurrency)
+        calls, written = 1, 1
+        if self._dialect.is_sampled:
+            calls = 1 if self._dialect.draws_many else self._samples
+            written = self._samples * self._dialect.longest_reply
+        return [Job(prompt, own, partial(self._scores, prompt, own), calls, written) for prompt, own in answers.items()]
 
-    def _listed(self, prompt: str, answers: Sequence[Request]) -> dict[Request, Score]:
-        listed = self._service.first_tokens(prompt)
-        for answer in answers:
-            in_part = sum(
-                probability for token, probability in listed.items() if token and answer.text.startswith(token)
-            )
-            if answer.text not in listed and in_part > _MOST_FOR_A_PART:
-                raise RequestError(
-                    answer,
-                    f"the server lists only an answer's first token, and '{answer.text}' seems to have several; "
-                    "use `option_labels: numbers`",
-                )
-        # A label that is not listed has no value, and is counted.
-        return {answer: Score((), (), value=listed.get(answer.text)) for answer in answers}
+    def _scores(self, prompt: str, answers: Sequence[Request]) -> dict[Request, Score]:
+        if self._dialect.is_sampled:
+            shares = sampled_shares(self._service.sample(prompt, self._samples), answers)
+        else:
+            shares = listed_shares(self._service.first_tokens(prompt), answers)
+        return {answer: Score((), (), value=shares.get(answer)) for answer in answers}
 
-    def _sampled(self, prompt: str, answers: Sequence[Request]) -> dict[Request, Score]:
-        labels = [answer.text for answer in answers]
-        chosen = [label_in(reply, labels) for reply in self._service.sample(prompt, self._samples)]
-        return {answer: Score((), (), value=chosen.count(answer.text) / len(chosen)) for answer in answers}
+    def readings(self) -> Readings:
+        return [self._reading(question) for question in _OPEN_QUESTIONS]
+
+    def _reading(self, question: str) -> dict[str, float]:
+        if self._dialect.listed:
+            listed = self._service.first_tokens(question, past_blanks=False, **self._dialect.afresh)
+            return {token: math.log(probability) for token, probability in listed.items()}
+        if self._dialect.takes_temperature_0:
+            # At that temperature one reply is certain, and any other impossible.
+            return {"": NOT_COMPUTED, self._service.likeliest_reply(question): 0.0}
+        return {}

@@ -33,6 +33,7 @@ class NextToken(NamedTuple):
     token: str
     logprob: float
     prompt_tokens: int
+    """0 if the server does not say."""
 
 
 class Echo:
@@ -45,11 +46,9 @@ class Echo:
             listed = reply.choices[0].logprobs
             offsets = offsets_in(text, listed.tokens[start.echoed :], reply.usage.completion_tokens)
             own = slice(start.echoed, start.echoed + len(offsets))
-            logprobs = listed.token_logprobs[own]
-            if None in logprobs[1:] or any(value is not None and value <= NOT_COMPUTED for value in logprobs):
+            logprobs = [_computed(value, place) for place, value in enumerate(listed.token_logprobs)][own]
+            if None in logprobs[1:]:
                 raise Unusable("a token has no log-probability")
-            if len(listed.tokens) - own.stop > reply.usage.completion_tokens:
-                raise Unusable("it has more tokens than the text")
             return Echoed(listed.tokens[own], logprobs, offsets)
 
         return self._server.complete(own_tokens, prompt=start.text + text, echo=True, **_ONE_TOKEN)
@@ -80,8 +79,21 @@ class Echo:
 
         return self._server.complete(written, prompt=prompt, **_ONE_TOKEN, **settings)
 
+    def length(self, prompt: str) -> int:
+        """In tokens. The server's own count is better than its echo, which may leave out a start token."""
+
+        def echoed(reply: Completion) -> int:
+            return len(reply.choices[0].logprobs.tokens)
+
+        counted = self.next_token(prompt).prompt_tokens
+        return counted or self._server.complete(echoed, prompt=prompt, echo=True, **_ONE_TOKEN)
+
     def _forced(self, prompt: str, token: str) -> float | None:
         """llama-cpp-python can be made to write a token, and reports its probability without the bias."""
-        bias = {"logit_bias": {token: _FORCING_BIAS}, "logit_bias_type": "tokens"}
-        written = self.next_token(prompt, extra_body=bias)
+        written = self.next_token(prompt, logit_bias={token: _FORCING_BIAS}, logit_bias_type="tokens")
         return written.logprob if token and written.token == token else None
+
+
+def _computed(value: float | None, place: int) -> float | None:
+    """Some servers write 0 for a first token, which nothing predicts."""
+    return None if value is None or value <= NOT_COMPUTED or (place == 0 and value == 0) else value

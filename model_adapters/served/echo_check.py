@@ -4,9 +4,9 @@ from statistics import fmean
 from typing import NamedTuple
 
 from ..start_choice import SENTENCES, best_start, is_needed
-from .alignment import as_text
 from .client import Declined
 from .echo import Echo, Echoed, Start
+from .spelling import as_text
 
 # A server gives no tokenizer, so the usual start tokens are tried.
 _CANDIDATES = (
@@ -71,6 +71,8 @@ def _check_against_writing(echo: Echo, start: Start) -> int:
                 last = echoed.logprobs[-1]
                 is_same_token = echoed.tokens[-1] == written.token and echoed.offsets[-1][0] == len(words)
                 if is_same_token and last is not None and abs(last - written.logprob) <= _AGREEMENT:
+                    if not written.prompt_tokens:
+                        return start.echoed or int(echoed.logprobs[0] is not None)
                     return written.prompt_tokens - (len(echoed.tokens) - 1)
     raise Unproven(
         "the log-probabilities that the server echoes are not those that it gives the same tokens in writing"
@@ -117,8 +119,8 @@ def found_starts(echo: Echo) -> Starts:
 
 def _single_tokens(echo: Echo) -> list[str]:
     try:
-        plain = echo.next_token(SENTENCES[0]).prompt_tokens
-        return [text for text in _CANDIDATES if echo.next_token(text + SENTENCES[0]).prompt_tokens == plain + 1]
+        plain = echo.length(SENTENCES[0])
+        return [text for text in _CANDIDATES if echo.length(text + SENTENCES[0]) == plain + 1]
     except Declined:
         return []
 

@@ -25,9 +25,14 @@ def find_served_model(model: Any, tokenizer: Any, options: Options) -> FoundMode
             raise ModelError(f"The server decides how its model runs. Leave out --{option.replace('_', '-')}.")
     from .adapter import connect
 
-    adapter, signature = connect(name, options.base_url, options)
+    served = connect(name, options.base_url, options)
     return FoundModel(
-        Checkpoint(model), lambda: adapter, (), is_cacheable=True, is_slow_to_load=False, signature=signature
+        Checkpoint(model),
+        lambda: served,
+        libraries=(),
+        is_cacheable=served.recognition.tells_models_apart,
+        is_slow_to_load=False,
+        signature=served.recognition.signature,
     )
 
 

@@ -1,31 +1,35 @@
 """Served models, against a server of our own that speaks each dialect and fails in each way."""
 
+import csv
 import itertools
 import json
+import re
 import threading
 import time
+import warnings
 
 import pytest
-from fake_server import FakeServer, Reply, chat, completions, refusal
+from fake_server import Reply, chat, completions, refusal
 from homemade import END, byte_tokenizer, load, save
 from hypothesis import given
 from hypothesis import strategies as st
 from questions import right_label, write_quiz
+from serving import KEY, connected, evaluated, throw
 from studies import write_study
 from tiny_models import scores
 
 import rejoinder
 from rejoinder.model_adapters import ModelError, Options, Request, find_model
 from rejoinder.model_adapters.served.alignment import offsets_in
-from rejoinder.model_adapters.served.chat import label_in
+from rejoinder.model_adapters.served.answers import label_in
 
-KEY = "sk-test-not-a-real-key"
 REQUESTS = [
     Request("The dog said “no” at night."),
     Request("The dog said no, Zoë said 学校.", (13, 15)),
     Request("The dog barked.", (4, 6)),
     Request("he said nö", context=("Did the dog call?", "Yes…")),
     Request("he said no", context=()),
+    Request("он не звонил 学校 へ", context=("Да?",)),
 ]
 
 pytestmark = pytest.mark.usefixtures("fresh_cache")
@@ -38,31 +42,8 @@ def local(tmp_path_factory):
 
 
 @pytest.fixture
-def serve(monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    monkeypatch.setattr("openai._base_client.INITIAL_RETRY_DELAY", 0.001)
-    servers = []
-
-    def started(**routes):
-        servers.append(FakeServer(**routes))
-        return servers[-1]
-
-    yield started
-    for server in servers:
-        server.close()
-
-
-@pytest.fixture
 def vllm(serve, local):
     return serve(completions=completions(local[1], byte_tokenizer()))
-
-
-def connected(server, **options):
-    return find_model("openai:model", None, Options(base_url=server.url, **options)).load()
-
-
-def evaluated(server, task, **options):
-    return rejoinder.evaluate("openai:model", base_url=server.url, tasks=[task], progress=False, **options)
 
 
 def assert_same(served, own):
@@ -73,13 +54,18 @@ def assert_same(served, own):
 
 @pytest.mark.parametrize(
     ("dialect", "adds_bos", "start"),
-    [("vllm", False, None), ("raw", False, None), ("vllm", True, END), ("llama-cpp-python", False, END)],
+    [
+        *((dialect, False, None) for dialect in ("vllm", "raw", "sentencepiece", "no usage")),
+        *(("vllm", True, END), ("no usage", True, END), ("llama-cpp-python", False, END)),
+    ],
 )
 def test_echoed_scores_are_the_local_ones(serve, local, dialect, adds_bos, start):
     served = connected(serve(completions=completions(local[1], byte_tokenizer(), dialect, adds_bos)))
     own = load(local[0], start_token=start)
     assert served.description.start_tokens == {"auto": END, "sentence": start or ""}
-    assert_same(scores(served, REQUESTS), scores(own, REQUESTS))
+    found, expected = scores(served, REQUESTS), scores(own, REQUESTS)
+    assert_same(found, expected)
+    assert [list(score.offsets) for score in found] == [list(score.offsets) for score in expected]
     answers = [Request(label, context=("1) yes\n2) no\nAnswer:",)) for label in ("1", "2", "he said no")]
     answers = [answer._replace(is_answer=True) for answer in answers]
     assert_same(scores(served, answers), scores(own, answers))
@@ -138,10 +124,6 @@ def is_scoring(body):
 def damaged(reply, value):
     reply["choices"][0]["logprobs"]["token_logprobs"][2] = value
     return reply
-
-
-def throw(error):
-    raise error
 
 
 FAULTS = {
@@ -203,7 +185,7 @@ def test_retry_after_is_honoured(vllm, monkeypatch):
 
 def test_requests_go_side_by_side_and_time_out(vllm):
     adapter, all_four = connected(vllm, concurrency=4, retries=0), threading.Barrier(4, timeout=20)
-    vllm.meddle = lambda body, reply: (all_four.wait(), reply)[1]
+    vllm.meddle = lambda body, reply: (all_four.wait(), reply)[1] if re.search("dog|said", body["prompt"]) else reply
     assert len(scores(adapter, REQUESTS[:4])) == 4
     vllm.meddle = lambda body, reply: reply
     adapter, released = connected(vllm, timeout=1, retries=0), threading.Event()
@@ -223,6 +205,48 @@ def test_other_weights_under_the_same_name_do_not_get_the_cached_scores(vllm, tm
         assert evaluated(vllm, task)["items_sha256"] != first["items_sha256"]
 
 
+def test_other_weights_midway_stop_the_run(vllm, tmp_path):
+    adapter = connected(vllm)
+    vllm.routes["/v1/completions"] = completions(save(tmp_path / "other", seed=1), byte_tokenizer())
+    with pytest.raises(ModelError, match="weights or settings have changed"):
+        scores(adapter, REQUESTS)
+
+
+def test_an_echo_of_a_text_that_was_cut_is_refused(vllm):
+    adapter, whole = connected(vllm), vllm.routes["/v1/completions"]
+    vllm.routes["/v1/completions"] = lambda body: whole(body | {"prompt": body["prompt"][-100:]})
+    with pytest.raises(ModelError, match="do not spell the text"):
+        scores(adapter, [Request("The dog barked. " * 10)])
+
+
+@pytest.mark.parametrize("start", ["auto", "none"])
+def test_word_surprisal_is_the_local_plain_sum(vllm, local, start):
+    text, served = "Zoë said “no” он не звонил.", {"base_url": vllm.url, "start_token": start}
+    own = {"start_token": start, "word_boundary": False}
+    rows = [{"word": word} for word in text.split()]
+    for function, read, more in ((rejoinder.surprisal, text, {}), (rejoinder.table_surprisal, rows, {"word": "word"})):
+        with warnings.catch_warnings(action="ignore"):
+            found = function("openai:model", read, **served, **more)
+            expected = function(str(local[0]), read, **own, **more)
+        assert [row["word"] for row in found] == text.split()
+        values = [row["surprisal"] for row in expected]
+        assert [row["surprisal"] for row in found] == pytest.approx(values, abs=1e-3, nan_ok=True)
+
+
+def test_score_and_tasks_check_take_a_served_model_or_say_why_not(serve, vllm, local, cli, tmp_path):
+    served, task = ("openai:model", "--base-url", vllm.url), write_study(tmp_path) / "agreement.yaml"
+    done = cli("score", *served, "he said no", "--per", "token", "--out", tmp_path / "rows.csv")
+    (expected,) = scores(load(local[0]), [Request("he said no", context=())])
+    found = [-float(row["surprisal"]) for row in csv.DictReader((tmp_path / "rows.csv").open(encoding="utf-8-sig"))]
+    assert done.code == 0 and found == pytest.approx(expected.logprobs, abs=1e-3)
+    assert "reads a text whole" in cli("score", *served, "he said no", "--entropy").err
+    shown = cli("tasks", "check", task, "--model", local[0]).out.replace(str(local[0]), "openai:model")
+    assert "|" in shown and cli("tasks", "check", task, "--model", *served).out == shown
+    only_chat = ("openai:model", "--base-url", serve(chat=chat()).url)
+    for done in (cli("score", *only_chat, "No."), cli("tasks", "check", task, "--model", *only_chat)):
+        assert "gives no log-probabilities for a prompt" in done.out + done.err
+
+
 def test_a_change_of_model_midway_stops_the_run(vllm):
     adapter = connected(vllm)
     vllm.name = "another"
@@ -236,6 +260,7 @@ def test_the_key_goes_to_the_address_alone_and_into_no_file(serve, vllm, cli, tm
         monkeypatch.setenv(variable, elsewhere.url.removesuffix("/v1"))
     for variable in ("NO_PROXY", "no_proxy"):
         monkeypatch.delenv(variable, raising=False)
+    monkeypatch.setenv("OPENAI_ADMIN_KEY", "sk-admin-not-a-real-key")
     vllm.name = f"model of {KEY}"
     command = (
         "run",
@@ -306,13 +331,6 @@ def test_a_reply_that_was_broken_off_is_no_answer(serve, tmp_path):
         evaluated(server, write_quiz(tmp_path))
 
 
-def test_a_fault_that_may_have_changed_the_route_is_recorded(serve):
-    server = serve(chat=chat(knowing))
-    server.meddle = lambda body, reply: throw(refusal(500, "Oops")) if body.get("logprobs") else reply
-    (warning,) = connected(server, retries=0).description.warnings
-    assert "answered 500 (Oops)" in warning and "by 10 samples" in warning
-
-
 @pytest.mark.parametrize("part", [0.001, 0.4])
 def test_a_label_of_several_tokens_is_refused_but_not_for_a_stray_part(serve, part):
     adapter = connected(serve(chat=chat(lambda prompt: {"Yes": 0.5, "Un": part})))
@@ -352,7 +370,7 @@ def test_answers_are_sampled_where_there_is_nothing_else(serve, tmp_path, settin
     result = evaluated(server, write_quiz(tmp_path), samples=4)
     quiz = result["tasks"]["quiz"]
     assert result["model"]["options"]["scored_by"] == "4 samples"
-    assert (4096 in server.requests[-1].values()) == bool(thinking)
+    assert any(4096 in body.values() for body in server.requests) == bool(thinking)
     assert (quiz["metrics"]["accuracy"]["value"], quiz["answers"]["outside"]) == (1, 0.25)
 
 

@@ -5,11 +5,13 @@ Each follows its server's source or documentation; docs/served.md lists what was
 
 import json
 import math
+import random
 import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import torch
+from transformers.convert_slow_tokenizer import bytes_to_unicode
 
 
 class Reply(Exception):
@@ -99,13 +101,22 @@ def completions(model, tokenizer, dialect="vllm", adds_bos=False):
         if dialect == "llama-cpp-python":
             tokens = [token.replace("\ufffd", "") for token in tokens]
         if dialect == "raw":
-            tokens = [token.replace(" ", "Ġ").replace("\n", "Ċ") for token in tokens]
+            tokens = tokenizer.convert_ids_to_tokens(listed)
+        if dialect == "sentencepiece":
+            tokens = [_as_sentencepiece(token) for token in tokenizer.convert_ids_to_tokens(listed)]
+        if dialect == "no usage":
+            values[0] = values[0] or 0
         if dialect == "zeros":
             values = [value and 0.0 for value in values]
-        usage = {"prompt_tokens": len(ids), "completion_tokens": 1}
+        usage = None if dialect == "no usage" else {"prompt_tokens": len(ids), "completion_tokens": 1}
         return {"choices": [{"logprobs": {"tokens": tokens, "token_logprobs": values}}], "usage": usage}
 
     return answer
+
+
+def _as_sentencepiece(label):
+    data = bytes(map({character: byte for byte, character in bytes_to_unicode().items()}.get, label))
+    return f"<0x{data[0]:02X}>" if data == b"\n" or not data.isascii() else data.decode().replace(" ", "\u2581")
 
 
 def chat(first_tokens=None, reply=lambda prompt: "2", refused=(), most_listed=20):
@@ -117,10 +128,62 @@ def chat(first_tokens=None, reply=lambda prompt: "2", refused=(), most_listed=20
         if body.get("top_logprobs", 0) > most_listed:
             raise refusal(400, "top_logprobs is too large")
         prompt = body["messages"][-1]["content"]
-        choices = [{"message": {"role": "assistant", "content": reply(prompt)}} for _ in range(body.get("n", 1))]
+        choices = [{"message": {"content": reply(prompt)}, "finish_reason": "stop"} for _ in range(body.get("n", 1))]
         if body.get("logprobs") and first_tokens:
             listed = [{"token": t, "logprob": math.log(p) if p else -9999.0} for t, p in first_tokens(prompt).items()]
             choices[0]["logprobs"] = {"content": [{"token": listed[0]["token"], "top_logprobs": listed}]}
         return {"choices": choices}
 
     return answer
+
+
+def writing(next_tokens, lists=True, defaults=None, context=None, keeps=1.0, withholds=None):
+    """A chat that draws a token at a time from `next_tokens(prompt, tokens so far)`, until that gives nothing.
+
+    A prompt has a token for each word, and one that is past the `context` is cut to the share of it that it `keeps`.
+    A token of bytes is part of a character, whose position the server `withholds` as ollama or llama-server does.
+    """
+    unseeded = random.Random(0)
+
+    def choice(prompt, settings, draws):
+        tokens, positions = [], []
+        limit = settings.get("max_tokens") or settings["max_completion_tokens"]
+        while len(tokens) < limit and (offered := _reshaped(next_tokens(prompt, tuple(tokens)), settings)):
+            tokens += draws.choices(list(offered), offered.values())
+            listed = [{"token": _shown([token]), "logprob": math.log(p)} for token, p in offered.items()]
+            positions.append({"token": _shown(tokens[-1:]), "top_logprobs": listed})
+        text = _shown(tokens)
+        if withholds == "ollama":
+            text = text.rstrip("\ufffd")
+            positions = positions if text else []
+        if withholds == "llama-server" and isinstance(tokens[0], bytes):
+            positions = [position | {"token": text[0]} for position in positions[1:2]]
+        logprobs = {"content": positions} if lists and settings.get("logprobs") and positions else None
+        finish = "length" if len(tokens) == limit else "stop"
+        return {"message": {"content": text}, "logprobs": logprobs, "finish_reason": finish}, len(tokens)
+
+    def answer(body):
+        settings, prompt = (defaults or {}) | body, body["messages"][-1]["content"]
+        counted = len(prompt.split())
+        if context and counted > context:
+            counted = int(context * keeps)
+            prompt = " ".join(prompt.split()[-counted:])
+        draws = random.Random(settings["seed"]) if "seed" in (defaults or {}) else unseeded
+        choices, lengths = zip(*(choice(prompt, settings, draws) for _ in range(body.get("n", 1))), strict=True)
+        return {"choices": choices, "usage": {"prompt_tokens": counted, "completion_tokens": sum(lengths)}}
+
+    return answer
+
+
+def _shown(tokens):
+    return b"".join(token if isinstance(token, bytes) else token.encode() for token in tokens).decode(errors="replace")
+
+
+def _reshaped(probabilities, settings):
+    ranked = sorted((probabilities or {}).items(), key=lambda pair: -pair[1])
+    most = 1 if settings["temperature"] == 0 else max(0, settings.get("top_k", 0)) or len(ranked)
+    kept = {}
+    for token, probability in ranked[:most]:
+        if sum(kept.values()) < settings.get("top_p", 1) and probability >= settings.get("min_p", 0) * ranked[0][1]:
+            kept[token] = probability
+    return {token: probability / sum(kept.values()) for token, probability in kept.items()}
