@@ -1,11 +1,12 @@
-"""SmolLM2 behind llama-cpp-python's server and behind llama-server, against its local scores."""
+"""SmolLM2 behind llama-cpp-python's server, llama-server and Ollama, against its local scores."""
 
 import json
+import math
 import os
 from pathlib import Path
 
 import pytest
-from llama_cpp_servers import SMOLLM, free_port, serving, write_gguf
+from llama_cpp_servers import SMOLLM, free_port, serving, serving_by_ollama, write_gguf
 from questions import write_quiz
 from studies import write_study
 from tiny_models import real, scores
@@ -66,6 +67,8 @@ def test_llama_server_is_asked_is_refused_for_texts_and_may_be_killed(weights, t
         free_port(),
     )
     write, answered = Cache.write, []
+    monkeypatch.setattr("rejoinder.model_adapters.served.calls._FEWEST_IN_A_ROUND", 5)
+    monkeypatch.setattr("rejoinder.model_adapters.served.calls._TURNS_IN_A_ROUND", 1)
 
     def write_and_kill(cache, answers):
         write(cache, answers)
@@ -79,7 +82,7 @@ def test_llama_server_is_asked_is_refused_for_texts_and_may_be_killed(weights, t
     monkeypatch.setattr(Cache, "write", write_and_kill)
     with serving(command, port) as (process, address), pytest.raises(ModelError, match="stopped answering"):
         evaluate(retries=1, concurrency=2)
-    assert 5 <= len(answered) < 12
+    assert len(answered) == 5
     with serving(command, port):
         result = evaluate(out=tmp_path / "served")
     assert len(answered) == len(set(answered)) == 12
@@ -89,3 +92,20 @@ def test_llama_server_is_asked_is_refused_for_texts_and_may_be_killed(weights, t
         [json.loads(line)["score"] for line in (tmp_path / run / "items.jsonl").open()] for run in ("served", "local")
     )
     assert found == pytest.approx(expected, abs=0.01)
+
+
+def test_ollama_gives_the_local_answers_in_any_script_and_its_cut_is_noticed(weights, tmp_path):
+    prompts = ["Which is an animal?\n1) A chair\n2) A horse\nAnswer:"]
+    # Most replies to these open with a part of a character.
+    prompts += [f"{animal}は動物ですか。\n1) はい\n2) いいえ\n答え:" for animal in "猫犬馬"]
+    requests = [Request(label, context=(prompt,), is_answer=True) for prompt in prompts for label in "12"]
+    # Ollama's template lacks the model's default system prompt.
+    chat = {"chat": True, "system": "Answer with a number."}
+    with serving_by_ollama(PROGRAMS / "ollama", weights, tmp_path / "home", context=256) as address:
+        served = find_model("openai:smollm", None, Options(base_url=address, **chat)).load()
+        found = [score.value for score in scores(served, requests)]
+        with pytest.raises(ModelError, match="cut the prompt to 256 tokens"):
+            scores(served, [Request("1", context=("dog " * 260,), is_answer=True)])
+    assert served.description.options["scored_by"] == "top 20 tokens"
+    expected = [math.exp(sum(score.logprobs)) for score in scores(real(SMOLLM, **chat), requests)]
+    assert found == pytest.approx(expected, rel=0.02)

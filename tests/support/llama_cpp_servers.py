@@ -1,10 +1,13 @@
-"""SmolLM2 in llama.cpp's format, behind each of its two servers on the loopback address."""
+"""SmolLM2 in llama.cpp's format, behind each of its two servers and behind Ollama, on the loopback address."""
 
 import json
+import os
+import shutil
+import signal
 import socket
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import gguf
 import requests
@@ -64,9 +67,29 @@ def free_port():
 @contextmanager
 def serving(command, port):
     """Yields the process and its address."""
-    process = subprocess.Popen(
-        [*map(str, command), "--host", "127.0.0.1", "--port", str(port)], stderr=subprocess.DEVNULL
-    )
+    with _running([*command, "--host", "127.0.0.1", "--port", port], port) as (process, address):
+        yield process, address
+
+
+@contextmanager
+def serving_by_ollama(program, weights, home, context):
+    """Yields the address at which it has the weights as `smollm`, with defaults that reshape the distribution."""
+    port = free_port()
+    environment = {"HOME": str(home), "OLLAMA_HOST": f"127.0.0.1:{port}", "OLLAMA_NO_CLOUD": "1"}
+    settings = {"num_thread": 1, "num_ctx": context, "top_p": 0.8, "top_k": 20}
+    home.mkdir()
+    (home / "Modelfile").write_text(f"FROM {weights}\n" + "".join(f"PARAMETER {k} {v}\n" for k, v in settings.items()))
+    with _running([program, "serve"], port, environment) as (_, address):
+        subprocess.run([program, "create", "smollm"], cwd=home, env=environment, check=True, capture_output=True)
+        yield address
+    shutil.rmtree(home)
+
+
+@contextmanager
+def _running(command, port, environment=None):
+    # In a group of its own, since Ollama starts a second process for the model.
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = subprocess.Popen(list(map(str, command)), env=environment, start_new_session=True, **quiet)
     address = f"http://127.0.0.1:{port}/v1"
     try:
         while not _is_ready(address):
@@ -74,12 +97,14 @@ def serving(command, port):
             time.sleep(0.2)
         yield process, address
     finally:
-        process.kill()
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
         process.wait()
 
 
 def _is_ready(address):
     try:
-        return requests.post(f"{address}/completions", json={"prompt": "a", "max_tokens": 1}, timeout=60).ok
+        reply = requests.post(f"{address}/completions", json={"prompt": "a", "max_tokens": 1}, timeout=60)
     except requests.ConnectionError:
         return False
+    return reply.status_code != 503
