@@ -8,6 +8,7 @@ from transformers import AutoModel, AutoModelForMaskedLM, AutoTokenizer
 
 from rejoinder.model_adapters import Checkpoint
 from rejoinder.model_adapters.hf.failures import reading
+from rejoinder.model_adapters.hf.loading.device import find_device
 from rejoinder.model_adapters.hf.scorers.trained import (
     END_OF_TURN,
     PairFormat,
@@ -19,7 +20,7 @@ from rejoinder.tasks import TaskError, atomic
 
 from .corpus import Corpus
 from .examples import examples_of
-from .fitting import fit, training_device, without_dropout
+from .fitting import fit, without_dropout
 from .frozen import fit_head
 from .objective import Objective
 from .post_training import PostTraining
@@ -52,7 +53,7 @@ def train_bert_fp(
     if recipe.frozen:
         if not recipe.dropout:
             without_dropout(model)
-        scorer = TrainedPairScorer(model.to(training_device(device)), tokenizer)
+        scorer = TrainedPairScorer(model.to(find_device(device)), tokenizer)
         outcome |= fit_head(model, scorer, recipe, examples, vectors or work / "vectors")
     else:
         objective = Objective(model)

@@ -10,6 +10,8 @@ import torch
 from transformers import EarlyStoppingCallback, PreTrainedModel, Trainer, TrainerCallback, TrainingArguments
 from transformers.trainer_callback import PrinterCallback
 
+from rejoinder.model_adapters.hf.loading.device import find_device
+
 from ..engine.progress import ProgressLog, say
 from .recipe import Recipe
 
@@ -25,14 +27,6 @@ class _Report(TrainerCallback):
 
     def on_evaluate(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         say(f"Step {state.global_step} of {state.max_steps}: validation loss {kwargs['metrics']['eval_loss']:.4f}.")
-
-
-def training_device(choice: str) -> str:
-    if choice != "cpu" and torch.cuda.is_available():
-        return "cuda"
-    if choice != "cpu" and torch.backends.mps.is_available():
-        return "mps"
-    return "cpu"
 
 
 def without_dropout(model: torch.nn.Module) -> None:
@@ -72,7 +66,7 @@ def fit(
     train, validation = examples
     if not recipe.dropout:
         without_dropout(model)
-    on_cpu, in_bfloat16 = training_device(device) == "cpu", recipe.precision == "bfloat16"
+    on_cpu, in_bfloat16 = find_device(device).type == "cpu", recipe.precision == "bfloat16"
     if on_cpu and in_bfloat16:
         _warn_if_bfloat16_is_slow()
         with_plain_attention(model)

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 import transformers
 
-from ...checkpoint import Checkpoint, checkpoint_file, first_line
+from ...checkpoint import Checkpoint, checkpoint_file
 from ...interface import Adapter, ModelError
 from ...options import Options
 from ..engine.widening import CHANGES_A_WEIGHT
@@ -17,6 +17,7 @@ from ..failures import reading
 from ..scorers.choice import check_options, make_adapter
 from ..scorers.trained import HEAD_FILE, PairModel, TrainedPairScorer, marked_as
 from .changes import FolderWatch
+from .device import find_device
 from .fit import check_quantization
 from .kinds import kind_of_model
 from .sentence_folder import check_cross_encoder, embedding_settings
@@ -37,7 +38,7 @@ def load(checkpoint: Checkpoint, options: Options) -> Adapter:
 
 
 def _load(checkpoint: Checkpoint, options: Options, *, may_narrow: bool) -> Adapter:
-    device = _device(options.device)
+    device = find_device(options.device)
     watch = FolderWatch(checkpoint)
     with watch.loading(), reading(checkpoint.id):
         model, tokenizer, kind = read_model(checkpoint, options, may_narrow=may_narrow)
@@ -69,7 +70,7 @@ def adopt(model: Any, tokenizer: Any, options: Options) -> Adapter:
     name = model.name_or_path or type(model).__name__
     kind = options.kind or kind_of_model(model)
     dtype = getattr(torch, options.dtype)
-    device = None if options.device == "auto" else _device(options.device)
+    device = None if options.device == "auto" else find_device(options.device)
     is_elsewhere = device not in (None, model.device)
     with reading(name):
         check_quantization(name, model.config)
@@ -131,14 +132,3 @@ def _unwrapped(model: Any) -> Any:
             f"Expected a Hub id, a folder, a transformers model or an adapter, not {type(model).__name__}."
         )
     return model
-
-
-def _device(name: str) -> torch.device:
-    if name == "auto" and torch.cuda.is_available():
-        name = "cuda"
-    elif name == "auto":
-        name = "mps" if torch.backends.mps.is_available() else "cpu"
-    try:
-        return torch.ones(1, device=name).device
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise ModelError(f"Cannot use the device '{name}': {first_line(error)}. Try --device cpu.") from error
