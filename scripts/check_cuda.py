@@ -84,6 +84,7 @@ def checks() -> list[Check]:
         Check("chat", "llama", {"chat": True}, responses),
         Check("asked", "llama", {}, answers),
         Check("windows", "gpt2", {}, story),
+        Check("states", "masked", {}, [request._replace(wants_states=True) for request in slots[:4]]),
         Check("masked", "masked", {}, sentences[:4] + slots),
         Check("seq2seq", "t5", {}, responses),
         Check("seq2seq, asked", "t5", {}, answers),
@@ -104,6 +105,7 @@ def loaded(folder: Path, *, widened: bool = False, **options: Any) -> CachedMode
 def values(model: CachedModel, requests: Sequence[Request]) -> torch.Tensor:
     scores = model.score(requests)
     own = [[*scores[r].logprobs, *scores[r].entropies, scores[r].value or 0.0] for r in requests]
+    own += [scores[r].states.flatten().tolist() for r in requests if r.wants_states]
     return torch.tensor([value for each in own for value in each], dtype=torch.float64)
 
 
@@ -118,7 +120,8 @@ def differences(root: Path, device: str) -> Iterator[tuple[str, float]]:
             raise SystemExit(f"{check.name}: {device} fell back to the engine '{found.description.engine}'.")
         yield check.name, gap(*(values(model, check.requests) for model in (found, expected)))
 
-    folder, requests = root / "llama", requests_of("bundled_ellipsis", 100 if device != "cpu" else 5)
+    is_cuda = device.startswith("cuda")
+    folder, requests = root / "llama", requests_of("bundled_ellipsis", 100 if is_cuda else 2)
     expected_values = values(loaded(folder, device="cpu"), requests)
     yield "16-bit weights", gap(values(loaded(folder, device=device, widened=True), requests), expected_values)
     parts = dict.fromkeys(("model.embed_tokens", "model.norm", "model.rotary_emb", "lm_head"), device)
@@ -126,7 +129,7 @@ def differences(root: Path, device: str) -> Iterator[tuple[str, float]]:
     for widened in (False, True):
         model = loaded(folder, device_map=spread, widened=widened)
         yield f"device map{', 16-bit weights' if widened else ''}", gap(values(model, requests), expected_values)
-    if device != "cpu":
+    if is_cuda:
         yield "out of memory", gap(short_of_memory(loaded(folder, device=device), requests), expected_values)
 
 

@@ -38,7 +38,9 @@ def tokenizer(*, framed: bool) -> Any:
     if framed:
         frame = [("<s>", 1), ("</s>", 2)]
         backend.post_processor = processors.TemplateProcessing("<s> $A </s>", "<s> $A </s> $B:1 </s>:1", frame)
-    return transformers.PreTrainedTokenizerFast(tokenizer_object=backend, chat_template=_CHAT, **_SPECIAL)
+    return transformers.PreTrainedTokenizerFast(
+        tokenizer_object=backend, chat_template=_CHAT, sep_token="</s>", **_SPECIAL
+    )
 
 
 def config_of(model_type: str, **settings: Any) -> Any:

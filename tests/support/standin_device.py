@@ -24,20 +24,28 @@ class OnDevice(torch.Tensor):
     operations = 0
 
     @staticmethod
-    def __new__(cls, values):
+    def __new__(cls, values, requires_grad=None):
+        if requires_grad is not None:  # accelerate makes a parameter by calling the class of the one that it replaces.
+            return torch.nn.Parameter(values, requires_grad)
         if values.dtype == torch.float64:
             raise TypeError("The device has no float64.")
         layout = {"strides": values.stride(), "storage_offset": values.storage_offset(), "dtype": values.dtype}
-        return torch.Tensor._make_wrapper_subclass(cls, values.shape, device=f"{NAME}:0", **layout)
-
-    def __init__(self, values):
-        self.held = values
+        tensor = torch.Tensor._make_wrapper_subclass(cls, values.shape, device=f"{NAME}:0", **layout)
+        tensor.held = values
+        return tensor
 
     def __repr__(self):
         return f"OnDevice({self.held})"
 
     def tolist(self):
         return self.held.tolist()
+
+    # With these two, a checkpoint can be saved.
+    def untyped_storage(self):
+        return self.held.untyped_storage()
+
+    def __reduce_ex__(self, protocol):
+        return self.held.__reduce_ex__(protocol)
 
     def __tensor_flatten__(self):
         return ["held"], None
@@ -97,3 +105,4 @@ for _factory in _FACTORIES:
     _library.impl(_factory, _made_on_the_cpu(_factory), "PrivateUse1")
 _library.impl("_copy_from", _copy, "PrivateUse1")
 torch.__future__.set_swap_module_params_on_conversion(True)
+torch.accelerator.empty_cache = lambda: None  # It has no allocator.
