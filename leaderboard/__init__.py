@@ -1,5 +1,6 @@
 """The result format, and what is built from results: verification, ranking, comparisons, reports and the site."""
 
+from .pages import p_figure
 from .runs.csv_output import check_table_path, write_csv
 from .runs.description import Description, caution_lines
 from .runs.export import item_rows, token_rows
@@ -31,6 +32,7 @@ __all__ = [
     "inputs_of",
     "item_rows",
     "overall_result",
+    "p_figure",
     "rating_rows",
     "read_result",
     "read_run",

@@ -33,7 +33,7 @@ figcaption { max-width: 50rem; }
 
 
 def environment(templates: Path) -> Environment:
-    """Templates get `base_css`, and three filters. A misspelt name is an error, not an empty cell."""
+    """Templates get `base_css`, and a few filters. A misspelt name is an error, not an empty cell."""
     pages = Environment(
         loader=FileSystemLoader(templates),
         autoescape=True,
@@ -44,7 +44,7 @@ def environment(templates: Path) -> Environment:
         auto_reload=False,
     )
     pages.globals["base_css"] = Markup(BASE_CSS)
-    pages.filters |= {"counted": counted, "figure": figure, "printable": printable}
+    pages.filters |= {"counted": counted, "figure": figure, "p_in_words": p_in_words, "printable": printable}
     return pages
 
 
@@ -54,6 +54,20 @@ def figure(value: float | None, decimals: int = 3) -> str:
 
 def interval(ci: tuple[float, float] | None) -> str:
     return f"[{figure(ci[0])}, {figure(ci[1])}]" if ci else ""
+
+
+def p_figure(p: float | None) -> str:
+    if p is None:
+        return "-"
+    if p < 0.001:
+        return "<0.001"
+    # Rounding must not carry a significant p up to 0.050.
+    return "<0.050" if 0.0495 <= p < 0.05 else f"{p:.3f}"
+
+
+def p_in_words(p: float) -> str:
+    text = p_figure(p)
+    return f"p < {text[1:]}" if text.startswith("<") else f"p = {text}"
 
 
 def counted(number: int, singular: str, plural: str = "") -> str:

@@ -23,14 +23,14 @@ from .lint import lint
 from .loading import build_task, check_task, load_task
 from .measures import MEASURES, Measure
 from .metrics import statistics
-from .metrics.intervals import FEWEST_CLUSTERS_TO_COVER, INTERVAL_METHOD, Term, interval_of_sum
+from .metrics.intervals import ALPHA, FEWEST_CLUSTERS_TO_COVER, INTERVAL_METHOD, interval_of, interval_of_difference
 from .metrics.jackknife import Jackknife, jackknife, weighted_sum
 from .metrics.kinds.answers import OfAnswers
 from .metrics.measures import Record
 from .metrics.metric import FIGURES_REVISION, Finding, ItemMean, Metric, estimate
 from .metrics.registry import computed_kinds
 from .metrics.statistics import Scale, Statistic
-from .overall import check_counts_overall, overall_estimate, overall_terms
+from .overall import Term, check_counts_overall, overall_estimate, overall_terms
 from .reading import read_source
 from .seeded import draw, shuffled
 from .sources import NAMED, Table, fetch, generate_items, load_named, name_key, plain_label, read_file
@@ -43,6 +43,7 @@ from .stimuli.stimulus import by_question
 from .task import Task, needs_of
 
 __all__ = [
+    "ALPHA",
     "BUILTIN",
     "CAUSAL",
     "FEWEST_CLUSTERS_TO_COVER",
@@ -101,7 +102,8 @@ __all__ = [
     "fetch",
     "find_task",
     "generate_items",
-    "interval_of_sum",
+    "interval_of",
+    "interval_of_difference",
     "is_suite",
     "jackknife",
     "join_words",

@@ -42,6 +42,8 @@ class Measure:
     """For where "minus" in front of `words` would mislead."""
     for_scores: bool = True
     for_metrics: bool = True
+    is_a_logprob: bool = False
+    """True if it is a log-probability once it is `directed`, and so never above 0."""
 
     def directed(self, values: Values) -> Any:
         """Signed so that higher is more expected."""
@@ -57,9 +59,9 @@ class Measure:
 
 
 _TABLE = (
-    Measure("total", Of.RESPONSE, "total surprisal in context", lambda values: values["total"]),
-    Measure("mean", Of.RESPONSE, "mean token surprisal in context", lambda values: values["mean"]),
-    Measure("max", Of.RESPONSE, "highest token surprisal in context", lambda values: values["max"]),
+    Measure("total", Of.RESPONSE, "total surprisal in context", lambda values: values["total"], is_a_logprob=True),
+    Measure("mean", Of.RESPONSE, "mean token surprisal in context", lambda values: values["mean"], is_a_logprob=True),
+    Measure("max", Of.RESPONSE, "highest token surprisal in context", lambda values: values["max"], is_a_logprob=True),
     Measure("var", Of.RESPONSE, "mean squared change in surprisal from token to token", lambda values: values["var"]),
     Measure(
         "relative",
@@ -84,6 +86,7 @@ _TABLE = (
         # Rounded, so that one response gets the same value whichever context it was stored with.
         lambda values: np.round(values["mean"] - values["relative"], 6),
         for_scores=False,
+        is_a_logprob=True,
     ),
     Measure(
         "sentence_total",
@@ -92,6 +95,7 @@ _TABLE = (
         lambda values: values["logprob"],
         higher_is_better=True,
         for_metrics=False,
+        is_a_logprob=True,
     ),
     Measure(
         "sentence_mean",
@@ -100,6 +104,7 @@ _TABLE = (
         lambda values: values["logprob"] / values["tokens"],
         higher_is_better=True,
         for_metrics=False,
+        is_a_logprob=True,
     ),
     Measure(
         "total_logprob",
@@ -108,6 +113,7 @@ _TABLE = (
         lambda values: values["logprob"],
         higher_is_better=True,
         for_scores=False,
+        is_a_logprob=True,
     ),
     Measure("length", Of.TEXT, "number of words", lambda values: values["words"], for_scores=False),
     Measure(

@@ -1,14 +1,22 @@
 """The overall score of a suite or a board: a weighted mean of headlines, each taken from chance (0) to its best (1)."""
 
-import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from .definition.spec import TaskSpec
 from .errors import TaskError
-from .metrics.intervals import Term, few_clusters, interval_of_sum
+from .metrics.intervals import estimate_of
+from .metrics.jackknife import jackknife, weighted_sum
 from .metrics.registry import kind_of_metric
 from .metrics.statistics import Scale, Statistic
+
+
+class Term(NamedTuple):
+    """`weight` times the statistic, plus `offset`."""
+
+    statistic: Statistic
+    weight: float = 1.0
+    offset: float = 0.0
 
 
 def check_counts_overall(spec: TaskSpec) -> None:
@@ -41,9 +49,5 @@ def overall_terms(
 
 def overall_estimate(terms: Mapping[str, Term]) -> dict[str, Any]:
     """The sum of the terms as `result.json` holds it. `n` counts the tasks."""
-    value = sum(term.weight * term.statistic.value + term.offset for term in terms.values())
-    if not math.isfinite(value):
-        return {"value": None, "ci": None, "n": len(terms)}
-    ends = interval_of_sum(list(terms.values()))
-    figures = {"value": round(value, 10), "ci": ends and [round(end, 10) for end in ends], "n": len(terms)}
-    return figures | few_clusters([term.statistic for term in terms.values()])
+    parts = [(term.weight, jackknife(term.statistic)) for term in terms.values()]
+    return estimate_of(weighted_sum(parts, sum(term.offset for term in terms.values()))) | {"n": len(terms)}

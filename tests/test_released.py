@@ -87,6 +87,8 @@ def test_a_stored_run_opens_whole(cli, release, tmp_path):
     stored, opened = json.loads((release / "run" / "result.json").read_bytes()), run.result.as_dict()
     for name, task in stored.pop("tasks").items():
         migrated = {"figures_sha256"} if "definition" in task else {"hash", "file"}
+        for metric in task["metrics"].values():
+            metric.pop("p", None)
         assert all(opened["tasks"][name][key] == task[key] for key in task.keys() - migrated)
     assert all(opened[key] == stored[key] for key in stored.keys() - {"format_version"})
     stimuli, description, warning = STORED_RUNS[release.name]

@@ -4,33 +4,33 @@ from collections.abc import Iterator, Sequence
 
 from tabulate import tabulate
 
-from rejoinder.leaderboard import Description, Estimate, MetricResult, Result, caution_lines
+from rejoinder.leaderboard import Description, Estimate, MetricResult, Result, caution_lines, p_figure
 
 from ..engine.score_table import start_in_words
 from ..engine.selection import Selection
 from ..sweeps.sweep import SweptModel
 
-_HEADERS = ("Task", "Metric", "Value", "95% interval", "n", "Chance", "People", "Blind")
+_HEADERS = ("Task", "Metric", "Value", "95% interval", "p", "n", "Chance", "People", "Blind")
+_LEFT_OUT_IF_EMPTY = ("p", "Blind")
 
 
 def summary(result: Result, selection: Selection, *, every_metric: bool) -> str:
     """The headlines, and every metric of the user's own tasks."""
-    rows: list[tuple[str, ...]] = []
+    rows: list[dict[str, str]] = []
     controls = [task.name for task in selection.tasks if not task.spec.ranked]
     for name, task in result.tasks.items():
         label = f"{name} (control)" if name in controls else name
         in_full = every_metric or task.file is not None
         for metric in dict.fromkeys([task.headline, *task.metrics] if in_full else [task.headline]):
             for row in _rows(metric, task.metrics[metric], in_full):
-                rows.append((label, *row))
+                rows.append({"Task": label} | row)
                 label = ""
-    rows += [(name, "not applicable") for name in result.not_applicable]
+    rows += [{"Task": name, "Metric": "not applicable"} for name in result.not_applicable]
     for name, overall in result.overall.items():
-        value, interval, _ = _estimate(overall)
-        rows.append((f"overall: {name}", "", value, interval, "", _figure(0.0)))
-    has_blind = any(len(row) == len(_HEADERS) and row[-1] != "-" for row in rows)
-    headers = _HEADERS if has_blind else _HEADERS[:-1]
-    cells = [(row + ("",) * len(headers))[: len(headers)] for row in rows]
+        rows.append({"Task": f"overall: {name}", **_estimate(overall), "n": "", "Chance": _figure(0.0)})
+    filled = {header for row in rows for header, cell in row.items() if cell != "-"}
+    headers = [header for header in _HEADERS if header in filled or header not in _LEFT_OUT_IF_EMPTY]
+    cells = [[row.get(header, "") for header in headers] for row in rows]
     table = tabulate(cells, headers, disable_numparse=True)
     return "\n".join([f"{result.model.id} ({Description(result).setting})", table, *notes(result, selection)])
 
@@ -78,16 +78,21 @@ def notes(result: Result, selection: Selection) -> Iterator[str]:
     yield from (f"Not applicable: {reason}." for reason in dict.fromkeys(result.not_applicable.values()))
 
 
-def _rows(name: str, metric: MetricResult, breakdowns: bool) -> Iterator[tuple[str, ...]]:
-    yield name, *_estimate(metric), _figure(metric.chance), _figure(metric.human), _figure(metric.blind)
-    for columns, groups in metric.by.items() if breakdowns else ():
-        yield from ((f"  {columns} = {label}", *_estimate(estimate)) for label, estimate in groups.items())
+def _rows(name: str, metric: MetricResult, in_full: bool) -> Iterator[dict[str, str]]:
+    beside = {"Chance": _figure(metric.chance), "People": _figure(metric.human), "Blind": _figure(metric.blind)}
+    if not in_full:
+        yield {"Metric": name, **_estimate(metric), **beside}
+        return
+    yield {"Metric": name, **_estimate(metric), "p": p_figure(metric.p), **beside}
+    for columns, groups in metric.by.items():
+        for label, group in groups.items():
+            yield {"Metric": f"  {columns} = {label}", **_estimate(group), "p": p_figure(group.p)}
 
 
-def _estimate(estimate: Estimate) -> tuple[str, str, str]:
+def _estimate(estimate: Estimate) -> dict[str, str]:
     interval = "[{:z.3f}, {:z.3f}]".format(*estimate.ci) if estimate.ci else "-"
     ties = f" ({estimate.ties} tied)" if estimate.ties else ""
-    return _value(estimate.value), interval, f"{estimate.n}{ties}"
+    return {"Value": _value(estimate.value), "95% interval": interval, "n": f"{estimate.n}{ties}"}
 
 
 def _value(value: float | None) -> str:

@@ -64,17 +64,6 @@ def lowest_p(found: Discordance, *, is_additive: bool) -> Floats:
     return np.asarray(np.minimum(p, 1))
 
 
-def sign_interval(found: Discordance, alpha: float) -> tuple[float, float]:
-    """For one pair that `is_even`, the leads that the sign test does not reject: Clopper and Pearson's interval."""
-    from scipy.special import betaincinv
-
-    (losses,), (clusters,), (total,) = found.losses(), found.clusters, found.total
-    wins = clusters - losses
-    fewest_wins = betaincinv(wins, losses + 1, alpha / 2)
-    most_wins = betaincinv(wins + 1, losses, 1 - alpha / 2) if losses else 1.0
-    return float(total * (2 * fewest_wins - 1)), float(total * (2 * most_wins - 1))
-
-
 @cache
 def _signs(clusters: int) -> Floats:
     """A column for each way that the clusters could have gone. Of two mirror images, one will do."""

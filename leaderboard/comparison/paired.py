@@ -13,10 +13,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rejoinder.tasks import Jackknife, jackknife, weighted_sum
+from rejoinder.tasks import ALPHA, Jackknife, interval_of_difference, jackknife, weighted_sum
 
 from ..runs.result import ResultError
-from .exact import Discordance, Floats, lowest_p, sign_interval
+from .exact import Discordance, Floats, lowest_p
 
 __all__ = [
     "ALPHA",
@@ -30,11 +30,11 @@ __all__ = [
     "weighted_sum",
 ]
 
-ALPHA = 0.05
 FEWEST_CLUSTERS = 6
 """One run wins all of five clusters by luck more than 5% of the time, so fewer than six are never tested."""
 
 _ROUNDING_NOISE = 1e-10
+_SMALLEST_P = 1e-100
 _PAIRS_AT_ONCE = 32
 
 
@@ -43,7 +43,8 @@ class Tested:
     """A value and its test against zero. `ci` excludes zero only if `p` is under `ALPHA`.
 
     `value` is None if a statistic is undefined. `ci` and `p` are None then too, and also if there are under
-    `FEWEST_CLUSTERS` clusters or leaving one out makes a statistic undefined.
+    `FEWEST_CLUSTERS` clusters or leaving one out makes a statistic undefined. Nor is there a `ci` for a figure that
+    is no share or correlation, and differs by the same amount everywhere.
     """
 
     value: float | None
@@ -63,18 +64,21 @@ def difference(a: Jackknife, b: Jackknife) -> Tested:
         value = 0.0
     if not _has_enough_clusters(a):
         return Tested(value, None, None)
-    runs = _Runs([a, b])
-    (error,), (freedom,), (p,), discordance = runs.test(1, slice(0, 1))
+    (freedom,), (p,) = _Runs([a, b]).test(1, slice(0, 1))
     if math.isnan(p):
         return Tested(value, None, None)
-    margin = float(stdtrit(freedom, 1 - ALPHA / 2) * error)
-    ends = [value - margin, value + margin]
-    if runs.is_additive and discordance.is_even[0]:
-        direction = math.copysign(1, value)
-        ends += [direction * end for end in sign_interval(discordance, ALPHA)]
+    ends = interval_of_difference(a, b)
+    if ends is None:
+        return Tested(value, None, float(p))
+    low, high = ends
     if p >= ALPHA:
-        ends.append(0.0)
-    return Tested(value, (min(ends), max(ends)), float(p))
+        low, high = min(low, 0.0), max(high, 0.0)
+    elif low <= 0 <= high:
+        # The interval allows for rare large differences, which the test need not: they would be as likely either way.
+        # This end is that of the t interval which has the test's p.
+        nearest = value * float(1 - stdtrit(freedom, ALPHA / 2) / stdtrit(freedom, max(p, _SMALLEST_P) / 2))
+        low, high = (nearest, high) if value > 0 else (low, nearest)
+    return Tested(value, (low, high), float(p))
 
 
 def p_values(runs: Sequence[Jackknife]) -> Floats:
@@ -88,7 +92,7 @@ def p_values(runs: Sequence[Jackknife]) -> Floats:
         # Blocks that fit the processor's cache are quicker than whole rows.
         for first in range(row, len(runs), _PAIRS_AT_ONCE):
             others = slice(first, first + _PAIRS_AT_ONCE)
-            _, _, p, _ = stacked.test(row, others)
+            _, p = stacked.test(row, others)
             found[row, others] = found[others, row] = p
     return found
 
@@ -123,8 +127,8 @@ class _Runs:
         self.parts = np.hstack([np.stack([run.parts for run in sample]) for sample in by_sample])
         self.is_additive = all(run.is_additive for run in runs)
 
-    def test(self, row: int, others: slice) -> tuple[Floats, Floats, Floats, Discordance]:
-        """For each of `others` minus the run in `row`: the standard error, its degrees of freedom, and p."""
+    def test(self, row: int, others: slice) -> tuple[Floats, Floats]:
+        """For each of `others` minus the run in `row`: the degrees of freedom, and p."""
         from scipy.special import stdtr
 
         with np.errstate(all="ignore"):
@@ -138,4 +142,4 @@ class _Runs:
             p = np.where(distance > _ROUNDING_NOISE, 2 * stdtr(freedom, -distance / error), 1)
             discordance = Discordance.of(self.parts[others] - self.parts[row])
             p = np.maximum(p, lowest_p(discordance, is_additive=self.is_additive))
-        return error, freedom, np.where(np.isfinite(distance + error), p, np.nan), discordance
+        return freedom, np.where(np.isfinite(distance + error), p, np.nan)

@@ -2,7 +2,7 @@
 
 from tabulate import tabulate
 
-from ..pages import figure, interval, printable
+from ..pages import figure, interval, p_figure, printable
 from .two_runs import Comparison
 
 HEADERS = ("Task", "Metric", "A", "B", "A - B", "95% interval", "Clusters", "p", "Holm p", "Verdict")
@@ -18,8 +18,8 @@ def comparison_rows(comparison: Comparison) -> list[tuple[str, ...]]:
             "-" if row.difference is None else f"{row.difference:+z.3f}",
             interval(row.ci) or "-",
             str(row.clusters),
-            _p(row.p),
-            _p(row.p_holm),
+            p_figure(row.p),
+            p_figure(row.p_holm),
             row.verdict,
         )
         for name, row in comparison.tasks.items()
@@ -42,12 +42,3 @@ def comparison_table(comparison: Comparison) -> str:
     rows = [[printable(cell) for cell in row] for row in comparison_rows(comparison)]
     table = tabulate(rows, HEADERS, disable_numparse=True, colalign=("left", "left", *["right"] * 7, "left"))
     return "\n".join([*map(printable, sides), table, *map(printable, comparison_notes(comparison))])
-
-
-def _p(p: float | None) -> str:
-    if p is None:
-        return "-"
-    if p < 0.001:
-        return "<0.001"
-    # Rounding must not carry a significant p up to 0.050.
-    return "<0.050" if 0.0495 <= p < 0.05 else f"{p:.3f}"

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from ..pages import figure, printable
+from ..pages import figure, p_in_words, printable
 from ..reports.estimates import overall_rows
 from ..reports.sections import ScoredRun, TaskSection, sections
 from ..reports.wording import run_labels, with_interval
@@ -94,12 +94,18 @@ def _row(line: ResultLine, runs: _Runs) -> list[TableCell]:
     for label, run in runs.items():
         if label in line.by_run:
             found = line.by_run[label]
-            row.append(TableCell(with_interval(found), _caveats(entries[label], found)))
+            p = f", {p_in_words(found.p)}" if found.p is not None and _is_an_effect(line) else ""
+            row.append(TableCell(with_interval(found) + p, _caveats(entries[label], found)))
         elif label in entries or line.section.name in run.result.not_applicable:
             row.append(TableCell("n/a"))
         else:
             row.append(TableCell("other items" if line.section.name in run.result.tasks else "not run"))
     return row
+
+
+def _is_an_effect(line: ResultLine) -> bool:
+    spec = line.section.spec
+    return bool(spec and line.metric in spec.metrics and spec.metrics[line.metric].kind in ("mean", "contrast"))
 
 
 def _overall(parts: Sequence[TaskSection], runs: _Runs) -> list[list[TableCell]]:
@@ -131,6 +137,8 @@ def _model_caveats(run: Run) -> tuple[str, ...]:
 
 def _notes(lines: Sequence[ResultLine], runs: Sequence[Run], *, has_overall: bool) -> list[str]:
     notes = ["Brackets hold 95% intervals."]
+    if any(_is_an_effect(line) and found.p is not None for line in lines for found in line.by_run.values()):
+        notes.append("p is two-sided, against chance or else 0, and not corrected for the number of tests.")
     if has_overall:
         notes.append("An overall score is 0 at chance and 1 at best.")
     if any(line.section.is_control for line in lines):
@@ -150,4 +158,4 @@ def _model_columns(label: str, run: Run) -> dict[str, Any]:
 
 def _figure_columns(found: Estimate) -> dict[str, Any]:
     low, high = found.ci or (None, None)
-    return {"value": found.value, "low": low, "high": high, "n": found.n}
+    return {"value": found.value, "low": low, "high": high, "p": found.p, "n": found.n}

@@ -2,11 +2,12 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from rejoinder.tasks import Statistic, Task, TaskError, check_counts_overall, estimate, statistics
+from rejoinder.tasks import Scale, Statistic, Task, TaskError, check_counts_overall, estimate, statistics
 
 from ..runs.figures import overall_result
 from ..runs.result import Estimate, Overall
@@ -24,7 +25,8 @@ def mean_score(task: Task, entry: ScoredRun, scores: Sequence[float], indices: S
     scored = [index for index in indices if entry.records[index].get("tokens") != 0]
     clusters = [task.stimuli[index].cluster_key for index in scored]
     values = np.array([scores[index] for index in scored], dtype=float)
-    return Estimate(**estimate(Statistic.over(clusters, statistics.mean(values))))
+    mean = Statistic.over(clusters, statistics.mean(values), scale=Scale.SHARE if task.spec.prompt else Scale.NUMBER)
+    return Estimate(**estimate(replace(mean, bounds=task.headline_for(entry.model).score_bounds)))
 
 
 def in_reading_order(labels: Sequence[str]) -> list[str]:

@@ -29,6 +29,7 @@ def migrated(text: bytes) -> bytes:
         if result["format_version"] in (1, 2):
             for task in result["tasks"].values():
                 task.pop("figures_sha256", None)
+                _from_format_2(task)
             return json.dumps(result | {"format_version": FORMAT_VERSION}).encode()
     return text
 
@@ -48,6 +49,12 @@ def _from_format_1(result: dict[str, Any]) -> None:
         known = _builtin_tasks().get(name)
         if known and task["hash"] == known["old_hash"]:
             task |= {field: known[field] for field in ("hash", "scoring_hash", "definition")}
+
+
+def _from_format_2(task: dict[str, Any]) -> None:
+    for metric in task["metrics"].values():
+        # It took the stimuli as independent, and follows from `value` and `n`. Today's p goes with the interval.
+        metric.pop("p", None)
 
 
 @cache

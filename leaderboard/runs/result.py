@@ -31,10 +31,11 @@ class Estimate(_Part):
     """The items whose credit a tie decided."""
     few_clusters: Count | None = None
     """The number of clusters, if they are too few for the interval to be trusted."""
+    p: float | None = None
+    """Two-sided, against chance or else 0. It is under 0.05 just where `ci` excludes that value."""
 
 
 class MetricResult(Estimate):
-    p: float | None = None
     chance: float | None = None
     human: float | str | None = None
     blind: float | None = None

@@ -3,10 +3,10 @@
 import ast
 import operator
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import cache, reduce
 from itertools import pairwise, permutations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,8 @@ from .. import limits
 from ..definition.document import Key, Mistake
 from ..errors import suggest
 from ..sources import name_key
+from .bounds import ANY, Bounds
+from .formula_bounds import bounds_of, operands_of
 
 Floats = NDArray[np.float64]
 
@@ -22,6 +24,8 @@ Floats = NDArray[np.float64]
 TIE = 1e-9
 _MOST_CONDITIONS_TO_PERMUTE = 6
 _SAMPLED_ORDERS = 1_000
+_LARGEST_EXPONENT = 700
+_LOG_ADVICE = "Scores are logarithms already: `a - b` is the log of a ratio, and `exp(a)` is a probability."
 _WORD = re.compile(r"""'[^']*'|"[^"]*"|(?P<name>\w+(?:\.\w+)*)(?P<call>\s*\()?""")
 _WITH_EXPONENT = re.compile(r"\d+(\.\d+)?e[+-]?\d+(?![\w.])", re.ASCII | re.IGNORECASE)
 _NUMBER = re.compile(r"\d+(\.\d+)?", re.ASCII)
@@ -31,12 +35,23 @@ _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Mult: operator.mul,
     ast.Div: operator.truediv,
 }
-_FUNCTIONS: dict[str, Callable[[list[Any]], Any]] = {
+_FUNCTIONS: dict[str, Callable[[Sequence[Any]], Any]] = {
     "abs": lambda values: np.abs(values[0]),
+    "exp": lambda values: np.exp(values[0]),
+    "log": lambda values: np.log(values[0]),
     "max": lambda values: reduce(np.maximum, values),
     "min": lambda values: reduce(np.minimum, values),
     "mean": lambda values: sum(values) / len(values),
 }
+
+
+class _Value(NamedTuple):
+    """A part of a formula, from the exact scores and from the nudged ones."""
+
+    exact: Any
+    nudged: Any
+    gain: Any
+    """How far it moves with the scores, and so with their rounding. Two tiny probabilities need not be tied."""
 
 
 class _Ties:
@@ -107,7 +122,7 @@ class Formula:
             case ast.Call(ast.Name(name), operands, []):
                 if name not in _FUNCTIONS:
                     raise Mistake(self._key, f"unknown function '{name}'. {suggest(name, _FUNCTIONS)}")
-                if not operands or (name == "abs" and len(operands) > 1):
+                if not operands or (name in ("abs", "exp", "log") and len(operands) > 1):
                     raise Mistake(self._key, f"wrong number of arguments for {name}().")
             case ast.Call(ast.Constant()):
                 raise Mistake(self._key, "two conditions follow each other. Write a space in a level's name as _.")
@@ -129,12 +144,46 @@ class Formula:
         sizes = np.where((largest > 0) & (largest < 1), largest, 1.0)
         ties = _Ties(tie * sizes, len(scores))
         with np.errstate(all="ignore"):
-            values = np.array(self._value(self._tree, scores, scores, ties)[0], dtype=float)
+            values = np.array(self._value(self._tree, scores, scores, ties).exact, dtype=float)
             for row in np.flatnonzero(ties.found):
                 nudged = scores[row] + sizes[row] * _nudges(len(self.conditions))
                 exact = np.broadcast_to(scores[row], nudged.shape)
-                values[row] = np.mean(self._value(self._tree, exact, nudged, _Ties(tie * sizes[row], len(nudged)))[0])
+                outcomes = self._value(self._tree, exact, nudged, _Ties(tie * sizes[row], len(nudged)))
+                values[row] = np.mean(outcomes.exact)
         return values, int(ties.found.sum())
+
+    def refusal(self, scores: Floats) -> tuple[int, str] | None:
+        """A row of `scores` that `exp` or `log` cannot take, and why."""
+        # Inner calls first, since they spoil the outer ones.
+        for node in reversed(list(ast.walk(self._tree))):
+            match node:
+                case ast.Call(ast.Name("exp" | "log" as name), [argument]):
+                    values = np.broadcast_to(self._plain(argument, scores).exact, len(scores))
+                    for row in np.flatnonzero(values <= 0 if name == "log" else np.abs(values) > _LARGEST_EXPONENT):
+                        return int(row), _why_refused(name, values[row])
+        return None
+
+    def bounds(self, of_scores: Bounds) -> Bounds:
+        """What the formula's value lies between."""
+        return bounds_of(self._tree, of_scores)
+
+    def check_logs(self, of_scores: Bounds) -> None:
+        """Refuse a `log` that no scores could satisfy, before any are computed."""
+        for node in ast.walk(self._tree):
+            match node:
+                case ast.Call(ast.Name("log"), [argument]) if bounds_of(argument, of_scores).high <= 0:
+                    raise Mistake(self._key, f"log() needs a number above 0, and would never get one. {_LOG_ADVICE}")
+
+    def gains(self, scores: Floats) -> Floats:
+        """For each row of `scores`, by how much the formula multiplies their rounding."""
+        return np.broadcast_to(self._plain(self._tree, scores).gain, len(scores))
+
+    @property
+    def is_a_difference(self) -> bool:
+        """True if it is 0 wherever its conditions are equal, and can lie on either side of that."""
+        values, _ = self.evaluate(np.outer([0.3, 0.7], np.ones(len(self.conditions))))
+        bounds = self.bounds(ANY)
+        return bool((np.abs(values) < TIE).all()) and bounds.low < 0 < bounds.high
 
     @property
     def subtracts_twice(self) -> bool:
@@ -155,43 +204,69 @@ class Formula:
             case ast.UnaryOp(operand=denied):
                 return -self._margin(denied, scores)
             case ast.Compare(first, comparisons, others):
-                sides = [self._value(side, scores, scores, _Ties(TIE, len(scores)))[0] for side in (first, *others)]
+                sides = [self._plain(side, scores).exact for side in (first, *others)]
                 gaps = [
                     left - right if isinstance(comparison, ast.Gt) else right - left
                     for comparison, (left, right) in zip(comparisons, pairwise(sides), strict=True)
                 ]
                 return reduce(np.minimum, gaps)
 
-    def _value(self, node: ast.expr, exact: Floats, nudged: Floats, ties: _Ties) -> tuple[Any, Any]:
-        """A node's value from the exact scores and from the nudged ones."""
-        children = [child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr)]
-        pairs = [self._value(child, exact, nudged, ties) for child in children if not isinstance(child, ast.Name)]
-        sides = [list(side) for side in zip(*pairs, strict=True)]
+    def _plain(self, node: ast.expr, scores: Floats) -> _Value:
+        with np.errstate(all="ignore"):
+            return self._value(node, scores, scores, _Ties(TIE, len(scores)))
+
+    def _value(self, node: ast.expr, exact: Floats, nudged: Floats, ties: _Ties) -> _Value:
+        operands = [self._value(operand, exact, nudged, ties) for operand in operands_of(node)]
         match node:
             case ast.Constant(value=str(name)):
                 column = self.conditions.index(_condition(name))
-                return exact[:, column], nudged[:, column]
+                return _Value(exact[:, column], nudged[:, column], 1.0)
             case ast.Constant(value=int() | float() as number):
-                return np.float64(number), np.float64(number)
+                return _Value(np.float64(number), np.float64(number), 0.0)
             case ast.BinOp(op=op):
-                return _ARITHMETIC[type(op)](*sides[0]), _ARITHMETIC[type(op)](*sides[1])
+                left, right = operands
+                apply = _ARITHMETIC[type(op)]
+                return _Value(apply(left.exact, right.exact), apply(left.nudged, right.nudged), _gain(node, operands))
             case ast.UnaryOp(op=sign):
                 base = 1 if isinstance(sign, ast.Not) else 0
-                return base - pairs[0][0], base - pairs[0][1]
+                return _Value(base - operands[0].exact, base - operands[0].nudged, operands[0].gain)
             case ast.Call(func=ast.Name(name)):
-                return _FUNCTIONS[name](sides[0]), _FUNCTIONS[name](sides[1])
+                exacts, nudgeds, _ = zip(*operands, strict=True)
+                return _Value(_FUNCTIONS[name](exacts), _FUNCTIONS[name](nudgeds), _gain(node, operands))
             case ast.BoolOp(op=joiner):
-                truth = _FUNCTIONS["min" if isinstance(joiner, ast.And) else "max"](sides[0])
+                truth = _FUNCTIONS["min" if isinstance(joiner, ast.And) else "max"]([one.exact for one in operands])
             case ast.Compare(ops=ops):
                 truth = 1.0
-                for comparison, (left, right) in zip(ops, pairwise(pairs), strict=True):
-                    margin = left[0] - right[0]
-                    is_tied = np.abs(margin) <= ties.within
+                for comparison, (left, right) in zip(ops, pairwise(operands), strict=True):
+                    margin = left.exact - right.exact
+                    is_tied = np.isfinite(margin) & (np.abs(margin) <= ties.within * np.maximum(left.gain, right.gain))
                     ties.found |= is_tied
-                    margin = np.where(is_tied, left[1] - right[1] - margin, margin)
+                    margin = np.where(is_tied, left.nudged - right.nudged - margin, margin)
                     holds = margin > 0 if isinstance(comparison, ast.Gt) else margin < 0
                     truth = truth * np.where(np.isfinite(margin), holds, np.nan)
-        return truth, truth
+        return _Value(truth, truth, 1.0)
+
+
+def _gain(node: ast.expr, operands: Sequence[_Value]) -> Any:
+    first, last = operands[0], operands[-1]
+    match node:
+        case ast.BinOp(op=ast.Mult()):
+            return np.maximum(first.gain * abs(last.exact), last.gain * abs(first.exact))
+        case ast.BinOp(op=ast.Div()):
+            return np.maximum(first.gain, last.gain * abs(first.exact / last.exact)) / abs(last.exact)
+        case ast.Call(ast.Name("exp")):
+            return first.gain * np.exp(first.exact)
+        case ast.Call(ast.Name("log")):
+            return first.gain / abs(first.exact)
+    return reduce(np.maximum, [operand.gain for operand in operands])
+
+
+def _why_refused(function: str, value: float) -> str:
+    if function == "log":
+        advice = _LOG_ADVICE if value < 0 else "Add a small number to it, as in `log(a + 1e-6)`."
+        return f"log() needs a number above 0, and gets {value:z.6g}. {advice}"
+    size = "large" if value > 0 else "small"
+    return f"exp({value:.6g}) is too {size} to compute with. Subtract first, as in `exp(a - b)`, or leave out `exp`."
 
 
 def _condition(name: str) -> str:

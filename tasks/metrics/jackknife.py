@@ -1,16 +1,17 @@
 """How a statistic moves when one cluster is left out. Intervals and the paired test both rest on this."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .bounds import Bounds
 from .formula import Floats
-from .statistics import Ratio, Statistic
+from .statistics import Ratio, Scale, Statistic
 
 ROUNDING_NOISE = 1e-10
 
@@ -30,17 +31,65 @@ class Sample(NamedTuple):
     """Equal for two runs wherever they did the same."""
 
 
+class Component(NamedTuple):
+    """One statistic, with all that its interval rests on."""
+
+    value: float
+    clusters: Clusters
+    cluster_sizes: Floats
+    sample: Sample
+    scale: Scale
+    bounds: Bounds
+    is_mean: bool
+    weight: float = 1.0
+    """What it is multiplied by in a sum."""
+
+
 @dataclass(frozen=True)
 class Jackknife:
     """One run's statistic, or a weighted sum of several. `value` is NaN where it is undefined."""
 
     value: float
-    samples: Mapping[Clusters, Sample]
-    is_additive: bool
-    """True if the samples' parts add up to the value, apart from a constant."""
+    bounds: Bounds
+    components: tuple[Component, ...]
+
+    @property
+    def is_additive(self) -> bool:
+        """True if the samples' parts add up to the value, apart from a constant."""
+        return all(component.is_mean for component in self.components)
+
+    @cached_property
+    def samples(self) -> dict[Clusters, Sample]:
+        """Statistics with the same cluster names are added cluster by cluster, which keeps their covariance.
+
+        Where names agree by accident that does no harm. Statistics over other clusters count as independent.
+        """
+        samples: dict[Clusters, Sample] = {}
+        for component in self.components:
+            weight, sample = component.weight, component.sample
+            so_far = samples.get(component.clusters, Sample(np.zeros(1), math.inf, np.zeros(1)))
+            samples[component.clusters] = Sample(
+                so_far.deviations + weight * sample.deviations,
+                min(so_far.freedom, sample.freedom),
+                so_far.parts + weight * sample.parts,
+            )
+        return samples
 
 
 def jackknife(statistic: Statistic) -> Jackknife:
+    component = Component(
+        value=statistic.value,
+        clusters=statistic.clusters,
+        cluster_sizes=np.asarray(np.bincount(statistic.cluster_of, statistic.observation_sizes), dtype=float),
+        sample=_sample(statistic),
+        scale=statistic.scale,
+        bounds=statistic.bounds or statistic.scale.bounds,
+        is_mean=isinstance(statistic.weighted, Ratio),
+    )
+    return Jackknife(component.value, component.bounds, (component,))
+
+
+def _sample(statistic: Statistic) -> Sample:
     """The statistic is computed once without each cluster or, if they are very many, each group of clusters."""
     group_of = _groups(len(statistic.clusters))
 
@@ -51,7 +100,7 @@ def jackknife(statistic: Statistic) -> Jackknife:
     weighted = statistic.weighted
     if np.count_nonzero(sizes) < 2:
         unknown = np.full(max(1, len(sizes)), np.nan)
-        return Jackknife(statistic.value, {statistic.clusters: Sample(unknown, 1.0, unknown)}, is_additive=False)
+        return Sample(unknown, 1.0, unknown)
     with np.errstate(all="ignore"):
         if isinstance(weighted, Ratio):
             amounts = per_group(weighted.amounts)
@@ -64,30 +113,19 @@ def jackknife(statistic: Statistic) -> Jackknife:
                 # Unequal factors, so that two changes in one cluster do not cancel.
                 parts = per_group(statistic.outcomes * (2 + np.cos(np.arange(len(statistic.outcomes)))))
         scale, freedom = _allowing_for_sizes(sizes)
-        sample = Sample(scale * (without.mean() - without), freedom, parts)
-    return Jackknife(statistic.value, {statistic.clusters: sample}, isinstance(weighted, Ratio))
+        return Sample(scale * (without.mean() - without), freedom, parts)
 
 
 def weighted_sum(terms: Iterable[tuple[float, Jackknife]], constant: float = 0.0) -> Jackknife:
-    """`constant` plus the sum of weight times statistic.
-
-    Statistics with the same cluster names are added cluster by cluster, which keeps their covariance. Where names
-    agree by accident that does no harm. Statistics over other clusters count as independent.
-    """
+    """`constant` plus the sum of weight times statistic."""
     value = constant
-    samples: dict[Clusters, Sample] = {}
-    is_additive = True
+    bounds = Bounds(constant, constant)
+    components: list[Component] = []
     for weight, term in terms:
         value += weight * term.value
-        is_additive = is_additive and term.is_additive
-        for clusters, sample in term.samples.items():
-            so_far = samples.get(clusters, Sample(np.zeros(1), math.inf, np.zeros(1)))
-            samples[clusters] = Sample(
-                so_far.deviations + weight * sample.deviations,
-                min(so_far.freedom, sample.freedom),
-                so_far.parts + weight * sample.parts,
-            )
-    return Jackknife(value, samples, is_additive)
+        bounds += Bounds(weight, weight) * term.bounds
+        components += [component._replace(weight=weight * component.weight) for component in term.components]
+    return Jackknife(value, bounds, tuple(components))
 
 
 @lru_cache(maxsize=16)

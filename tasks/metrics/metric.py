@@ -14,17 +14,19 @@ from ..abilities import Ability, ModelKind
 from ..definition.document import Key, Mistake
 from ..definition.spec import REGION, MetricSpec, TaskSpec
 from ..errors import suggest
-from ..measures import Of
+from ..measures import MEASURES, Measure, Of
 from ..sources import name_key, plain_label
 from ..stimuli.building import Stimulus, by_item
 from ..stimuli.matching import alike, matches, value_of
 from . import statistics
+from .bounds import ANY, UP_TO_ZERO, ZERO_TO_ONE, Bounds
 from .formula import Floats
-from .intervals import few_clusters, interval
+from .intervals import estimate_of
+from .jackknife import jackknife
 from .measures import Record
 from .statistics import Scale, Statistic
 
-FIGURES_REVISION = 1
+FIGURES_REVISION = 2
 """Today's definitions. Raise it when the same scores give other figures, so that stored ones are derived afresh."""
 
 METRIC_KINDS: dict[str, type["Metric"]] = {}
@@ -143,9 +145,10 @@ class Metric(ABC):
         """Whatever else of the data decides the figures, for the task's hash. The order of the rows must not show."""
         return []
 
-    def extra_figures(self, statistic: Statistic) -> dict[str, Any]:
-        """What a result holds beside the value, its interval and n."""
-        return {}
+    @property
+    def null_value(self) -> float | None:
+        """What its p is a test of. With None it has no p."""
+        return (self.spec.chance or 0.0) if self.scale is Scale.CORRELATION and not self.ignores_scores else None
 
     def order_of_findings(self) -> str:
         return "The items are in the order of the data."
@@ -183,6 +186,25 @@ class Metric(ABC):
             return False
         assert self.model, "what a record holds depends on the kind of model, so use `for_model`"
         return self.task.score.method(self.model).is_per_token
+
+    @property
+    def score_bounds(self) -> Bounds:
+        """What the measured values lie between: for this kind of model or, before `for_model`, for any."""
+        if self.task.prompt:
+            return ZERO_TO_ONE
+        measures = self._measures()
+        return UP_TO_ZERO if measures and all(measure.is_a_logprob for measure in measures) else ANY
+
+    def _measures(self) -> list[Measure]:
+        """What may be measured. A pair scorer's own number is no measure."""
+        if self.spec.measured:
+            return [self.spec.measured]
+        scoring = self.task.score
+        has_tokens = self.task.text or (self.model and Ability.RESPONSE_TOKENS in self.model.gives)
+        if not (scoring and has_tokens):
+            return []
+        methods = [scoring.method(self.model)] if self.model else [scoring.causal, scoring.masked]
+        return [MEASURES[method.measure or "total_logprob"] for method in methods]
 
     def for_model(self, model: ModelKind) -> Self:
         """The metric as it reads the records of this kind of model."""
@@ -232,8 +254,8 @@ class Metric(ABC):
 
     def summary(self, records: Sequence[Record]) -> dict[str, Any]:
         """The metric as `result.json` holds it."""
-        statistic = self.statistic(records)
-        summary = estimate(statistic) | self.extra_figures(statistic)
+        null = self.null_value
+        summary = estimate(self.statistic(records), null)
         if self.spec.chance is not None:
             summary["chance"] = self.spec.chance
         if self.is_baseline:
@@ -242,7 +264,7 @@ class Metric(ABC):
             summary["revision"] = self.revision
         for columns, groups in self.breakdowns.items():
             summary.setdefault("by", {})[columns] = {
-                label: estimate(self.statistic(records, group)) for label, group in groups.items()
+                label: estimate(self.statistic(records, group), null) for label, group in groups.items()
             }
         return summary
 
@@ -336,16 +358,9 @@ class ItemMean(Metric):
                 yield Finding(item, (math.inf,), "Undefined")
 
 
-def estimate(statistic: Statistic) -> dict[str, Any]:
-    """A statistic's value, interval and counts, as `result.json` holds them."""
-    figures: dict[str, Any] = {"value": None, "ci": None, "n": statistic.n}
-    value = statistic.value
-    if math.isfinite(value):
-        figures["value"] = round(value, 10)
-        ends = interval(statistic)
-        if ends:
-            figures["ci"] = [round(end, 10) for end in ends]
-        figures |= few_clusters([statistic])
+def estimate(statistic: Statistic, null: float | None = None) -> dict[str, Any]:
+    """A statistic's value, interval and counts, as `result.json` holds them, and its p against a `null` value."""
+    figures = estimate_of(jackknife(statistic), null) | {"n": statistic.n}
     if statistic.ties:
         figures["ties"] = statistic.ties
     return figures

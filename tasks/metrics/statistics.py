@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..seeded import draw
+from .bounds import ANY, MINUS_ONE_TO_ONE, ZERO_TO_ONE, Bounds
 from .formula import Floats
 
 _TINY_SCORES = 1e-4
@@ -27,6 +28,10 @@ class Scale(Enum):
     SHARE = "from 0 to 1"
     CORRELATION = "from -1 to 1"
     NUMBER = "any"
+
+    @property
+    def bounds(self) -> Bounds:
+        return {Scale.SHARE: ZERO_TO_ONE, Scale.CORRELATION: MINUS_ONE_TO_ONE, Scale.NUMBER: ANY}[self]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +58,8 @@ class Statistic:
     """How much each observation counts, if they differ and `weighted` is no `Ratio`."""
     outcomes: Floats | None = None
     """What the model made of each observation, if `weighted` is no `Ratio`. It shows where two runs differ at all."""
+    bounds: Bounds | None = None
+    """The values that it can take, if they are not those of its scale. A difference of two shares is such a share."""
 
     @classmethod
     def over(
@@ -137,13 +144,6 @@ def _ranks(values: Floats) -> Weighted:
         return np.asarray((counts.cumsum(1) - counts / 2).take(level_of, axis=1))
 
     return ranks
-
-
-def correlation_p(r: float, n: int) -> float | None:
-    """Two-sided, from Student's t. It takes the observations as independent, which the interval does not."""
-    from scipy.special import betainc
-
-    return float(betainc((n - 2) / 2, 0.5, max(0.0, 1 - r * r))) if n > 2 and np.isfinite(r) else None
 
 
 def best_f1(scores: Floats, correct: NDArray[np.bool_]) -> Weighted:

@@ -29,7 +29,7 @@ def test_the_tutorial_gives_what_it_shows(cli, tmp_path, monkeypatch):
     shown_check, shown_runs = blocks("text")
     assert printed[0] == shown_check
     found, shown = ([float(number) for number in DECIMAL.findall(text)] for text in (printed[1], shown_runs))
-    assert len(shown) == 32
+    assert len(shown) == 34
     assert found == pytest.approx(shown, abs=0.002)
     assert "(causal," in printed[1] and "(masked," in printed[1]
 

@@ -35,7 +35,11 @@ def test_a_contrast_averaged_over_a_factor(load):
     found = task.summarize([{"score": score} for score in scores.flat])
     ratings = [n * 7 % 10 for n in range(10)]
     expected = stats.spearmanr((scores[:, :, 0] - scores[:, :, 1]).mean(1), ratings)
-    assert (found["m"]["value"], found["m"]["p"], found["m"]["n"]) == pytest.approx((*expected, 10))
+    assert (found["m"]["value"], found["m"]["n"]) == pytest.approx((expected[0], 10))
+    contrasts, r = (scores[:, :, 0] - scores[:, :, 1]).mean(1), expected[0]
+    without = [stats.spearmanr(np.delete(contrasts, item), np.delete(ratings, item))[0] for item in range(10)]
+    t = np.arctanh(r) * (1 - r**2) / np.sqrt(9 * np.var(without))
+    assert found["m"]["p"] == pytest.approx(2 * stats.t.sf(abs(t), 9))
     assert found["one"]["value"] == pytest.approx(stats.spearmanr(scores[:, 0, 0] - scores[:, 0, 1], ratings)[0])
     assert (found["one"]["blind"], found["mean"]["value"]) == pytest.approx((expected[0], scores[:, :, 0].mean()))
 

@@ -1,5 +1,8 @@
 """The default intervals: against textbook values, and in seeded simulations whose true values are known."""
 
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,10 +11,17 @@ from scipy import stats
 
 from rejoinder.tasks import FEWEST_CLUSTERS_TO_COVER, Scale, Statistic, Term, estimate, load_task, overall_estimate
 from rejoinder.tasks.metrics import statistics
-from rejoinder.tasks.metrics.intervals import interval, interval_of_sum
 
-UNEQUAL = np.repeat(np.arange(8), [3, 5, 8, 10, 14, 20, 30, 50])
+COVERAGE = runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "coverage.py"))
 TEN_BY_TEN = np.repeat(np.arange(10), 10)
+
+
+def interval(statistic):
+    return tuple(estimate(statistic)["ci"])
+
+
+def interval_of_sum(terms):
+    return tuple(overall_estimate(dict(enumerate(terms)))["ci"])
 
 
 def over(clusters, weighted, scale):
@@ -62,71 +72,38 @@ def test_a_correlation_has_the_jackknife_s_interval_on_fisher_s_z():
     )
 
 
-def clustered_share(random, rate, icc, clusters):
-    rates = random.beta(rate * (1 / icc - 1), (1 - rate) * (1 / icc - 1), clusters[-1] + 1)
-    return [mean_of(random.rand(len(clusters)) < rates[clusters], clusters)]
+STUDIES = {name: (study, sizes) for name, study, sizes in COVERAGE["DESIGNS"] + COVERAGE["PAIRS"]}
 
 
-def normal(random, clusters):
-    return (random.normal(size=clusters[-1] + 1)[clusters] + random.normal(size=len(clusters))) / 2**0.5
-
-
-def correlated(random, r, clusters, ranked):
-    x = normal(random, clusters)
-    y = r * x + (1 - r * r) ** 0.5 * normal(random, clusters)
-    return [over(clusters, statistics.correlation(x, y, ranked=ranked), Scale.CORRELATION)]
-
-
-def tokens(random):
-    tested = random.randint(10, 50, 20)
-    right = random.binomial(tested, random.beta(19, 1, 20))
-    return [over(range(20), statistics.ratio(right.astype(float), tested.astype(float)), Scale.SHARE)]
-
-
-def f1(random):
-    correct = np.tile([True, False], 40)
-    return [over(np.arange(80) // 4, statistics.best_f1(2 * correct + random.normal(size=80), correct), Scale.SHARE)]
-
-
-def best_f1_of_two_normals():
-    thresholds = np.linspace(-1, 3, 4001)
-    hits, false_alarms = stats.norm.sf(thresholds, 2), stats.norm.sf(thresholds)
-    return np.max(2 * hits / (1 + hits + false_alarms))
-
-
-def three_tasks(random, shared):
-    ease = random.normal(size=30 if shared else (3, 30))
-    right = ease + random.normal(size=(3, 30)) < 2**0.5 * stats.norm.ppf(0.9)
-    return [mean_of(row, None if shared else range(30 * n, 30 * n + 30)) for n, row in enumerate(right)]
-
-
-STUDIES = {
-    "share, equal clusters": (0.95, lambda random: clustered_share(random, 0.95, 0.3, TEN_BY_TEN)),
-    "share, unequal clusters": (0.6, lambda random: clustered_share(random, 0.6, 0.2, UNEQUAL)),
-    "mostly ties": (0.58, lambda random: [mean_of(random.choice([0, 0.5, 1], 20, p=[0.02, 0.8, 0.18]))]),
-    "mrr": (0.75, lambda random: [mean_of(1 / random.choice([1, 2, 4], 12, p=[0.6, 0.2, 0.2]))]),
-    "tokens": (0.95, tokens),
-    "f1": (best_f1_of_two_normals(), f1),
-    "spearman": (6 / np.pi * np.arcsin(0.25), lambda random: correlated(random, 0.5, UNEQUAL, True)),
-    "pearson near 1": (0.97, lambda random: correlated(random, 0.97, np.arange(30), False)),
-    "per item": (0.76, lambda random: [mean_of(1 - 2 * random.beta(3, 22, 10), scale=Scale.CORRELATION)]),
-    "mean": (0, lambda random: [mean_of(normal(random, UNEQUAL), UNEQUAL, Scale.NUMBER)]),
-    "difference of shares": (0.07, lambda random: [mean_of(random.rand(30) < 0.07, scale=Scale.NUMBER)]),
-    "tasks on the same items": (0.9, lambda random: three_tasks(random, True)),
-    "tasks on other items": (0.9, lambda random: three_tasks(random, False)),
-}
-
-
-@pytest.mark.parametrize("name", STUDIES)
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Share 0.95, 10 clusters of 10, ICC 0.3",
+        "Share 0.6, 8 clusters of 3 to 50, ICC 0.2",
+        "Share, 20 items, 80% of them tied",
+        "MRR 0.95, 20 items",
+        "Token accuracy 0.9, 10 items, ICC 0.1",
+        "F1 0.9, 30 items of 5 candidates",
+        "Spearman 0.4, 8 clusters of 3 to 50, ICC 0.5",
+        "Pearson 0.98, 8 clusters of 10, ICC 0.5",
+        "Spearman per item 0.9, 12 items of 4 texts",
+        "Mean, 10 clusters of 2 and two of 40, ICC 0.3",
+        "Difference of two shares 0.07, 30 items",
+        "Distance 0.1, 8 items",
+        "Overall, four shares of 0.7 on the same 30 items",
+        "Overall, four shares of 0.9 on 30 items each",
+        "Shares 0.75 and 0.7, alike, 10 items",
+        "Shares 0.9 and 0.7, 8 clusters of 3 to 50",
+        "Spearman 0.95 and 0.5, 8 texts",
+        "Spearman 0.5 and 0.4, alike, 10 clusters of 10",
+        "Overall, a share and a correlation, 8 clusters of 3 to 50",
+    ],
+)
 def test_intervals_cover_without_needless_width(name):
-    truth, draw = STUDIES[name]
-    random = np.random.RandomState(0)
-    studies = [draw(random) for _ in range(600)]
-    low, high = np.array([interval_of_sum([Term(part, 1 / len(study)) for part in study]) for study in studies]).T
-    assert np.mean((low <= truth) & (truth <= high)) >= 0.92
-    # Against an interval that knew the true standard error.
-    values = [np.mean([part.value for part in study]) for study in studies]
-    assert np.mean(high - low) < 1.55 * 2 * 1.96 * np.std(values)
+    is_pair = name in [pair[0] for pair in COVERAGE["PAIRS"]]
+    found = COVERAGE["measure"](*STUDIES[name], 400, is_pair=is_pair, observations=60_000)
+    assert found.coverage >= 0.92
+    assert found.width < (2.2 if is_pair else 1.8) * found.spread
 
 
 def test_twelve_of_twelve_on_every_task_is_no_point():

@@ -9,14 +9,17 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import precision_recall_curve
 
-from rejoinder.tasks import Statistic, load_task
+from rejoinder.tasks import Statistic, estimate, load_task
 from rejoinder.tasks.definition.document import Mistake
 from rejoinder.tasks.metrics import statistics
 from rejoinder.tasks.metrics.formula import Formula
-from rejoinder.tasks.metrics.intervals import interval
 
 LEVELS = st.integers(0, 3)  # Few, so that ties are common.
 CANDIDATES = st.lists(st.tuples(LEVELS, st.booleans()), min_size=2, max_size=6)
+
+
+def interval(statistic):
+    return estimate(statistic)["ci"]
 
 
 def evaluate(source, **scores):
@@ -149,18 +152,13 @@ def test_the_accepted_candidates_are_those_of_the_best_f1(candidates):
     assert 2 * (accepted & correct).sum() / (accepted.sum() + correct.sum()) == pytest.approx(f1(scores, 2 * correct))
 
 
-def test_p_equals_scipy_s():
-    r, p = stats.spearmanr(*np.random.RandomState(0).normal(size=(2, 30)))
-    assert statistics.correlation_p(r, 30) == pytest.approx(p)
-
-
 def test_an_interval_counts_whole_clusters():
     values = np.random.RandomState(0).normal(size=200)
     names = [f"{number:03}" for number in range(200)]
     low, high = interval(Statistic.over(names, statistics.mean(values)))
     assert high - low == pytest.approx(2 * 1.96 * stats.sem(values), rel=0.08)
     tenfold = Statistic.over(names[::-1] * 10, statistics.mean(np.tile(values[::-1], 10)))
-    assert interval(tenfold) == pytest.approx((low, high))
+    assert interval(tenfold) == pytest.approx([low, high])
     assert interval(Statistic.over(["one"] * 200, statistics.mean(values))) is None
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -74,11 +74,6 @@ class _Correlation(_OfRatings):
                     (value,) = self._correlation(records, members)(np.ones((1, len(members))))
                 values[item] = float(np.nan_to_num(value))
         return values
-
-    def extra_figures(self, statistic: Statistic) -> dict[str, Any]:
-        if self.spec.per_item:
-            return {}
-        return {"p": statistics.correlation_p(statistic.value, statistic.n)}
 
 
 class Spearman(_Correlation):

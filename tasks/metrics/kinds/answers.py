@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -170,7 +170,7 @@ class Distance(_QuestionMean):
     """The total variation distance from people's answers: the share of the model's that would have to change."""
 
     key = "distance"
-    # Not a share, which would pass for one where higher is better.
+    # It has a share's interval. To the views it is none, or it would pass for one where higher is better.
     scale = Scale.NUMBER
     requires = (("prompt",), ("ratings",))
     is_always_drawn = True
@@ -184,6 +184,9 @@ class Distance(_QuestionMean):
         # Options that stand for one rating count as one.
         overlap = sum(min(shares[ratings == rating].sum(), np.mean(given == rating)) for rating in np.unique(ratings))
         return max(0.0, 1 - float(overlap))
+
+    def compute(self, records: Sequence[Record], indices: Sequence[int]) -> Statistic:
+        return replace(super().compute(records, indices), scale=Scale.SHARE)
 
     def order_of_findings(self) -> str:
         return "First come the items whose answers are furthest from people's."
@@ -218,9 +221,6 @@ class ExpectedRating(OfAnswers):
         firsts = list(expected)
         statistic = self.over_stimuli(firsts, statistics.correlation(values, self.ratings(firsts), ranked=True))
         return replace(statistic, outcomes=values)
-
-    def extra_figures(self, statistic: Statistic) -> dict[str, Any]:
-        return {"p": statistics.correlation_p(statistic.value, statistic.n)}
 
     def rated_values(self, records: Sequence[Record]) -> dict[int, float]:
         return {first: value for first, value in self._expected(records, self.indices).items() if np.isfinite(value)}

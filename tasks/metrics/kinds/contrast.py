@@ -1,7 +1,6 @@
 """Agreement with people where they judged a whole item, and the model's judgment is a contrast of its conditions."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -18,11 +17,11 @@ from .formulas import OfConditions
 _ROUNDING = 1e-7
 
 
-def _equalled(values: Floats, within: float) -> Floats:
+def _equalled(values: Floats, within: Floats) -> Floats:
     """Each run of values that lie `within` of their neighbours becomes its lowest."""
     order = np.argsort(values)
     in_order = values[order]
-    starts_a_run = np.concatenate([[True], ~(np.diff(in_order) <= within)])
+    starts_a_run = np.concatenate([[True], ~(np.diff(in_order) <= np.maximum(within[order][:-1], within[order][1:]))])
     result = np.empty(len(values))
     result[order] = in_order[starts_a_run][np.cumsum(starts_a_run) - 1]
     return result
@@ -54,14 +53,12 @@ class Contrast(OfConditions):
         """By each item's first stimulus."""
         values, _ = self.item_values(records, indices)
         largest = float(np.abs(self.measured(records, indices)).max())
-        equalled = _equalled(np.array(list(values.values())), min(1.0, largest) * _ROUNDING)
+        gains = self.formula.gains(self._table(records, self.items(indices)))
+        equalled = _equalled(np.array(list(values.values())), min(1.0, largest) * _ROUNDING * gains)
         return {members[0]: float(value) for members, value in zip(self.items(indices).values(), equalled, strict=True)}
 
     def rated_values(self, records: Sequence[Record]) -> dict[int, float]:
         return self._contrasts(records, self.indices)
-
-    def extra_figures(self, statistic: Statistic) -> dict[str, Any]:
-        return {"p": statistics.correlation_p(statistic.value, statistic.n)}
 
     def order_of_findings(self) -> str:
         return WIDEST_GAP_FIRST

@@ -3,20 +3,23 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import compress
 from typing import ClassVar
 
 import numpy as np
 
 from ...definition.document import Mistake
 from ...definition.spec import REGION
-from ...errors import suggest
+from ...errors import TaskError, suggest
 from ...sources import name_key
 from ...stimuli.building import Stimulus
 from ...stimuli.design import unknown_name
+from ..bounds import ANY
 from ..formula import TIE, Floats, Formula
 from ..measures import DECIMALS, Record
 from ..metric import Finding, ItemMean
-from ..statistics import Scale
+from ..statistics import Scale, Statistic
 
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
 
@@ -64,6 +67,7 @@ class OfConditions(ItemMean):
         cause = self._unknown_condition(conditions) or self._ambiguity(conditions) or self._sum_of_means(sums)
         if cause:
             raise Mistake(key, cause)
+        self.formula.check_logs(self.score_bounds)
 
     def _unknown_condition(self, conditions: list[str]) -> str | None:
         if not self._kept:
@@ -142,14 +146,19 @@ class OfConditions(ItemMean):
             # Each stored mean is rounded, and its token count multiplies that error.
             longest = max(records[index]["tokens"] for index in indices)
             tie = len(self.formula.conditions) * longest * 10**-DECIMALS
-        values, ties = self.formula.evaluate(self._table(records, items), tie)
-        by_item = dict(zip(items, values.tolist(), strict=True))
-        for index in indices:
-            question = self.stimuli[index].question
-            if question and records[index].get("unanswered") == len(question.showings):
-                # Its options' scores of 0 are no answer, and must not pass for one.
-                by_item[self.stimuli[index].item] = 0.0 if self.is_claim else math.nan
-        return by_item, ties
+        table = self._table(records, items)
+        # Its options' scores of 0 are no answer, and must not pass for one.
+        is_answered = np.array([not self._lacks_an_answer(records, members) for members in items.values()])
+        if refusal := self.formula.refusal(table[is_answered]):
+            row, cause = refusal
+            raise TaskError(f"The metric '{self.name}', item {list(compress(items, is_answered))[row]}: {cause}")
+        values, ties = self.formula.evaluate(table, tie)
+        values[~is_answered] = 0.0 if self.is_claim else math.nan
+        return dict(zip(items, values.tolist(), strict=True)), ties
+
+    def _lacks_an_answer(self, records: Sequence[Record], members: Sequence[int]) -> bool:
+        asked = ((self.stimuli[index].question, records[index]) for index in members)
+        return any(question and record.get("unanswered") == len(question.showings) for question, record in asked)
 
 
 class Mean(OfConditions):
@@ -158,6 +167,20 @@ class Mean(OfConditions):
     key = "mean"
     scale = Scale.NUMBER
     is_claim = False
+
+    def compute(self, records: Sequence[Record], indices: Sequence[int]) -> Statistic:
+        bounds = self.formula.bounds(self.score_bounds)
+        # It is made of shares if it is bounded whatever the scores, as a comparison is, or compares answers' shares.
+        counts = math.isfinite(self.formula.bounds(ANY).width)
+        compares_answers = self.task.prompt and bounds.low >= -1 and bounds.high <= 1
+        scale = Scale.SHARE if (counts or compares_answers) and bounds.width else Scale.NUMBER
+        return replace(super().compute(records, indices), scale=scale, bounds=bounds)
+
+    @property
+    def null_value(self) -> float | None:
+        if self.spec.chance is None and self.formula.is_a_difference:
+            return 0.0
+        return self.spec.chance
 
 
 class Holds(OfConditions):

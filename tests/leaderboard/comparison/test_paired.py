@@ -1,15 +1,19 @@
 """The paired test: against textbook values, and in seeded simulations. `pytest -s` prints the simulated rates."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import stats
+from scipy.special import gammaln
 
 from rejoinder.leaderboard import ResultError
 from rejoinder.leaderboard.comparison import compare_statistics, paired
 from rejoinder.leaderboard.comparison.paired import difference, holm, jackknife, p_values, weighted_sum
-from rejoinder.tasks import Statistic
+from rejoinder.tasks import Scale, Statistic
 from rejoinder.tasks.metrics import statistics
 
 CONVERSATION = np.repeat(np.arange(19), np.arange(8, 45, 2))
@@ -27,16 +31,25 @@ def mean_over(values, clusters=None):
     return Statistic.over(list(map(str, clusters)), statistics.mean(np.asarray(values, dtype=float)))
 
 
+def share_of(values, clusters=None):
+    return replace(mean_over(values, clusters), scale=Scale.SHARE)
+
+
+def correlation_of(scores, rated, clusters):
+    correlation = statistics.correlation(np.asarray(scores, dtype=float), np.asarray(rated, dtype=float), ranked=True)
+    return Statistic.over(list(map(str, clusters)), correlation, scale=Scale.CORRELATION)
+
+
 def suite(random, advantage=0.0, items=300):
     """Two models on tasks shaped like the standard suite's. Each has its own luck with every cluster."""
     pairs, leads = {}, (advantage, 0.0)
     ease, luck = random.normal(size=items), random.normal(size=(2, items))
     for name, bar in SHARES.items():
         abilities = ease + 0.5 * luck + random.normal(size=(2, items))
-        pairs[name] = [mean_over(ability + lead > bar) for ability, lead in zip(abilities, leads, strict=True)]
+        pairs[name] = [share_of(ability + lead > bar) for ability, lead in zip(abilities, leads, strict=True)]
     ease = random.normal(size=len(CONVERSATION))
     pairs["selection"] = [
-        mean_over(ease + random.normal(lead, 0.4, 19)[CONVERSATION] + random.normal(size=len(ease)) > 0.8, CONVERSATION)
+        share_of(ease + random.normal(lead, 0.4, 19)[CONVERSATION] + random.normal(size=len(ease)) > 0.8, CONVERSATION)
         for lead in leads
     ]
     rated = np.clip(random.normal(2.3, 1.2, 100) + random.normal(0, 0.4, 10)[CONTEXT], 1, 5).round()
@@ -44,8 +57,7 @@ def suite(random, advantage=0.0, items=300):
     for lead in leads:
         slope, offset = random.normal(0.4 + lead, 0.3, 10)[CONTEXT], random.normal(0, 0.4, 10)[CONTEXT]
         scores = slope * (rated - rated.mean()) + offset + random.normal(size=100)
-        correlation = statistics.correlation(scores, rated, ranked=True)
-        pairs["spearman"].append(Statistic.over(list(map(str, CONTEXT)), correlation))
+        pairs["spearman"].append(correlation_of(scores, rated, CONTEXT))
     return pairs
 
 
@@ -98,8 +110,9 @@ def test_sums_keep_the_covariance_of_shared_clusters_and_follow_welch_for_others
     random = np.random.RandomState(0)
     x, y, z = random.normal(size=30), random.normal(size=30), random.normal(0, 3, 8)
     terms = zip((2, 1, -1), (jackknife(mean_over(values)) for values in (x, y, z)), strict=True)
-    expected = stats.ttest_ind(2 * x + y + 5, z, equal_var=False).confidence_interval()
-    assert interval(weighted_sum(terms, 5)) == pytest.approx(tuple(expected))
+    found = weighted_sum(terms, 2)
+    expected = stats.ttest_ind(2 * x + y + 2, z, equal_var=False)
+    assert difference(found, weighted_sum([(0, found)])).p == pytest.approx(expected.pvalue)
 
 
 def test_all_pairs_at_once_agree_with_each_pair():
@@ -120,8 +133,8 @@ def test_a_clean_sweep_is_no_surer_than_the_sign_test():
 @pytest.mark.parametrize("items", [20, 300])
 def test_right_or_wrong_items_are_no_surer_than_mcnemar_s_exact_test(items):
     for wins, losses in product(range(1, 15), range(7)):
-        a = jackknife(mean_over([1] * wins + [0] * (items - wins)))
-        b = jackknife(mean_over([0] * (items - losses) + [1] * losses))
+        a = jackknife(share_of([1] * wins + [0] * (items - wins)))
+        b = jackknife(share_of([0] * (items - losses) + [1] * losses))
         exact = stats.binomtest(wins, wins + losses).pvalue
         for found in (difference(a, b), difference(b, a)):
             assert found.p >= exact * (1 - 1e-9)
@@ -130,8 +143,57 @@ def test_right_or_wrong_items_are_no_surer_than_mcnemar_s_exact_test(items):
 
 
 def test_a_clean_sweep_has_the_sign_test_s_interval():
-    found = difference(jackknife(mean_over([1] * 12)), jackknife(mean_over([0] * 12)))
-    assert found.ci == pytest.approx([2 * end - 1 for end in stats.binomtest(12, 12).proportion_ci()])
+    found = difference(jackknife(share_of([1] * 12)), jackknife(share_of([0] * 12)))
+    assert found.ci == pytest.approx([2 * end - 1 for end in stats.binomtest(12, 12).proportion_ci(0.93)])
+
+
+@pytest.mark.parametrize("items", [10, 30, 300])
+def test_the_same_outcomes_leave_room_for_about_three_items_to_differ(items):
+    # The largest share of items that could differ, all one way, with none of them drawn one time in twenty.
+    unseen = 1 - 0.05 ** (1 / items)
+    for right in (0, 1, items // 5, items // 2, items):
+        run = jackknife(share_of(np.arange(items) < right))
+        found = difference(run, run)
+        assert (found.p, found.ci[0]) == (1, pytest.approx(-found.ci[1]))
+        assert unseen < found.ci[1] < 1.8 * unseen
+
+
+def test_differences_of_eight_right_or_wrong_items_cover_at_all_rates():
+    def splits(total):
+        return np.array([(*three, total - sum(three)) for three in product(range(total + 1), repeat=3)]).clip(0)
+
+    tables, rates = (found[found.sum(1) == total] for total in (8, 20) for found in [splits(total)])
+    runs = [
+        [jackknife(share_of(np.repeat(right, table))) for right in ([1, 1, 0, 0], [1, 0, 1, 0])] for table in tables
+    ]
+    low, high = np.array([difference(*pair).ci for pair in runs]).T
+    chances = np.exp(gammaln(9) - gammaln(tables + 1).sum(1) + np.log(rates / 20 + 1e-300) @ tables.T)
+    truth = (rates[:, [1]] - rates[:, [2]]) / 20
+    assert (chances * ((low <= truth) & (truth <= high))).sum(1).min() >= 0.93
+
+
+@given(st.lists(st.tuples(*[st.integers(0, 3)] * 3), min_size=6, max_size=14), st.integers(6, 14))
+def test_a_difference_stays_in_its_range_has_width_and_agrees_with_the_test(rows, most_clusters):
+    *runs, rated = np.array(rows).T
+    clusters = np.arange(len(rows)) % most_clusters
+    shares = [jackknife(share_of(run / 3, clusters)) for run in runs]
+    correlations = [jackknife(correlation_of(run, rated, clusters)) for run in runs]
+    overalls = [weighted_sum([(1, share), (0.5, r)], -0.5) for share, r in zip(shares, correlations, strict=True)]
+    for pair, most in ((shares, 1), (correlations, 2), (overalls, 2)):
+        found = difference(*pair)
+        if found.p is not None:
+            low, high = found.ci
+            assert -most <= low <= found.value + 1e-12
+            assert found.value - 1e-12 <= high <= most
+            assert high - low > 0.01
+            assert (found.p < 0.05) == (not low <= 0 <= high)
+
+
+def test_a_number_that_differs_alike_everywhere_has_no_interval():
+    values = np.random.RandomState(0).normal(size=10)
+    for shift, p in ((0, 1), (0.3, 2**-9)):
+        found = difference(jackknife(mean_over(values + shift)), jackknife(mean_over(values)))
+        assert (found.ci, found.p) == (None, pytest.approx(p))
 
 
 @pytest.mark.parametrize("gaps", [[1, 2, 2, 1, 3], [1, 1, 1, 2, 1, 1, -1], [1, 2, 1, 1, 2, 1, 1, 2, 1, -1, 1, -2]])

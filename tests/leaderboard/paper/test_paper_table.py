@@ -150,3 +150,17 @@ def test_the_boards_latex_compiles(cli, published_data, tmp_path):
     done = cli("leaderboard", "show", "--board", tmp_path / "board", "--format", "latex")
     text = compiled(tmp_path, done.out)
     assert "[a] 5% b" in text and "#d" in text and "† Trained on" in " ".join(text.split())
+
+
+def test_an_effect_has_its_p_in_every_view(cli, task, tmp_path):
+    replace_in(task, "accuracy: {holds: good > bad, chance: 0.5}", "effect: {mean: good - bad}")
+    run = make_run(tmp_path / "run", tasks=[task])
+    scores = scores_of(run)
+    good, bad = ([scores[item, form] for item in range(48)] for form in ("good", "bad"))
+    p = stats.ttest_rel(good, bad).pvalue
+    first_group, *_, whole = table(cli, run, "--by", "length")
+    assert float(whole["p"]) == pytest.approx(p)
+    assert float(first_group["p"]) == pytest.approx(stats.ttest_rel(good[::3], bad[::3]).pvalue)
+    assert f"], p = {p:.3f}" in cli("table", run).out
+    cli("report", run, "--out", tmp_path / "report.html")
+    assert f"n=48, p = {p:.3f}" in (tmp_path / "report.html").read_text(encoding="utf-8")
