@@ -15,7 +15,8 @@ _METRICS = {
     "f1": "How well one cut-off on the score parts correct candidates from wrong ones (F1, at the best cut-off).",
     "spearman": "Rank correlation between people's ratings and the scores.",
     "pearson": "Linear (Pearson) correlation between people's ratings and the scores.",
-    "ceiling": "How well the raters agree among themselves (split-half reliability).",
+    "ceiling": "The noise ceiling: how well a model that knew every true rating would correlate with these raters. "
+    "It is the square root of their split-half reliability.",
     "accuracy": "Share of questions on which the model's likeliest option is a correct one.",
     "people_accuracy": "Share of people's answers that are correct.",
     "expected_rating": "Rank correlation between people's ratings and the mean rating of the model's answer.",

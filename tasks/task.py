@@ -145,6 +145,8 @@ class Task:
             human = self.spec.metrics[name].human
             if human in summaries:
                 summary["human"] = summaries[human]["value"]
+                if self.spec.metrics[human].kind == "ceiling":
+                    summary["human_is_ceiling"] = True
             elif human:
                 summary["human"] = _number_or_text(human)
             blind = self.spec.metrics[name].blind

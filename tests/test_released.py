@@ -4,6 +4,8 @@ import csv
 import inspect
 import io
 import json
+import math
+import shutil
 from pathlib import Path
 
 import pytest
@@ -89,6 +91,10 @@ def test_a_stored_run_opens_whole(cli, release, tmp_path):
         migrated = {"figures_sha256"} if "definition" in task else {"hash", "file"}
         for metric in task["metrics"].values():
             metric.pop("p", None)
+        if ceiling := task["metrics"].get("ceiling"):
+            # What was stored under that name is the reliability.
+            ceiling |= {"value": math.sqrt(ceiling["value"]), "ci": [math.sqrt(end) for end in ceiling["ci"]]}
+            task["metrics"]["alignment"] |= {"human": ceiling["value"], "human_is_ceiling": True}
         assert all(opened["tasks"][name][key] == task[key] for key in task.keys() - migrated)
     assert all(opened[key] == stored[key] for key in stored.keys() - {"format_version"})
     stimuli, description, warning = STORED_RUNS[release.name]
@@ -112,6 +118,16 @@ def test_stored_task_files_keep_their_hashes_and_figures(cli, release):
         for metric, found in figures.metrics.items():
             stored = recorded.metrics[metric]
             assert (found.value, found.n) == pytest.approx((stored.value, stored.n)), metric
+
+
+def test_a_stored_reliability_is_shown_as_its_ceiling_without_the_task(cli, tmp_path, monkeypatch):
+    shutil.copytree(RELEASES[1] / "run", tmp_path / "run")
+    monkeypatch.chdir(tmp_path)
+    table = cli("table", "run").out
+    assert "0.933" in table and "noise ceiling" in table and "0.871" not in table
+    cli("report", "run", "--out", "report.html")
+    page = Path("report.html").read_text(encoding="utf-8")
+    assert "noise ceiling 0.933" in page and "0.871" not in page
 
 
 @after_the_first_release

@@ -79,7 +79,7 @@ def notes(result: Result, selection: Selection) -> Iterator[str]:
 
 
 def _rows(name: str, metric: MetricResult, in_full: bool) -> Iterator[dict[str, str]]:
-    beside = {"Chance": _figure(metric.chance), "People": _figure(metric.human), "Blind": _figure(metric.blind)}
+    beside = {"Chance": _figure(metric.chance), "People": metric.people or "-", "Blind": _figure(metric.blind)}
     if not in_full:
         yield {"Metric": name, **_estimate(metric), **beside}
         return
@@ -99,7 +99,5 @@ def _value(value: float | None) -> str:
     return "undefined" if value is None else _figure(value)
 
 
-def _figure(value: float | str | None) -> str:
-    if value is None:
-        return "-"
-    return value if isinstance(value, str) else f"{value:z.3f}"
+def _figure(value: float | None) -> str:
+    return "-" if value is None else f"{value:z.3f}"

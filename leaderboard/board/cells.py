@@ -9,7 +9,7 @@ from rejoinder.tasks import Metric, Task, estimate, needs_of, why_not_applicable
 
 from ..metric_wording import describe_metric
 from ..pages import figure, interval
-from ..runs.result import Estimate
+from ..runs.result import NOISE_CEILING, Estimate
 from .ranking import Place
 from .verification import Verified
 
@@ -35,6 +35,11 @@ class People(NamedTuple):
     """`stated` if the task gives a figure or words, and does not say which of the first two they are."""
     cell: BoardCell
     source: str
+    is_ceiling: bool = False
+
+    @property
+    def label(self) -> str:
+        return NOISE_CEILING if self.is_ceiling else self.basis
 
 
 def estimate_cell(figures: Estimate | None, *, trained: bool = False) -> BoardCell:
@@ -71,7 +76,8 @@ def people_on(task: Task) -> People:
         if not metric.ignores_model:
             return People("not measured", BoardCell(""), spec.human_source)
         figures = model_free_cell(metric)
-        return People("measured", figures, spec.human_source or describe_metric(task.spec, spec.human))
+        source = spec.human_source or describe_metric(task.spec, spec.human)
+        return People("measured", figures, source, is_ceiling=metric.spec.kind == "ceiling")
     return People(spec.human_basis or "stated", _number_or_words(spec.human), spec.human_source)
 
 
@@ -88,8 +94,8 @@ def people_cell(task: Task) -> BoardCell:
     people = people_on(task)
     if people.basis == "not measured":
         return BoardCell(people.basis)
-    if people.basis == "predicted":
-        return people.cell._replace(text=f"predicted: {people.cell.text}")
+    if people.basis == "predicted" or people.is_ceiling:
+        return people.cell._replace(text=f"{people.label}: {people.cell.text}")
     return people.cell
 
 

@@ -24,6 +24,7 @@ class ResultLine(NamedTuple):
     """By the runs' labels."""
     chance: float | None = None
     human: float | str | None = None
+    human_is_ceiling: bool = False
     is_mean_score: bool = False
 
 
@@ -42,7 +43,8 @@ def result_lines(parts: Sequence[TaskSection], by: Sequence[str]) -> list[Result
             found = {each.label: each.result.metrics[name] for each in section.entries if name in each.result.metrics}
             if name and found:
                 first = next(iter(found.values()))
-                lines.append(ResultLine(section, name, None, dict(found), first.chance, first.human))
+                beside = first.chance, first.human, first.human_is_ceiling
+                lines.append(ResultLine(section, name, None, dict(found), *beside))
     return lines
 
 

@@ -17,6 +17,7 @@ from .lines import WHOLE, ResultLine, result_lines
 _MEAN_SCORE = (
     "The headline compares these groups with each other, so each has its mean score instead, without empty regions."
 )
+_CEILING = "The noise ceiling: the square root of the raters' split-half reliability."
 _Runs = dict[str, Run]
 
 
@@ -59,6 +60,8 @@ def table_rows(runs: Sequence[Run], by: Sequence[str]) -> list[dict[str, Any]]:
             if by:
                 row |= {"by": None if line.group is None else ", ".join(by), "group": line.group}
             caveats = [*_caveats(entry, found), *_model_caveats(entry.run)]
+            if line.human_is_ceiling:
+                caveats.append(f"People: {_CEILING}")
             if line.is_mean_score:
                 caveats.append(_MEAN_SCORE)
             row |= _figure_columns(found) | {"chance": line.chance, "people": line.human}
@@ -90,7 +93,8 @@ def _row(line: ResultLine, runs: _Runs) -> list[TableCell]:
     metric = TableCell(line.metric, (_MEAN_SCORE,) if line.is_mean_score else ())
     row = [TableCell(line.section.title), metric, TableCell(group), TableCell(" / ".join(sizes))]
     # Words such as "above chance" are a prediction, which a column of figures would pass off as a measurement.
-    row += [TableCell(figure(value) if isinstance(value, float) else "") for value in (line.chance, line.human)]
+    chance, people = (figure(value) if isinstance(value, float) else "" for value in (line.chance, line.human))
+    row += [TableCell(chance), TableCell(people, (_CEILING,) if people and line.human_is_ceiling else ())]
     for label, run in runs.items():
         if label in line.by_run:
             found = line.by_run[label]

@@ -10,7 +10,7 @@ from ..runs.result import MetricResult
 from .figure_parts import CHANCE, MODEL, PEOPLE, Figure, heading, padded, plot, with_ends
 from .plain_words import axis_title
 from .sections import TaskSection
-from .wording import drawable, reference
+from .wording import drawable
 
 _MOST_PANELS = 8
 
@@ -27,8 +27,13 @@ def metric_figures(section: TaskSection, task: Task) -> Iterator[Figure]:
     key = ["Dots and bars: values with 95% intervals."]
     if any(result.chance is not None for result in results):
         key.append("Grey line: chance.")
-    if any(_human_range(result) for result in results):
-        key.append("Blue: what the task states of people.")
+    of_people = {
+        "the raters' noise ceiling" if result.human_is_ceiling else "what the task states of people"
+        for result in results
+        if _human_range(result)
+    }
+    if of_people:
+        key.append(f"Blue: {' or '.join(sorted(of_people))}.")
     if any(result.blind is not None for result in results):
         key.append("Hollow dot: the same model when it cannot see the context.")
     yield Figure("metrics", "", " ".join(key), alt.vconcat(*(_panel(section, metric) for metric in shown), spacing=18))
@@ -90,7 +95,7 @@ def _panel(section: TaskSection, metric: Metric) -> alt.LayerChart:
         layers.append(plot(undefined).mark_text(text="undefined", color="#57606a").encode(y=y))
     details = [section.meaning(metric.name)]
     if first.human is not None:
-        source = f" ({metric.spec.human})" if metric.spec.human in section.metrics else ""
-        details.append(f"People: {reference(first.human)}{source}")
+        is_named = metric.spec.human in section.metrics and not first.human_is_ceiling
+        details.append(f"People: {first.people}" + (f" ({metric.spec.human})" if is_named else ""))
     chart = alt.LayerChart(layer=layers, title=heading(metric.name, *details))
     return chart.properties(width=250, height=8 + 20 * len(rows))

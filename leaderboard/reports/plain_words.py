@@ -16,7 +16,7 @@ _AXES = {
     "people_accuracy": "share of answers",
     "distance": "distance from people's answers",
     "pearson": "Pearson's correlation with people",
-    "ceiling": "split-half reliability",
+    "ceiling": "noise ceiling",
     "probe_accuracy": "share of tokens",
     "position_accuracy": "share of tokens",
     "mean": "mean over items",

@@ -33,11 +33,9 @@ def with_interval(estimate: Estimate) -> str:
     return f"{figure(estimate.value)} {interval(estimate.ci)}".strip()
 
 
-def reference(value: float | str | None) -> str:
-    """A metric's `chance` or `human`."""
-    if value is None:
-        return ""
-    return value if isinstance(value, str) else figure(value)
+def reference(value: float | None) -> str:
+    """A metric's `chance`."""
+    return "" if value is None else figure(value)
 
 
 def listed(parts: Sequence[str]) -> str:

@@ -5,6 +5,7 @@ Format 1 had one hash for a task, and did not hold its definition. Format 2 had 
 
 import hashlib
 import json
+import math
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -52,9 +53,29 @@ def _from_format_1(result: dict[str, Any]) -> None:
 
 
 def _from_format_2(task: dict[str, Any]) -> None:
-    for metric in task["metrics"].values():
+    metrics = task["metrics"]
+    definitions = (task.get("definition") or {}).get("metrics", {})
+    for name, metric in metrics.items():
         # It took the stimuli as independent, and follows from `value` and `n`. Today's p goes with the interval.
         metric.pop("p", None)
+        if definitions:
+            is_ceiling = definitions.get(name, {}).get("compute") == "ceiling"
+            beside = [other for other in metrics if definitions.get(other, {}).get("human") == name]
+        else:
+            is_ceiling = metric.get("baseline") and "ceiling" in name.casefold()
+            beside = [other for other in metrics if metrics[other].get("human", "") == metric["value"]]
+        if is_ceiling:
+            _from_reliability(metric)
+            for other in beside:
+                metrics[other] |= {"human": metric["value"], "human_is_ceiling": True}
+
+
+def _from_reliability(metric: dict[str, Any]) -> None:
+    """A `ceiling` held the raters' reliability. Today's is its square root."""
+    for figures in (metric, *(group for groups in metric.get("by", {}).values() for group in groups.values())):
+        is_defined = figures["value"] is not None and figures["value"] > 0
+        figures["value"] = math.sqrt(figures["value"]) if is_defined else None
+        figures["ci"] = [math.sqrt(max(end, 0)) for end in figures["ci"]] if is_defined and figures["ci"] else None
 
 
 @cache

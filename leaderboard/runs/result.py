@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from rejoinder.tasks import MODEL_KINDS, ModelKind
 
 FORMAT_VERSION: Literal[3] = 3
+NOISE_CEILING = "noise ceiling"
 
 _MOST_OUTSIDE = 0.5
 
@@ -38,6 +39,8 @@ class Estimate(_Part):
 class MetricResult(Estimate):
     chance: float | None = None
     human: float | str | None = None
+    human_is_ceiling: bool = False
+    """True if `human` is the raters' noise ceiling, and no score of people's."""
     blind: float | None = None
     """The same model's figure when it cannot see the context."""
     baseline: bool = False
@@ -45,6 +48,13 @@ class MetricResult(Estimate):
     by: dict[str, dict[str, Estimate]] = {}
     revision: Annotated[int, Field(ge=1)] = 1
     """Of the code of this kind of metric."""
+
+    @property
+    def people(self) -> str:
+        """`human` as a reader is shown it."""
+        if not isinstance(self.human, float):
+            return self.human or ""
+        return f"{NOISE_CEILING} {self.human:z.3f}" if self.human_is_ceiling else f"{self.human:z.3f}"
 
 
 class Overall(Estimate):

@@ -151,7 +151,10 @@ def _people_overall(tasks: Sequence[Task], weights: Mapping[str, float], people:
         part = f"{len(lacking)} of {len(weighted)} tasks" if len(lacking) < len(weighted) else ""
         return People("not measured", BoardCell(part), f"People have no score on the items of: {', '.join(lacking)}.")
     score = total / sum(weights.values())
-    return People("measured", BoardCell(figure(score), score), "People's figures on the tasks, weighted as a model's.")
+    are_ceilings = [people[task.name].is_ceiling for task in weighted]
+    parts = dict.fromkeys("noise ceilings" if is_ceiling else "people's scores" for is_ceiling in are_ceilings)
+    source = f"The {' and '.join(parts)} on the tasks, weighted as a model's scores are."
+    return People("measured", BoardCell(figure(score), score), source, is_ceiling=all(are_ceilings))
 
 
 def of_other_kinds(entries: Iterable[Verified], edition: Edition) -> list[str]:

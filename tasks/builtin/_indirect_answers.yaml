@@ -24,6 +24,6 @@ metrics:
     chance: 0
   ceiling:
     description: >-
-      How well the raters agree among themselves: the correlation of two random halves of them, corrected to the whole
-      group's size (split-half reliability).
+      The noise ceiling: how well a model that knew every true rating would correlate with these raters. It is the
+      square root of their split-half reliability.
     compute: ceiling

@@ -64,8 +64,8 @@ metrics:
     raw: true
   ceiling:
     description: >-
-      How well the raters agree among themselves: the correlation of two random halves of them, corrected to the whole
-      group's size (split-half reliability).
+      The noise ceiling: how well a model that knew every true rating would correlate with these raters. It is the
+      square root of their split-half reliability.
     compute: ceiling
   length_baseline:
     description: Rank correlation between the ratings and the rule that a shorter response is better.

@@ -247,7 +247,7 @@ def test_the_first_page_has_agreement_first_even_with_nobody_in_it(page, site):
 
 def test_the_row_for_people_tells_what_was_measured(page):
     bases = page.locator(".reference .basis").all_inner_texts()
-    assert bases == ["not measured", "measured", "measured", "predicted", "predicted", "not measured", "predicted"]
+    assert bases == ["not measured", "noise ceiling", "measured", "predicted", "predicted", "not measured", "predicted"]
     sources = page.text_content(".sources")
     assert "Table 2" in sources and "Syrett & Koev" in sources and "split-half" in sources
 

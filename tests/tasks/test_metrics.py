@@ -162,7 +162,7 @@ def test_an_interval_counts_whole_clusters():
     assert interval(Statistic.over(["one"] * 200, statistics.mean(values))) is None
 
 
-def test_the_ceiling_recovers_a_known_reliability():
+def test_split_halves_recover_a_known_reliability():
     random = np.random.RandomState(0)
     ratings = random.normal(size=(2000, 1)) + random.normal(scale=2, size=(2000, 6))
     names = list(map(str, range(2000)))
@@ -179,8 +179,25 @@ def ceiling_of(folder, panels, aggregate="mean"):
         "score: total\nmetrics:\n  rho: {compute: spearman, human: top}\n  top: {compute: ceiling}\n"
     )
     found = load_task(folder / "a.yaml").summarize([{"score": n} for n in range(len(panels))])
-    assert found["rho"].get("human") == found["top"]["value"]
+    assert (found["rho"]["human"], found["rho"]["human_is_ceiling"]) == (found["top"]["value"], True)
     return found["top"]
+
+
+@pytest.mark.parametrize(("raters", "noise", "is_likert"), [(6, 2, False), (3, 1.5, False), (5, 1, True)])
+def test_a_model_that_knows_the_true_ratings_reaches_the_ceiling(tmp_path, raters, noise, is_likert):
+    random = np.random.RandomState(0)
+    true = random.normal(size=500)
+    ratings = true[:, None] + random.normal(scale=noise, size=(500, raters))
+    ratings = np.clip(ratings + 3, 1, 5).round() if is_likert else ratings.round(4)
+    found = ceiling_of(tmp_path, ratings.tolist())
+    reached = stats.spearmanr(true, ratings.mean(1))[0]
+    assert found["value"] == pytest.approx(reached, abs=0.035)
+    assert found["value"] ** 2 < reached - 0.05
+
+
+def test_a_weak_ceiling_s_interval_stops_at_zero(tmp_path):
+    found = ceiling_of(tmp_path, [[1, 2], [2, 4], [3, 1], [4, 5], [5, 3], [1, 3], [2, 1], [5, 2]])
+    assert 0 == found["ci"][0] < found["value"] < found["ci"][1] <= 1
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ import numpy as np
 from ...definition.document import Mistake
 from ...stimuli.stimulus import by_question
 from .. import statistics
+from ..bounds import ZERO_TO_ONE
 from ..formula import Floats
 from ..measures import Record
 from ..metric import Finding, Metric
@@ -87,10 +88,13 @@ class Pearson(_Correlation):
 
 
 class Ceiling(_OfRatings):
-    """The raters' split-half reliability. It is undefined where the ratings show no true difference between texts."""
+    """The noise ceiling: how well the texts' true ratings would correlate with this panel's.
+
+    It is the root of the raters' reliability, and undefined where the ratings show no true difference between texts.
+    """
 
     key = "ceiling"
-    revision = 2
+    revision = 3
     options = ()
     requires = (("ratings",), ("score", "prompt"))
     ignores_scores = True
@@ -111,10 +115,10 @@ class Ceiling(_OfRatings):
         stimuli = [self.stimuli[index] for index in indices]
         seeds = [f"{stimulus.item_key} {stimulus.condition[:levels]}" for stimulus in stimuli]
         by_median = self.task.ratings is not None and self.task.ratings.aggregate == "median"
-        halves = statistics.split_half([stimulus.ratings for stimulus in stimuli], seeds, median=by_median)
-        statistic = self.over_stimuli(indices, halves)
+        reliability = statistics.split_half([stimulus.ratings for stimulus in stimuli], seeds, median=by_median)
+        statistic = self.over_stimuli(indices, lambda weights: np.sqrt(np.maximum(reliability(weights), 0)))
         # A reliability is a share of the variance between texts. Where texts are rated alike, a high rating in one
         # half is missing from the other, and the negative correlation that follows says nothing of the raters.
         if statistic.value > 0 and np.ptp(self.ratings(indices)) > 0:
-            return statistic
+            return replace(statistic, bounds=ZERO_TO_ONE)
         return self.over_stimuli(indices, lambda weights: np.full(len(weights), np.nan))
