@@ -150,6 +150,10 @@ class Metric(ABC):
         """What its p is a test of. With None it has no p."""
         return (self.spec.chance or 0.0) if self.scale is Scale.CORRELATION and not self.ignores_scores else None
 
+    def blind_baseline(self) -> float | None:
+        """What such a score can earn without the context, if that follows from the items and is more than chance."""
+        return None
+
     def order_of_findings(self) -> str:
         return "The items are in the order of the data."
 
@@ -192,10 +196,10 @@ class Metric(ABC):
         """What the measured values lie between: for this kind of model or, before `for_model`, for any."""
         if self.task.prompt:
             return ZERO_TO_ONE
-        measures = self._measures()
+        measures = self.measures_read()
         return UP_TO_ZERO if measures and all(measure.is_a_logprob for measure in measures) else ANY
 
-    def _measures(self) -> list[Measure]:
+    def measures_read(self) -> list[Measure]:
         """What may be measured. A pair scorer's own number is no measure."""
         if self.spec.measured:
             return [self.spec.measured]
@@ -258,6 +262,8 @@ class Metric(ABC):
         summary = estimate(self.statistic(records), null)
         if self.spec.chance is not None:
             summary["chance"] = self.spec.chance
+        if (blind := self.blind_baseline()) is not None:
+            summary["blind"] = blind
         if self.is_baseline:
             summary["baseline"] = True
         if self.revision > 1:

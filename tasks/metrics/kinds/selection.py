@@ -1,5 +1,6 @@
 """Metrics of how well the scores pick out an item's correct candidates."""
 
+import copy
 from abc import abstractmethod
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
@@ -11,9 +12,12 @@ from ...definition.document import Mistake
 from ...stimuli.design import CANDIDATE, TRUE_CANDIDATE
 from ...stimuli.matching import matches
 from .. import statistics
+from ..blind_scorer import by_commonness, by_record_elsewhere
 from ..measures import Record
 from ..metric import Finding, ItemMean, Metric
 from ..statistics import Scale, Statistic
+
+_NOTABLE_LEAD = 0.005
 
 
 class _OfCandidates(Metric):
@@ -23,6 +27,24 @@ class _OfCandidates(Metric):
     def prepare(self) -> None:
         wanted = self.task.correct or {CANDIDATE: [TRUE_CANDIDATE]}
         self.correct = matches(self.stimuli, wanted, self.factors, ("correct",))
+
+    def blind_baseline(self) -> float | None:
+        # A score that subtracts the same with no context cancels any taste for a response.
+        is_immune = any(measure.compares for measure in self.measures_read())
+        if not self.task.response or self.spec.blind or self.is_baseline or is_immune:
+            return None
+        whole = self.whole
+        draws_negatives = self.task.negatives and self.task.negatives.sample
+        tastes = (by_commonness if draws_negatives else by_record_elsewhere)(whole.stimuli, whole.correct)
+        items = {stimulus.item for stimulus in self.stimuli}
+        tastes = [taste for taste, stimulus in zip(tastes, whole.stimuli, strict=True) if stimulus.item in items]
+        blind = self._value_with(tastes)
+        return round(blind, 10) if blind > self._value_with([0] * len(tastes)) + _NOTABLE_LEAD else None
+
+    def _value_with(self, scores: Sequence[float]) -> float:
+        metric = copy.copy(self)
+        metric.spec = self.spec.model_copy(update={"measure": None})
+        return metric.statistic([{"score": score} for score in scores]).value
 
     def order_of_findings(self) -> str:
         return "First come the items whose correct candidates rank lowest."

@@ -58,7 +58,9 @@ def test_dbdc3_reliability(tmp_path, code, turns, reliability):
         f"data: dbdc3/{code}\nwhere: {{split: eval}}\nitem: id\ntext: '{{{{id}}}}'\nscore: sentence_total\n"
         "ratings: {columns: judgments, labels: {O: 1, T: 0.5, X: 0}}\nmetrics: {m: {compute: ceiling}}"
     )
-    assert load_task(tmp_path / "all.yaml").metrics["m"].statistic([]).value ** 2 == pytest.approx(reliability, abs=0.015)
+    assert load_task(tmp_path / "all.yaml").metrics["m"].statistic([]).value ** 2 == pytest.approx(
+        reliability, abs=0.015
+    )
 
 
 def test_a_longer_german_story_makes_the_first_question_less_expected():
