@@ -7,12 +7,14 @@ best of several batch sizes, on texts sorted by length. Needs `pip install ".[be
 import argparse
 import logging
 import time
+import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 import torch
 from tabulate import tabulate
+from transformers import AutoTokenizer
 
 from rejoinder.checks.crosscheck import minicons_means, minicons_scorer
 from rejoinder.engine.cached_model import abilities_of
@@ -39,6 +41,7 @@ CASES = {
     "selection": Case(GPT2, ("response_selection",), 20, (2, 4, 8, 16)),
     "pll": Case("distilbert/distilroberta-base", ("header_preference",), 4, (1, 2, 4)),
     "pll-xlmr": Case("FacebookAI/xlm-roberta-base", ("header_preference",), 1, (1, 2)),
+    "seq2seq": Case("google/flan-t5-small", ("response_selection",), 20, (4, 8, 16, 32)),
 }
 
 
@@ -115,6 +118,24 @@ def with_minicons(adapter: Any) -> Peer:
     return score
 
 
+def with_minicons_seq2seq(adapter: Any) -> Peer:
+    from minicons.scorer import Seq2SeqScorer
+
+    tokenizer: Any = AutoTokenizer.from_pretrained(adapter.model.name_or_path)
+    # It adds a start token that it does not use here, and warns of that.
+    with warnings.catch_warnings(action="ignore"):
+        peer = Seq2SeqScorer(adapter.model, str(adapter.model.device), tokenizer=tokenizer)
+
+    def score(requests: Sequence[Request], size: int) -> list[float]:
+        # minicons adds no end token to the encoder's input, so it is written out.
+        contexts = [" ".join(request.context or ()) + tokenizer.eos_token for request in requests]
+        texts = [request.text for request in requests]
+        batches = (slice(first, first + size) for first in range(0, len(requests), size))
+        return [value for batch in batches for value in peer.conditional_score(contexts[batch], texts[batch])]
+
+    return score
+
+
 def with_lm_eval(adapter: Any) -> Peer:
     from lm_eval.models.huggingface import HFLM
 
@@ -149,7 +170,7 @@ def measure(name: str, case: Case, *, scale: float, profiled: bool, same_kernels
     share = operations / seconds / matrix_rate(adapter.model.device)
     if profiled:
         print(f"{name}: {profile(adapter, requests)}")
-    peers = {"minicons": with_minicons(adapter)}
+    peers = {"minicons": (with_minicons_seq2seq if adapter.description.kind == "seq2seq" else with_minicons)(adapter)}
     if adapter.description.kind == "causal":
         peers["lm-evaluation-harness"] = with_lm_eval(adapter)
     middle = len(requests) * 2 // 3
