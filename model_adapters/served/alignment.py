@@ -65,10 +65,16 @@ def _ends(token: str, data: bytes, place: int) -> Iterator[tuple[int, int]]:
     # Others drop the bytes of a split character, or write a placeholder for them.
     shown = token.replace(LOST, "")
     for end in range(place + 1, min(len(data), place + 1 + len(token.encode()) + _MOST_HIDDEN_BYTES) + 1):
-        whole = data[place:end].decode(errors="ignore")
-        if len(whole.encode()) < end - place and whole.replace(LOST, "") in (shown, f" {shown}"):
-            hides_bytes = LOST not in token and bool(token.strip())
-            yield end, hides_bytes + (whole.replace(LOST, "") != shown)
+        piece = data[place:end]
+        whole = piece.decode(errors="ignore")
+        if len(whole.encode()) < len(piece) and whole.replace(LOST, "") in (shown, f" {shown}"):
+            assumed = (
+                whole.replace(LOST, "") != shown,
+                piece.decode(errors="replace") != token if LOST in token else bool(token.strip()),
+                # A token seldom holds the end of one word and the space after it.
+                len(piece.split()) > 1 or piece[-1:].isspace(),
+            )
+            yield end, sum(assumed)
 
 
 def _split_character_at(data: bytes, place: int) -> int:

@@ -117,6 +117,15 @@ def test_spaces_and_bytes_as_servers_write_them(tokens, offsets):
     assert offsets_in("No, 1é", [*tokens, " next"], generated=1) == offsets
 
 
+@pytest.mark.parametrize("errors", ["replace", "ignore"])
+def test_words_of_split_characters_are_not_merged(errors):
+    text, lengths = "学校 へ 行く", (2, 1, 2, 1, 3, 1, 2, 2, 2, 1)
+    ends = list(itertools.accumulate(lengths))
+    tokens = [text.encode()[begin:end].decode(errors=errors) for begin, end in itertools.pairwise([0, *ends])]
+    words = [text[begin:end].strip() for begin, end in offsets_in(text, tokens, generated=0)]
+    assert words[4:6] == ["へ", "へ"] and not any(" " in word for word in words)
+
+
 def is_scoring(body):
     return "cat" in body.get("prompt", "")
 
