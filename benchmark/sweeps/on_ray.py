@@ -4,7 +4,7 @@ import logging
 import math
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from rejoinder.model_adapters import Description, ModelError, Request, Score, first_line, local_path
@@ -37,6 +37,8 @@ class OnRay:
         models = list(pending)
         if not models:
             return
+        if self.gpus == 0 and sweep.options.device == "auto" and not sweep.options.device_map:
+            sweep = replace(sweep, options=replace(sweep.options, device="cpu"))  # A Mac's GPU cannot be hidden.
         ray = self._connect()
         try:
             resources, workers = self._resources(ray.cluster_resources(), sweep.options.device)
@@ -48,7 +50,7 @@ class OnRay:
             say(f"Workers: {workers}. Models: {len(models)}{split}.")
             shared, running = ray.put(sweep), {}
             for model, cached in models:
-                job = _Job(_pinned(model, cached), cached.identity, resources["num_cpus"])
+                job = _Job(_pinned(model, cached), cached.identity, resources["num_cpus"], resources["num_gpus"])
                 scored = [score_part.remote(shared, job, part, parts) for part in range(parts)] if parts > 1 else []
                 running[evaluate.remote(shared, job, *scored)] = model
             while running:
@@ -97,8 +99,12 @@ class _Job(NamedTuple):
     model: str
     identity: object
     threads: int
+    gpus: int
 
     def cached_model(self, sweep: Sweep) -> CachedModel:
+        if not self.gpus:
+            # Ray shows such a worker all of its machine's GPUs, which belong to other workers.
+            os.environ["CUDA_VISIBLE_DEVICES"] = ""
         import torch
 
         torch.set_num_threads(self.threads)

@@ -7,6 +7,8 @@ import subprocess
 import sys
 import time
 import weakref
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import psutil
 import pytest
@@ -113,3 +115,20 @@ def test_ray_gives_the_serial_results_though_a_worker_is_killed(cli, trainer_out
             assert [record["score"] for record in parallel.records(task)] == pytest.approx(expected, abs=1e-3)
             headlines = [run.result.tasks[task.name].metrics[task.headline] for run in (serial, parallel)]
             assert headlines[0] == headlines[1]
+
+
+def test_a_worker_without_gpus_uses_the_cpu_though_ray_hides_none(cli, trainer_output, tmp_path, monkeypatch):
+    def remote(**resources):
+        return lambda work: SimpleNamespace(remote=lambda *arguments: outcomes.append(work(*arguments)))
+
+    outcomes = []
+    in_this_process = Mock(remote=remote, put=lambda sweep: sweep, get=lambda _: outcomes[-1])
+    in_this_process.cluster_resources.return_value = {"CPU": 1, "GPU": 1}
+    in_this_process.wait.return_value = ([None], [])
+    monkeypatch.setattr("rejoinder.sweeps.on_ray.OnRay._connect", lambda self: in_this_process)
+    monkeypatch.setattr("torch.set_num_threads", lambda threads: None)
+    monkeypatch.setattr("torch.backends.mps.is_available", lambda: True)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+    arguments = (*TASKS, "--limit", 1, "--ray", "local", "--worker-gpus", 0, "--out", tmp_path)
+    assert cli("sweep", trainer_output / "checkpoint-5", *arguments).code == 0
+    assert (outcomes[0].result.model.device, os.environ["CUDA_VISIBLE_DEVICES"]) == ("cpu", "")
