@@ -8,7 +8,7 @@ BASE_FILES = 10
 DATA_FILE_BYTES = 500_000_000
 DATA_CELLS = 50_000_000
 """Rows times columns. A small sparse file could otherwise fill the memory with empty cells."""
-QUERY_SECONDS = 25
+QUERY_SECONDS = 20
 QUERY_BYTES = 1_500_000_000
 PREPARED_CELLS = 10_000_000
 PREPARED_BYTES = 200_000_000

@@ -1,12 +1,13 @@
 """DuckDB in a process of its own, which can be stopped. Its own limits miss a single huge or slow value."""
 
 import json
+import math
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -45,7 +46,7 @@ class Database:
 
     def __enter__(self) -> Self:
         # DuckDB is told of less than the limit, since it does not count all that it holds.
-        arguments = [str(2 * limits.QUERY_SECONDS), str(limits.QUERY_BYTES * 3 // 4)]
+        arguments = [str(5 * limits.QUERY_SECONDS), str(limits.QUERY_BYTES * 3 // 4)]
         self._process = subprocess.Popen(
             [sys.executable, "-P", str(Path(__file__).with_name("server.py")), *arguments],
             stdin=subprocess.PIPE,
@@ -53,6 +54,7 @@ class Database:
             stderr=subprocess.PIPE,
         )
         self._why_stopped: QueryError | None = None
+        self._deadline = math.inf
         self._is_done = threading.Event()
         self._watcher = threading.Thread(target=self._watch, daemon=True)
         self._watcher.start()
@@ -65,6 +67,15 @@ class Database:
         with suppress(OSError), self._process:  # This closes the pipes, and one may be broken.
             pass
         self._process.wait()
+
+    @contextmanager
+    def time_limit(self) -> Iterator[None]:
+        """For the user's query. Moving rows in and out is bounded by their size, and may be slow on a busy machine."""
+        self._deadline = time.monotonic() + limits.QUERY_SECONDS
+        try:
+            yield
+        finally:
+            self._deadline = math.inf
 
     def rows(self, statement: str, *parameters: object) -> list[list[Any]]:
         return list(self.stream(statement, *parameters))
@@ -89,11 +100,10 @@ class Database:
     def _watch(self) -> None:
         import psutil
 
-        deadline = time.monotonic() + limits.QUERY_SECONDS
         with suppress(psutil.NoSuchProcess):
             process = psutil.Process(self._process.pid)
             while not self._why_stopped and not self._is_done.wait(_WATCH_SECONDS):
-                if time.monotonic() > deadline:
+                if time.monotonic() > self._deadline:
                     cause = f"the query takes longer than the limit of {limits.QUERY_SECONDS} seconds."
                     self._why_stopped = QueryError(f"{cause} {_LIKELY_CAUSE}")
                 elif process.memory_info().rss > limits.QUERY_BYTES:

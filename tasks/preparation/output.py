@@ -19,8 +19,8 @@ _DIGITS = 14
 _TOLERANCE = 1e-9
 
 
-def run_query(database: Database, query: str, tables: Collection[str], decimal: str | None) -> list[Row]:
-    """The rows depend on what the tables hold, and not on their order. `decimal` is how numbers will be read."""
+def run_query(database: Database, query: str, tables: Collection[str]) -> dict[str, str]:
+    """Leave the result in the database, and return the type of each of its columns."""
     types = _column_types(database, query)
     _run_in_order(database, query, tables, "ALL", _RESULT, len(types))
     _check_size(database, len(types))
@@ -32,7 +32,7 @@ def run_query(database: Database, query: str, tables: Collection[str], decimal: 
                 "first, list, string_agg, lag and row_number an ORDER BY that has no ties, and use any_value "
                 "only where a group has one value."
             )
-    return list(_rows(database, types, decimal))
+    return types
 
 
 def _column_types(database: Database, query: str) -> dict[str, str]:
@@ -89,7 +89,8 @@ def _are_the_same(database: Database, types: dict[str, str]) -> bool:
     return True
 
 
-def _rows(database: Database, types: dict[str, str], decimal: str | None) -> Iterator[Row]:
+def result_rows(database: Database, types: dict[str, str], decimal: str | None) -> Iterator[Row]:
+    """Sorted, and as text. `decimal` is the mark with which their numbers will be read."""
     selected = []
     for name, kind in types.items():
         if kind.endswith("[]"):

@@ -10,7 +10,7 @@ from ..sources import Table, name_key
 from ..stimuli.design import cell_text
 from .database import Database, DuckDBError, QueryError, out_of_memory
 from .inputs import REFUSED_CELL, decimal_marks, load
-from .output import run_query
+from .output import result_rows, run_query
 from .plan import check_query
 
 _COLUMNS_SHOWN = 8
@@ -47,8 +47,11 @@ def prepared(query: str, tables: Mapping[str, Table]) -> Preparation:
     try:
         try:
             with Database() as database:
-                check_query(database, query, load(database, tables))
-                rows = run_query(database, query, tables, decimal)
+                contents = load(database, tables)
+                with database.time_limit():
+                    check_query(database, query, contents)
+                    types = run_query(database, query, tables)
+                rows = list(result_rows(database, types, decimal))
         except DuckDBError as error:
             raise _explained(error, tables) from None
     except QueryError as error:

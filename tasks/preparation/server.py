@@ -8,8 +8,6 @@ _BATCH_ROWS = 10_000
 
 
 def main(seconds: str, memory_bytes: str) -> None:
-    # Ends this process even if the one that started it, and watches it, is killed.
-    faulthandler.dump_traceback_later(float(seconds), exit=True)
     import duckdb
 
     connection = duckdb.connect(
@@ -30,6 +28,8 @@ def main(seconds: str, memory_bytes: str) -> None:
         connection.execute(f"SET {setting}")
     connection.execute("SET lock_configuration = true")
     for line in sys.stdin:
+        # Ends an endless statement even if the process that watches this one is killed.
+        faulthandler.dump_traceback_later(float(seconds), exit=True)
         try:
             connection.execute(*json.loads(line))
             while rows := connection.fetchmany(_BATCH_ROWS):
@@ -37,6 +37,7 @@ def main(seconds: str, memory_bytes: str) -> None:
             print("{}", flush=True)
         except duckdb.Error as error:
             print(json.dumps({"error": str(error)}), flush=True)
+        faulthandler.cancel_dump_traceback_later()
 
 
 if __name__ == "__main__":

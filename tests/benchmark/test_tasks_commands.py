@@ -135,6 +135,8 @@ def test_the_schema_accepts_every_file_we_ship(editor):
         ("metrics: {m: {compute: mrr}}", "metrics: {m: {compute: MRR}}"),
         ("ratings: {columns: a, scale: [1, 5]}", "ratings: {columns: a, scale: 1-5}"),
         ("text: '{{a}}'", "text: [a]"),
+        ("{prepare: FROM a, tables: {a: a.csv}, item: [x, y]}", "tables: [a.csv]"),
+        ("tables: {a: {source: a.csv, format: pcibex}}", "tables: {a: {source: a.csv, format: ibex}}"),
         ("{extends: a, item: ~}", "item: ~"),
         ("{extends: a, metrics: {m: ~}}", "metrics: {m: ~}"),
         ("tasks: [a]", "{tasks: [a], score: total}"),

@@ -15,7 +15,7 @@ from rejoinder.tasks.definition.document import Mistake
 from rejoinder.tasks.preparation import prepared
 from rejoinder.tasks.preparation.database import Database, DuckDBError, QueryError
 from rejoinder.tasks.preparation.inputs import load
-from rejoinder.tasks.preparation.output import run_query
+from rejoinder.tasks.preparation.output import result_rows, run_query
 from rejoinder.tasks.preparation.plan import check_query
 from rejoinder.tasks.sources import parse_numbers
 
@@ -124,7 +124,7 @@ def ask():
 
         def rows_of(query):
             check_query(database, query, contents)
-            return [tuple(row.values()) for row in run_query(database, query, ["data"], ".")]
+            return [tuple(row.values()) for row in result_rows(database, run_query(database, query, ["data"]), ".")]
 
         yield rows_of
 

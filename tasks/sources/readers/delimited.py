@@ -45,8 +45,9 @@ def read_delimited(
         separator = "," if name.lower().endswith(".csv") else "\t"
     separator = separator or _find_separator(text, expected, header_row)
     if text.count("\n") > limits.STIMULI:  # Counting rows is far cheaper than keeping them.
-        rows = sum(1 for _ in not_blank(_roughly(text, separator)))
-        check_size(name, rows - max(HEADER_SEARCH_ROWS, header_row or 0), 1)
+        with suppress(csv.Error):
+            rows = sum(map(any, csv.reader(_lines(text), delimiter=separator)))
+            check_size(name, rows - max(HEADER_SEARCH_ROWS, header_row or 0), 1)
     if separator == "\t" or (separator == _ONE_COLUMN and not name.lower().endswith(".csv")):
         header, body = _tab_separated(name, text, separator, expected, header_row)
     else:
