@@ -6,23 +6,35 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from . import options
+
 app = typer.Typer()
 
 
 @app.command()
 def compare(
-    a: Annotated[Path, Argument(metavar="A", help="A run's folder or its result.json.")],
-    b: Annotated[Path, Argument(metavar="B", help="The run to compare it with.")],
-    as_json: Annotated[bool, Option("--json", help="Print JSON instead of a table.")] = False,
+    a: Annotated[
+        Path, Argument(metavar="RUN", help="A run's folder, its result.json, or the name of a board's entry.")
+    ],
+    b: Annotated[list[Path], Argument(metavar="RUN...", help="The runs to compare it with, one after the other.")],
+    board: options.Board = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON instead of a table. Several make a list.")] = False,
 ) -> None:
-    """Test whether two runs really differ, task by task, paired on the same items."""
+    """Test whether runs really differ, task by task and overall, paired on the same items."""
     import json
 
     from rejoinder.leaderboard.board import open_run
     from rejoinder.leaderboard.comparison import compare, comparison_table
 
-    comparison = compare(open_run(a), open_run(b))
-    typer.echo(json.dumps(comparison.as_dict(), indent=1) if as_json else comparison_table(comparison))
+    first = open_run(a, board)
+    comparisons = [compare(first, open_run(other, board)) for other in b]
+    if as_json:
+        found = [comparison.as_dict() for comparison in comparisons]
+        typer.echo(json.dumps(found if len(found) > 1 else found[0], indent=1))
+        return
+    typer.echo("\n\n".join(map(comparison_table, comparisons)))
+    if len(comparisons) > 1:
+        typer.echo(f"\nEach pair is tested by itself: p is not corrected for the {len(comparisons)} comparisons.")
 
 
 @app.command()

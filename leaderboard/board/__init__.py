@@ -3,7 +3,7 @@
 from ..pages import printable
 from ..runs.description import Answer
 from .folder import Refused, accepted_board, check_path, edition_of
-from .opening import open_run
+from .opening import open_run, open_runs
 from .ranking import Standings, all_standings, standings
 from .spot_check import Rescore, spot_check
 from .submission import ANSWERS, draft, git_steps
@@ -26,6 +26,7 @@ __all__ = [
     "edition_of",
     "git_steps",
     "open_run",
+    "open_runs",
     "printable",
     "spot_check",
     "standings",

@@ -1,17 +1,26 @@
 """Do two runs really differ? A paired test of each task's headline, corrected for the number of tasks."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from rejoinder.tasks import Statistic, Task, TaskError, needs_of, why_not_applicable
+from rejoinder.tasks import (
+    Statistic,
+    Task,
+    TaskError,
+    check_counts_overall,
+    needs_of,
+    overall_terms,
+    why_not_applicable,
+)
 
 from ..pages import printable
 from ..runs.description import caution_lines
 from ..runs.files import Run
 from ..runs.result import ResultError
-from .paired import ALPHA, FEWEST_CLUSTERS, difference, holm, jackknife
+from .overall import spread_of_sum
+from .paired import ALPHA, FEWEST_CLUSTERS, Jackknife, Tested, difference, holm, jackknife
 
 Verdict = Literal["A higher", "B higher", "only before correction", "no difference found", "not tested"]
 
@@ -35,6 +44,7 @@ class Comparison:
     a: Run
     b: Run
     tasks: dict[str, TaskDifference]
+    overall: dict[str, TaskDifference]
     compared: dict[str, Task]
     skipped: dict[str, str]
     """The tasks that could not be paired, each with the reason."""
@@ -75,7 +85,15 @@ class Comparison:
             name: {"metric": task.headline, "control": not task.spec.ranked, **asdict(self.tasks[name])}
             for name, task in self.compared.items()
         }
-        return {**sides, "alpha": ALPHA, "tasks": tasks, "skipped": self.skipped, "notes": self.notes}
+        overall = {name: asdict(row) for name, row in self.overall.items()}
+        return {
+            **sides,
+            "alpha": ALPHA,
+            "tasks": tasks,
+            "overall": overall,
+            "skipped": self.skipped,
+            "notes": self.notes,
+        }
 
 
 def compare(a: Run, b: Run) -> Comparison:
@@ -98,27 +116,61 @@ def compare(a: Run, b: Run) -> Comparison:
     if not pairs:
         reasons = "".join(f"\n  {printable(f'{name}: {reason}')}" for name, reason in skipped.items())
         raise ResultError(f"These runs have no task in common on the same items. Run both on the same tasks.{reasons}")
-    return Comparison(a, b, compare_statistics(pairs), compared, skipped)
+    overall = {
+        name: overall_difference(*_overall_spreads(weights, compared, pairs))
+        for name, weights in {**b.overall_weights, **a.overall_weights}.items()
+        if weights and all(task in compared and _counts_overall(compared[task]) for task in weights)
+    }
+    return Comparison(a, b, compare_statistics(pairs), overall, compared, skipped)
 
 
 def compare_statistics(pairs: Mapping[str, tuple[Statistic, Statistic]]) -> dict[str, TaskDifference]:
+    return task_differences({name: (jackknife(a), jackknife(b)) for name, (a, b) in pairs.items()})
+
+
+def task_differences(pairs: Mapping[str, tuple[Jackknife, Jackknife]]) -> dict[str, TaskDifference]:
     """Test each pair, as one family."""
-    tests = {name: difference(jackknife(a), jackknife(b)) for name, (a, b) in pairs.items()}
+    tests = {name: difference(a, b) for name, (a, b) in pairs.items()}
     family = {name: test.p for name, test in tests.items() if test.p is not None}
     corrected = dict(zip(family, holm(list(family.values())), strict=True))
-    rows = {}
-    for name, test in tests.items():
-        a, b = (statistic.value if math.isfinite(statistic.value) else None for statistic in pairs[name])
-        verdict: Verdict
-        if test.p is None or test.value is None:
-            verdict = "not tested"
-        elif corrected[name] < ALPHA:
-            verdict = "A higher" if test.value > 0 else "B higher"
-        else:
-            verdict = "only before correction" if test.p < ALPHA else "no difference found"
-        clusters = len(pairs[name][0].clusters)
-        rows[name] = TaskDifference(a, b, test.value, test.ci, test.p, corrected.get(name), verdict, clusters)
-    return rows
+    return {name: _row(a, b, tests[name], corrected.get(name)) for name, (a, b) in pairs.items()}
+
+
+def overall_difference(a: Jackknife, b: Jackknife) -> TaskDifference:
+    """An overall score is tested by itself."""
+    return _row(a, b, difference(a, b), None)
+
+
+def _overall_spreads(
+    weights: Mapping[str, float], tasks: Mapping[str, Task], pairs: Mapping[str, tuple[Statistic, Statistic]]
+) -> Iterator[Jackknife]:
+    """A's, and then B's."""
+    specs = {name: tasks[name].spec for name in weights}
+    for side in (0, 1):
+        terms = overall_terms(weights, specs, {name: pairs[name][side] for name in weights})
+        yield spread_of_sum(terms, {name: jackknife(term.statistic) for name, term in terms.items()})
+
+
+def _counts_overall(task: Task) -> bool:
+    """Its headline may have changed since the run."""
+    try:
+        check_counts_overall(task.spec)
+    except TaskError:
+        return False
+    return True
+
+
+def _row(a: Jackknife, b: Jackknife, test: Tested, p_holm: float | None) -> TaskDifference:
+    verdict: Verdict
+    if test.p is None or test.value is None:
+        verdict = "not tested"
+    elif (test.p if p_holm is None else p_holm) < ALPHA:
+        verdict = "A higher" if test.value > 0 else "B higher"
+    else:
+        verdict = "only before correction" if test.p < ALPHA else "no difference found"
+    first, second = (value if math.isfinite(value) else None for value in (a.value, b.value))
+    clusters = sum(map(len, a.samples))
+    return TaskDifference(first, second, test.value, test.ci, test.p, p_holm, verdict, clusters)
 
 
 def load_as_run(name: str, runs: Sequence[Run]) -> Task:

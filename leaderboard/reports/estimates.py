@@ -1,7 +1,7 @@
 """Figures that a result does not hold, derived from its scores: any breakdown, mean scores, today's overall scores."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -18,15 +18,21 @@ class OverallRow(NamedTuple):
     name: str
     by_run: dict[str, Overall]
     """By the runs' labels."""
+    score: str
+    """As a result names it."""
 
 
 def mean_score(task: Task, entry: ScoredRun, scores: Sequence[float], indices: Sequence[int]) -> Estimate:
-    """With an interval over the task's clusters. An empty region has no score to speak of, and is left out."""
+    return Estimate(**estimate(mean_statistic(task, entry, scores, indices)))
+
+
+def mean_statistic(task: Task, entry: ScoredRun, scores: Sequence[float], indices: Sequence[int]) -> Statistic:
+    """Over the task's clusters. An empty region has no score to speak of, and is left out."""
     scored = [index for index in indices if entry.records[index].get("tokens") != 0]
     clusters = [task.stimuli[index].cluster_key for index in scored]
     values = np.array([scores[index] for index in scored], dtype=float)
     mean = Statistic.over(clusters, statistics.mean(values), scale=Scale.SHARE if task.spec.prompt else Scale.NUMBER)
-    return Estimate(**estimate(replace(mean, bounds=task.headline_for(entry.model).score_bounds)))
+    return replace(mean, bounds=task.headline_for(entry.model).score_bounds)
 
 
 def in_reading_order(labels: Sequence[str]) -> list[str]:
@@ -38,27 +44,29 @@ def in_reading_order(labels: Sequence[str]) -> list[str]:
 
 
 def overall_rows(parts: Sequence[TaskSection]) -> list[OverallRow]:
-    """A row for each overall score that a run states. Every run that did its tasks on the same items is in it."""
+    """A row for each overall score of a run or its board, with every run that did its tasks on the same items."""
     rows: dict[object, OverallRow] = {}
     runs = {entry.label: entry.run for section in parts for entry in section.entries}
     for label, run in runs.items():
         own = {section.name: section for section in parts if any(entry.label == label for entry in section.entries)}
-        for name, stored in run.result.overall.items():
-            if not stored.weights.keys() <= own.keys():
+        for name, weights in run.overall_weights.items():
+            if not weights.keys() <= own.keys():
                 continue
-            counted = [own[task] for task in stored.weights]
-            key = (name, frozenset((id(own[task]), weight) for task, weight in stored.weights.items()))
+            counted = [own[task] for task in weights]
+            key = (name, frozenset((id(own[task]), weight) for task, weight in weights.items()))
             if key in rows:
                 continue
             title = f"overall: {name}"
             if any(section.entries[0].result.partial for section in counted):
                 title += " (partial)"
-            scores = {other: _todays_overall(other, name, stored.weights, counted) for other in runs}
-            rows[key] = OverallRow(title, {other: score for other, score in scores.items() if score})
+            scores = {other: _todays_overall(other, name, weights, counted) for other in runs}
+            rows[key] = OverallRow(title, {other: score for other, score in scores.items() if score}, name)
     return [row for row in rows.values() if row.by_run]
 
 
-def _todays_overall(label: str, name: str, weights: dict[str, float], parts: Sequence[TaskSection]) -> Overall | None:
+def _todays_overall(
+    label: str, name: str, weights: Mapping[str, float], parts: Sequence[TaskSection]
+) -> Overall | None:
     entries = {section.name: entry for section in parts for entry in section.entries if entry.label == label}
     if len(entries) < len(parts):
         return None

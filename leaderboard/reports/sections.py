@@ -80,6 +80,9 @@ class TaskSection:
     def cautions(self) -> list[str]:
         return caution_lines({entry.label: entry.cautions for entry in self.entries})
 
+    def entry(self, label: str) -> ScoredRun | None:
+        return next((entry for entry in self.entries if entry.label == label), None)
+
     def meaning(self, metric: str) -> str:
         if self.spec is None or metric not in self.spec.metrics:
             return ""

@@ -1,11 +1,11 @@
 """Names and numbers as the comparison and the report write them."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 
 from ..pages import figure, interval, printable
 from ..runs.files import Run
+from ..runs.labels import labels_of, model_name, numbered_if_alike
 from ..runs.result import Estimate
 
 _LONGEST_LABEL = 28
@@ -20,13 +20,12 @@ def drawable(text: str) -> str:
 
 
 def run_labels(runs: Sequence[Run]) -> list[str]:
-    """Short enough for an axis, and numbered if any two would read alike."""
-    names = [printable(run.result.model.id.rstrip("/").rpartition("/")[2]) or "model" for run in runs]
+    """Short enough for an axis."""
+    labels = labels_of(list(map(model_name, runs)), runs)
     half = _LONGEST_LABEL // 2
-    names = [name if len(name) <= _LONGEST_LABEL else f"{name[: half - 1]}…{name[-half:]}" for name in names]
-    if max(Counter(names).values()) == 1:
-        return names
-    return [f"{number}: {name}" for number, name in enumerate(names, 1)]
+    return numbered_if_alike(
+        [each if len(each) <= _LONGEST_LABEL else f"{each[: half - 1]}…{each[-half:]}" for each in labels]
+    )
 
 
 def with_interval(estimate: Estimate) -> str:

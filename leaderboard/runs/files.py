@@ -6,11 +6,11 @@ import io
 import json
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import jsonlines
 from pydantic import BaseModel, ValidationError
@@ -64,20 +64,34 @@ def read_result(path: Path) -> Result:
     return read_checked(path, Result, migrated)
 
 
+class OnBoard(NamedTuple):
+    """What a board says of an entry. It takes the place of what the entry's result says."""
+
+    name: str
+    trained_on: Mapping[str, Answer]
+    tasks: Mapping[str, Task]
+    overall_weights: Mapping[str, Mapping[str, float]]
+
+
 @dataclass(frozen=True)
 class Run:
     folder: Path
     result: Result
     items: bytes
     """The content of `items.jsonl`."""
-    board_tasks: Mapping[str, Task] = field(default_factory=dict)
-    """Of an entry: its board's tasks, which take the place of those that the result names."""
-    answers: Mapping[str, Answer] = field(default_factory=dict)
-    """Of an entry: whether the model was trained on each corpus."""
+    on_board: OnBoard | None = None
+    """Of an entry."""
+
+    @property
+    def overall_weights(self) -> Mapping[str, Mapping[str, float]]:
+        """By the name of each overall score that it may have."""
+        if self.on_board:
+            return self.on_board.overall_weights
+        return {name: overall.weights for name, overall in self.result.overall.items()}
 
     @property
     def description(self) -> Description:
-        return Description(self.result, self.answers)
+        return Description(self.result, self.on_board.trained_on if self.on_board else {})
 
     @cached_property
     def lines(self) -> dict[str, list[Line]]:
@@ -86,7 +100,8 @@ class Run:
     def task(self, name: str) -> Task:
         """The task on the items that were run. It is an error if its stimuli have changed since."""
         if name not in self._tasks:
-            task = self.board_tasks.get(name) or task_of_run(name, self.result.tasks[name], self.folder)
+            of_board = self.on_board.tasks if self.on_board else {}
+            task = of_board.get(name) or task_of_run(name, self.result.tasks[name], self.folder)
             keys = self.sampled_keys(name)
             if keys:
                 self._tasks[name] = task.on_items({s.item for s in task.all_stimuli if s.item_key in keys})

@@ -246,7 +246,7 @@ def test_incomplete_runs_still_give_a_report(cli, visit, folder, tmp_path):
         path.unlink()
     done = cli("report", bare, probed, "--out", tmp_path / "new" / "report.html")
     assert done.code == 0
-    assert "1: model is shown without token surprisals" in done.err
+    assert "model (bare) is shown without token surprisals" in done.err
     assert "gone has no figures or items" in done.err
     page = visit(tmp_path / "new" / "report.html")
     assert page.locator("#task option").all_text_contents() == ["claim (partial, n=1)", "claim", "probed"]

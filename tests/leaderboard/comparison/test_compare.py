@@ -1,6 +1,8 @@
 import json
+from statistics import fmean
 
 import pytest
+from scipy import stats
 from synthetic_runs import edit_json, make_run
 
 from rejoinder.leaderboard.board.ranking import standings, task_places
@@ -130,3 +132,24 @@ def test_an_undefined_headline_is_not_tested(cli, tmp_path, published_data):
 def test_a_name_cannot_steer_the_terminal(cli, tmp_path, task):
     run = make_run(tmp_path / "a", "x\x1b]0;title\x07\nB: y", [task("mine")])
     assert r"A: x\x1b]0;title\x07\nB: y (causal" in cli("compare", run, run).out
+
+
+def test_the_overall_score_of_several_runs_and_of_entries_by_their_names(cli, tmp_path, task):
+    tasks, board = [task("one"), task("two")], tmp_path / "board"
+    assert cli("leaderboard", "new", board, "--tasks", ",".join(map(str, tasks))).code == 0
+    wins = {"Best one": (range(36), range(8, 40)), "worst": (range(16), range(20)), "near": (range(2, 38), range(30))}
+    for name, (one, two) in wins.items():
+        run = make_run(tmp_path / name, name.split()[0], tasks, records=right_on(one=one, two=two))
+        assert cli("submit", run, "--board", board, "--name", name).code == 0
+    found = json.loads(cli("compare", "best ONE", "worst", tmp_path / "near", "--board", board, "--json").out)
+    # With chance at a half, an item adds 1 to the overall score for each of the two tasks that it is right on.
+    best, worst, _ = ([(item in one) + (item in two) - 1 for item in range(ITEMS)] for one, two in wins.values())
+    overall = found[0]["overall"]["board"]
+    assert [overall[key] for key in ("a", "b", "p")] == pytest.approx(
+        [fmean(best), fmean(worst), stats.ttest_rel(best, worst).pvalue]
+    )
+    assert [each["overall"]["board"]["verdict"] for each in found] == ["A higher", "no difference found"]
+    assert [len(place.level_with) for place in standings(board).places.values()] == [1, 1, 0]
+    table = cli("compare", "Best one", "worst", "near", "--board", board).out
+    assert table.count("A: Best one") == table.count("overall: board") == 2
+    assert "Did you mean 'worst'?" in cli("compare", "near", "wrost", "--board", board).err
