@@ -23,7 +23,7 @@ _WIDTHS = {
     **dict.fromkeys("ce", 0.89),
     **dict.fromkeys(ascii_uppercase + "mw%&#<>+", 1.55),
 }
-_FIGURES = re.compile(r"[-+\d.,\[\]()/ ]+†?")
+_FIGURES = re.compile(r"[-+\d.,\[\]()/ ]+(p [<=] [\d.]+)?†?")
 
 
 class TableCell(NamedTuple):

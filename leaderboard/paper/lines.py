@@ -1,14 +1,27 @@
-"""The lines of a table of results: today's headline of each task, whole and broken down."""
+"""The lines of a table of results: today's headline of each task, whole and broken down, and the overall scores."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import partial
+from statistics import fmean, stdev
 from typing import NamedTuple
 
-from rejoinder.tasks import ScoredTask, Stimulus, Task, TaskError, name_key, suggest
+from rejoinder.tasks import (
+    ScoredTask,
+    Stimulus,
+    Task,
+    TaskError,
+    Term,
+    estimate,
+    name_key,
+    overall_estimate,
+    overall_terms,
+    suggest,
+)
 
 from ..pages import printable
 from ..reports.browser_data import score_name
-from ..reports.estimates import in_reading_order, mean_score
+from ..reports.estimates import in_reading_order, mean_statistic, overall_rows
 from ..reports.sections import TaskSection
 from ..runs.result import Estimate, ResultError
 
@@ -16,16 +29,41 @@ WHOLE = "all"
 
 
 class ResultLine(NamedTuple):
-    section: TaskSection
+    sections: list[TaskSection]
+    """One, or all those of an overall score."""
+    title: str
     metric: str
+    """Empty for an overall score."""
     group: str | None
     """None for the whole task."""
     by_run: dict[str, Estimate]
     """By the runs' labels."""
+    terms: Callable[[str], list[Term]]
+    """From a run's label to what its figure is the sum of. It needs the tasks."""
     chance: float | None = None
     human: float | str | None = None
     human_is_ceiling: bool = False
     is_mean_score: bool = False
+
+    def mean_of(self, labels: Collection[str]) -> Estimate | None:
+        """None unless every run has the figure. The runs had the same items, so the interval pairs them."""
+        if not self.by_run.keys() >= set(labels):
+            return None
+        found = [self.by_run[label] for label in labels]
+        if len(found) == 1:
+            return found[0]
+        counts = {"n": min(each.n for each in found), "ties": sum(each.ties for each in found)}
+        values = [each.value for each in found if each.value is not None]
+        if len(values) < len(found) or not all(section.task for section in self.sections):
+            return Estimate(value=fmean(values) if len(values) == len(found) else None, ci=None, **counts)
+        terms = [term for label in labels for term in self.terms(label)]
+        shares = {str(n): Term(t.statistic, t.weight / len(found), t.offset / len(found)) for n, t in enumerate(terms)}
+        return Estimate(**overall_estimate(shares) | counts)
+
+    def spread_of(self, labels: Collection[str]) -> float | None:
+        """The standard deviation between the runs."""
+        values = [value for label in labels if (value := self.by_run[label].value) is not None]
+        return stdev(values) if len(values) == len(labels) > 1 else None
 
 
 def result_lines(parts: Sequence[TaskSection], by: Sequence[str]) -> list[ResultLine]:
@@ -44,8 +82,28 @@ def result_lines(parts: Sequence[TaskSection], by: Sequence[str]) -> list[Result
             if name and found:
                 first = next(iter(found.values()))
                 beside = first.chance, first.human, first.human_is_ceiling
-                lines.append(ResultLine(section, name, None, dict(found), *beside))
+                terms = partial(_metric_terms, section, section.task, name, None)
+                lines.append(ResultLine([section], section.title, name, None, dict(found), terms, *beside))
+    for row in [] if by else overall_rows(parts):
+        label, score = next(iter(row.by_run.items()))
+        counted = [section for section in parts if section.name in score.weights and section.entry(label)]
+        terms = partial(_overall_terms, counted, score.weights)
+        lines.append(ResultLine(counted, row.name, "", None, dict(row.by_run), terms, chance=0.0))
     return lines
+
+
+def _metric_terms(
+    section: TaskSection, task: Task | None, metric: str, indices: Sequence[int] | None, label: str
+) -> list[Term]:
+    entry = section.entry(label)
+    assert task and entry
+    return [Term(task.metrics[metric].for_model(entry.model).statistic(entry.records, indices))]
+
+
+def _overall_terms(parts: Sequence[TaskSection], weights: Mapping[str, float], label: str) -> list[Term]:
+    specs = {section.name: section.task.spec for section in parts if section.task}
+    headlines = {each.name: _metric_terms(each, each.task, each.headline, None, label)[0].statistic for each in parts}
+    return list(overall_terms(weights, specs, headlines).values())
 
 
 def _why_not_by(section: TaskSection, by: Sequence[str]) -> str | None:
@@ -82,8 +140,11 @@ def _broken_down(section: TaskSection, task: Task, by: Sequence[str]) -> Iterato
         (found,) = regrouped.headline_for(entry.model).summary(entry.records)["by"].values()
         for group, figures in found.items():
             groups.setdefault(group, {})[entry.label] = Estimate(**figures)
+    metric = regrouped.metrics[task.headline]
+    (members,) = metric.breakdowns.values()
     for group in in_reading_order(list(groups)):
-        yield ResultLine(section, task.headline, group, groups[group], task.metrics[task.headline].chance_in_groups)
+        terms = partial(_metric_terms, section, regrouped, task.headline, members[group])
+        yield ResultLine([section], section.title, task.headline, group, groups[group], terms, metric.chance_in_groups)
 
 
 def _mean_scores(section: TaskSection, task: Task, by: Sequence[str]) -> Iterator[ResultLine]:
@@ -91,14 +152,15 @@ def _mean_scores(section: TaskSection, task: Task, by: Sequence[str]) -> Iterato
     for index, stimulus in enumerate(task.stimuli):
         members.setdefault(", ".join(_value(task, stimulus, name) for name in by), []).append(index)
     # Models of different kinds may have scores of different kinds, which must not share a line.
-    lines: dict[tuple[str, str], ResultLine] = {}
+    lines: dict[tuple[str, str], dict[str, list[Term]]] = {}
     for entry in section.entries:
-        name = score_name(task, entry)
         scores = entry.scores(task.metrics[task.headline])
         for group in in_reading_order(list(members)):
-            line = lines.setdefault((name, group), ResultLine(section, name, group, {}, is_mean_score=True))
-            line.by_run[entry.label] = mean_score(task, entry, scores, members[group])
-    yield from lines.values()
+            mean = mean_statistic(task, entry, scores, members[group])
+            lines.setdefault((score_name(task, entry), group), {})[entry.label] = [Term(mean)]
+    for (name, group), terms in lines.items():
+        by_run = {label: Estimate(**estimate(term.statistic)) for label, (term,) in terms.items()}
+        yield ResultLine([section], section.title, name, group, by_run, terms.__getitem__, is_mean_score=True)
 
 
 def _value(task: Task, stimulus: Stimulus, name: str) -> str:

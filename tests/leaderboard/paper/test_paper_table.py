@@ -2,8 +2,10 @@
 
 import csv
 import io
+import re
 import statistics
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from markdown_it import MarkdownIt
@@ -164,3 +166,68 @@ def test_an_effect_has_its_p_in_every_view(cli, task, tmp_path):
     assert f"], p = {p:.3f}" in cli("table", run).out
     cli("report", run, "--out", tmp_path / "report.html")
     assert f"n=48, p = {p:.3f}" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def sweep(cli, task, tmp_path):
+    rejoinder.register_adapter("seeded", Seeded)
+    (tmp_path / "study.yaml").write_text("tasks: [my_pairs.yaml]\noverall: [my_pairs]\n")
+    models = [f"seeded:out/seed{seed}/checkpoint-{step}" for seed in (1, 2) for step in (20, 100, 5)]
+    with patch("rejoinder.leaderboard.charts.subprocess.run", side_effect=OSError(0, "not needed")):
+        assert cli("sweep", *models, "--suite", tmp_path / "study.yaml", "--out", tmp_path / "sweep").code == 0
+    return tmp_path / "sweep"
+
+
+def test_columns_are_named_by_what_differs(cli, task, sweep, tmp_path):
+    def names(*arguments):
+        return list(dict.fromkeys(row["run"] for row in table(cli, *arguments)))
+
+    assert names(sweep) == [f"seed{seed}/checkpoint-{step}" for seed in (1, 2) for step in (5, 20, 100)]
+    assert names(sweep, "--mean-over", "checkpoint") == ["seed1", "seed2"]
+    assert names(sweep, "--mean-over", "checkpoint", "--name", "Ours", "--name", "Theirs") == ["Ours", "Theirs"]
+    plain, half = (make_run(tmp_path / dtype, tasks=[task], dtype=dtype) for dtype in ("float32", "float16"))
+    assert names(plain, half) == ["model (float32)", "model (float16)"]
+    assert names(plain, make_run(tmp_path / "again", tasks=[task])) == ["model (float32)", "model (again)"]
+    assert "each of the 6 columns" in cli("table", sweep, "--name", "One").err
+    assert "No two of these models" in cli("table", sweep, "--mean-over", "fold").err
+    assert "would count twice" in cli("table", sweep, sweep, "--mean-over", "seed").err
+
+
+def test_a_mean_over_seeds_pairs_their_items(cli, sweep):
+    seeds = list(map(scores_of, sweep.glob("*checkpoint-5-*")))
+    good = table(cli, sweep, "--mean-over", "seed", "--by", "form")[0]
+    by_item = [statistics.fmean(scores[item, "good"] for scores in seeds) for item in range(48)]
+    expected = [statistics.fmean(by_item), *stats.ttest_1samp(by_item, 0).confidence_interval()]
+    assert (good["run"], good["runs"]) == ("checkpoint-5", "2")
+    assert [float(good[column]) for column in ("value", "low", "high")] == pytest.approx(expected)
+    shares = [statistics.fmean(scores[item, "good"] > scores[item, "bad"] for item in range(48)) for scores in seeds]
+    share, overall = (row for row in table(cli, sweep, "--mean-over", "seed") if row["run"] == "checkpoint-5")
+    assert [float(share["value"]), float(share["sd"])] == pytest.approx(
+        [statistics.fmean(shares), statistics.stdev(shares)]
+    )
+    for column in ("value", "low", "high"):
+        assert float(overall[column]) == pytest.approx(2 * float(share[column]) - 1, abs=1e-9)
+
+
+def test_seeds_that_agree_on_every_item_do_not_narrow_the_interval(cli, task, tmp_path):
+    runs = [make_run(tmp_path / name, name, [task]) for name in "abc"]
+    for by in ((), ("--by", "length")):
+        alone, mean = table(cli, runs[0], *by)[0], table(cli, *runs, *["--name", "x"] * 3, *by)[0]
+        assert [float(mean[end]) for end in ("low", "high")] == pytest.approx(
+            [float(alone["low"]), float(alone["high"])]
+        )
+
+
+def test_a_mean_is_never_of_only_some_of_its_runs(cli, task, tmp_path):
+    runs = [make_run(tmp_path / f"s{n}", f"m-seed{n}", [task], limit=limit) for n, limit in enumerate((None, 9))]
+    assert cli("table", *runs, "--mean-over", "seed").out.count("not in every run") == 2
+
+
+@pytest.mark.slow
+def test_a_sweep_becomes_a_latex_table_of_the_seeds_means(cli, sweep, tmp_path):
+    rows = table(cli, sweep, "--mean-over", "seed")
+    command = ("table", sweep, "--mean-over", "seed", "--format", "latex")
+    text = compiled(tmp_path, cli(*command).out + cli(*command, "--transpose").out)
+    for row in rows[:3]:
+        assert re.search(rf"^ *{row['run']}\W*a +{float(row['value']):.3f} \(", text, re.MULTILINE)
+    assert text.count("The mean of 2 runs: seed1, seed2.") == text.count("checkpoint-100") == 2
