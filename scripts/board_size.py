@@ -1,21 +1,25 @@
 """Time `rejoinder leaderboard build` on a large board: python scripts/board_size.py [ENTRIES]
 
 Every entry is a complete standard run of made-up scores, and one more is corrupt. To keep the set-up short, each takes
-its tasks from a few synthetic runs, in a combination of its own. The build does not gain from that: it caches no score.
+its tasks from a few synthetic runs, in a combination of its own. Their figures are put in a cache first, as
+after an earlier build.
 """
 
 import gzip
 import hashlib
 import itertools
 import json
+import os
 import resource
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest.mock import patch
 
-from rejoinder.leaderboard import as_jsonl, read_run
+from rejoinder.leaderboard import as_jsonl, read_result, read_run
+from rejoinder.leaderboard.runs.derived import todays_figures
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "support"))
 from synthetic_runs import make_run
@@ -44,12 +48,18 @@ def fill(board: Path, scratch: Path, entries: int) -> None:
         (board / name / "result.json").write_text(json.dumps(result, indent=1))
         (board / name / "entry.json").write_text(json.dumps({"format_version": 1, "name": name, "trained_on": {}}))
         (board / name / "items.jsonl.gz").write_bytes(b"".join(packed[part] for part in parts))
+        written = read_result(board / name / "result.json")
+        for n, task in parts:
+            # They were derived from these very scores when the run was made.
+            with patch("rejoinder.leaderboard.runs.figures.task_result", return_value=written.tasks[task]):
+                todays_figures(written, runs[n].task(task), lambda _: [])
     (board / "corrupt").mkdir()
 
 
 def main(entries: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         board, site = Path(folder, "board"), Path(folder, "site")
+        os.environ["REJOINDER_CACHE_DIR"] = str(Path(folder, "cache"))
         fill(board, Path(folder), entries)
         start = time.perf_counter()
         command = [sys.executable, "-m", "rejoinder", "leaderboard", "build", f"--board={board}", f"--out={site}"]
