@@ -64,7 +64,7 @@ def f1(random: Random, members: Members, lead: float) -> list[Statistic]:
 def tokens(random: Random, members: Members, rate: float, icc: float) -> list[Statistic]:
     tested = random.randint(10, 50, len(members))
     right = random.binomial(tested, random.beta(rate * (1 / icc - 1), (1 - rate) * (1 / icc - 1), len(members)))
-    return [over(members, statistics.ratio(right.astype(float), tested.astype(float)), Scale.SHARE)]
+    return [over(members, statistics.Ratio(right.astype(float), tested.astype(float)), Scale.SHARE)]
 
 
 def correlation(random: Random, members: Members, r: float, alike: float = 0, ranked: bool = True) -> list[Statistic]:

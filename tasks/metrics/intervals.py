@@ -11,7 +11,7 @@ import numpy as np
 
 from .bounds import Bounds
 from .formula import Floats
-from .jackknife import ROUNDING_NOISE, Clusters, Component, Jackknife
+from .jackknife import Clusters, Component, Jackknife
 from .statistics import Scale
 
 ALPHA = 0.05
@@ -23,6 +23,7 @@ FEWEST_CLUSTERS_TO_COVER = 8
 # Beside Wilson's bound, the exact one may miss this share of ALPHA at one end. A half would be needlessly wide.
 _MISSES_AT_ONE_END = 0.7
 _SMALLEST_P = 1e-100
+_ROUNDING_NOISE = 1e-10
 _HALVINGS = 50
 _DECIMALS = 10
 _TINY = 1e-4
@@ -108,7 +109,7 @@ def _of_sum(value: float, bounds: Bounds, reaches: Sequence[_Reach]) -> Interval
     # A sum is less skewed than its terms, so its short side is taken out to the plain margin, as far as they reach.
     below = min(max(below, margin), furthest[0])
     above = min(max(above, margin), furthest[1])
-    if below + above <= ROUNDING_NOISE * abs(value):
+    if below + above <= _ROUNDING_NOISE * abs(value):
         return None  # Equal values say nothing of how far others could lie.
     return bounds.nearest(float(value - below)), bounds.nearest(float(value + above))
 
@@ -128,7 +129,7 @@ def _reach_of_difference(first: Component, second: Component) -> _Reach:
     deviations = a.deviations - b.deviations
     margin = _margin(deviations, min(first.sample.freedom, second.sample.freedom), ALPHA)
     if first.scale is Scale.NUMBER:
-        margin = margin if margin > ROUNDING_NOISE * a.margin else 0.0
+        margin = margin if margin > _ROUNDING_NOISE * a.margin else 0.0
         return _Reach(a.clusters, deviations, margin, margin, margin)
     agreement = _correlations([a.deviations, b.deviations], if_constant=-1.0)[0, 1]
     if agreement > 0:
@@ -141,7 +142,7 @@ def _correlations(deviations: Sequence[Floats], *, if_constant: float) -> Floats
     """Between terms over the same clusters. One that does not vary, as with 12 of 12, gets the cautious value."""
     rows = np.array(deviations)
     lengths = np.linalg.norm(rows, axis=1)
-    varies = lengths > ROUNDING_NOISE
+    varies = lengths > _ROUNDING_NOISE
     with np.errstate(all="ignore"):
         return np.where(np.outer(varies, varies), rows @ rows.T / np.outer(lengths, lengths), if_constant)
 
@@ -160,7 +161,7 @@ def _ends(component: Component, alpha: float) -> Interval:
         return value - margin, value + margin
     if math.isnan(margin):
         return component.bounds.low, component.bounds.high
-    if component.scale is Scale.SHARE or component.is_mean or abs(value) > 1 - ROUNDING_NOISE:
+    if component.scale is Scale.SHARE or component.is_mean or abs(value) > 1 - _ROUNDING_NOISE:
         return _as_a_share(component, margin, alpha)
     z, margin_of_z = math.atanh(value), margin / (1 - value**2)
     return math.tanh(z - margin_of_z), math.tanh(z + margin_of_z)
@@ -188,7 +189,7 @@ def _lowest_share(share: float, items: float, z: float, alpha: float) -> float:
     """Wilson's bound, which alone covers as little as 84% near 0 and 1. So an exact binomial bound backs it."""
     from scipy.special import betaincinv
 
-    if share < ROUNDING_NOISE:
+    if share < _ROUNDING_NOISE:
         return 0.0
     hits = share * items
     wilson = (hits + z**2 / 2 - z * math.sqrt(hits * (1 - share) + z**2 / 4)) / (items + z**2)

@@ -11,12 +11,9 @@ from numpy.typing import NDArray
 
 from .bounds import Bounds
 from .formula import Floats
-from .statistics import Ratio, Scale, Statistic
-
-ROUNDING_NOISE = 1e-10
+from .statistics import WEIGHTS_AT_ONCE, Ratio, Scale, Statistic
 
 _MOST_GROUPS = 2000
-_WEIGHTS_AT_ONCE = 500_000
 
 Clusters = tuple[str, ...]
 
@@ -139,7 +136,7 @@ def _groups(clusters: int) -> NDArray[np.intp]:
 
 
 def _without_each_group(statistic: Statistic, group_of: NDArray[np.intp], groups: int) -> Floats:
-    step = max(1, _WEIGHTS_AT_ONCE // len(group_of))
+    step = max(1, WEIGHTS_AT_ONCE // len(group_of))
     blocks = (np.arange(first, min(first + step, groups)) for first in range(0, groups, step))
     return np.concatenate([statistic.at((group_of != block[:, None]).astype(float)) for block in blocks])
 

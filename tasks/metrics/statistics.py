@@ -13,7 +13,7 @@ from .bounds import ANY, MINUS_ONE_TO_ONE, ZERO_TO_ONE, Bounds
 from .formula import Floats
 
 _TINY_SCORES = 1e-4
-_WEIGHTS_AT_ONCE = 500_000
+WEIGHTS_AT_ONCE = 500_000
 _MOST_SPLITS = 100
 _FEWEST_SPLITS = 5
 _RATED_STIMULI_TO_SPLIT = 20_000
@@ -80,7 +80,7 @@ class Statistic:
         """The value for each row of `counts`, which has a column for each cluster. NaN where it is undefined."""
         if not self.clusters:
             return np.full(len(counts), np.nan)
-        step = max(1, _WEIGHTS_AT_ONCE // len(self.cluster_of))
+        step = max(1, WEIGHTS_AT_ONCE // len(self.cluster_of))
         with np.errstate(all="ignore"):
             blocks = (counts[first : first + step] for first in range(0, len(counts), step))
             return np.concatenate([self.weighted(block.take(self.cluster_of, axis=1)) for block in blocks])
@@ -96,12 +96,8 @@ class Statistic:
         return float(self.at(np.ones((1, len(self.clusters))))[0])
 
 
-def ratio(amounts: Floats, sizes: Floats) -> Weighted:
-    return Ratio(amounts, sizes)
-
-
 def mean(values: Floats) -> Weighted:
-    return ratio(values, np.ones(len(values)))
+    return Ratio(values, np.ones(len(values)))
 
 
 def correlation(x: Floats, y: Floats, *, ranked: bool) -> Weighted:

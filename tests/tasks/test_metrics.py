@@ -121,7 +121,7 @@ def f1(scores, correct):
 
 PEERS = {
     "mean": (lambda x, y: statistics.mean(x), lambda x, y: x.mean()),
-    "ratio": (statistics.ratio, lambda x, y: x.sum() / y.sum()),
+    "ratio": (statistics.Ratio, lambda x, y: x.sum() / y.sum()),
     "f1": (lambda x, y: statistics.best_f1(x, y > 1), f1),
     "spearman": (lambda x, y: statistics.correlation(x, y, ranked=True), lambda x, y: stats.spearmanr(x, y)[0]),
     "pearson": (lambda x, y: statistics.correlation(x, y, ranked=False), lambda x, y: stats.pearsonr(x, y)[0]),

@@ -22,7 +22,7 @@ class _TokenAccuracy(Metric):
         indices = [index for index in indices if records[index]["tested_tokens"]]
         right = np.array([records[index][self.counted] for index in indices], dtype=float)
         tested = np.array([records[index]["tested_tokens"] for index in indices], dtype=float)
-        return self.over_stimuli(indices, statistics.ratio(right, tested), n=int(tested.sum()))
+        return self.over_stimuli(indices, statistics.Ratio(right, tested), n=int(tested.sum()))
 
     def order_of_findings(self) -> str:
         return "First come the items whose tokens the probe gets wrong most."
