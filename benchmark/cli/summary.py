@@ -67,7 +67,13 @@ def notes(result: Result, selection: Selection) -> Iterator[str]:
             tasks_by_start.setdefault(start_in_words(task.start_token), []).append(name)
     for start, names in tasks_by_start.items():
         yield f"Scored after {start}: {', '.join(names)}."
-    if any(task.metrics[task.headline].blind is not None for task in result.tasks.values()):
+    with_blind = [name for name, task in result.tasks.items() if task.metrics[task.headline].blind is not None]
+    of_items = [
+        task.name for task in selection.tasks if task.name in with_blind and not task.spec.metrics[task.headline].blind
+    ]
+    if of_items:
+        yield f"On {', '.join(of_items)}, Blind is what a scorer can earn that never reads the context."
+    if len(of_items) < len(with_blind):
         yield "Blind is the same model's figure when it cannot see the context."
     outside = [f"{name} {task.answers.outside:.1%}" for name, task in result.tasks.items() if task.answers]
     if outside:

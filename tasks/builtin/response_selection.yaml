@@ -23,8 +23,8 @@ score: relative_total
 metrics:
   r10_at_1:
     description: >-
-      Share of contexts in which the model puts the real next turn first among ten. A pair scorer can reach about 0.15
-      without the context, by favouring common replies such as "uh huh".
+      Share of contexts in which the model puts the real next turn first among ten. A pair scorer can beat chance
+      without the context, by favouring common replies such as "uh huh", so read it against the blind figure.
     top: 1
     chance: 0.1
     human: 0.7 on other items
