@@ -33,6 +33,8 @@ class Request(NamedTuple):
     reading: Reading | None = None
     wants_states: bool = False
     """True if the tokens' last-layer states are wanted in place of their log-probabilities."""
+    speakers: tuple[str, ...] = ()
+    """Two labels to write before the turns, which alternate. The response is the second's."""
 
     @property
     def is_sentence(self) -> bool:

@@ -46,8 +46,31 @@ def offsets_within(text: str, offsets: Sequence[tuple[int, int]], shift: int) ->
     return [(min(max(0, begin - shift), len(text)), min(max(0, end - shift), len(text))) for begin, end in offsets]
 
 
-def history(request: Request) -> str:
-    return "".join(f"{turn}\n" for turn in request.context or ())
+class PlainText(NamedTuple):
+    """A request as one text. Its own text begins at `shift`, and the characters from `low` to `high` are scored."""
+
+    text: str
+    shift: int
+    low: int
+    high: int
+
+
+def plain_text(request: Request) -> PlainText:
+    """Each turn has a line. With speakers, the response's closing line break is scored too, so that stopping counts."""
+    turns = request.context or ()
+    if request.is_answer:
+        text = turns[0] + answer_text(turns[0], request.text)
+        shift = len(text) - len(request.text)
+        return PlainText(text, shift, shift, len(text))
+    if request.speakers:
+        labels = [request.speakers[(index - len(turns) - 1) % 2] for index in range(len(turns))]
+        before = "".join(f"{label}: {turn}\n" for label, turn in zip(labels, turns, strict=True))
+        before += f"{request.speakers[1]}: "
+        text = f"{before}{request.text}\n"
+        return PlainText(text, len(before), len(before), len(text))
+    before = "".join(f"{turn}\n" for turn in turns)
+    low, high = request.span or (0, len(request.text))
+    return PlainText(before + request.text, len(before), len(before) + low, len(before) + high)
 
 
 def answer_text(prompt: str, answer: str) -> str:

@@ -10,12 +10,16 @@ from typing import Any, Protocol
 
 import numpy as np
 
+WRONG_SCORE = "wrong_score"
+
 
 class Of(Enum):
     """What is measured, which decides the values that a formula can read."""
 
     RESPONSE = auto()
     """Its surprisals: `total`, `mean`, `max`, `var`, `relative` and `relative_total`; and its number of `tokens`."""
+    WRONG_CONTEXT = auto()
+    """A response's `wrong_score`, which a run stores only if a metric asks for it."""
     SENTENCE = auto()
     """The `logprob` of a sentence or a slot, and its number of `tokens`."""
     TEXT = auto()
@@ -78,6 +82,23 @@ _TABLE = (
         lambda values: values["relative_total"],
         compares="total",
         negated_words="drop in total surprisal that the context brings",
+    ),
+    Measure(
+        "fit",
+        Of.RESPONSE,
+        "gain in total log-probability that the context brings, over the square root of the number of tokens",
+        # The noise of a sum grows with the root of its length.
+        lambda values: -values["relative_total"] / np.sqrt(values["tokens"]),
+        higher_is_better=True,
+        compares="total",
+    ),
+    Measure(
+        "wrong_context",
+        Of.WRONG_CONTEXT,
+        "task's own score after another cluster's context",
+        lambda values: values[WRONG_SCORE],
+        higher_is_better=True,
+        for_scores=False,
     ),
     Measure(
         "mean_alone",

@@ -140,7 +140,8 @@ class Task:
 
     def summarize(self, records: Sequence[Record], model: ModelKind = CAUSAL) -> dict[str, dict[str, Any]]:
         """Every metric as `result.json` holds it. `records` has one for each of `stimuli`, from a `model`."""
-        summaries = {name: metric.summary(records) for name, metric in self.metrics_for(model).items()}
+        metrics = self.metrics_for(model).items()
+        summaries = {name: metric.summary(records) for name, metric in metrics if metric.can_read(records)}
         for name, summary in summaries.items():
             human = self.spec.metrics[name].human
             if human in summaries:

@@ -58,7 +58,7 @@ def _checked_columns(task: Task, model: ModelKind, records: Sequence[Record]) ->
             f"{task.place(task.stimuli[index])}: {cause}. Submit the files as `rejoinder run` wrote them."
         )
 
-    fields = task.kind.fields(model)
+    fields = (*task.kind.fields(model), *(name for name in task.kind.optional_fields if name in records[0]))
     shapes = set(map(tuple, records))
     for shape in shapes:
         wrong = sorted(set(shape).difference(FLAWS) ^ set(fields))

@@ -64,6 +64,8 @@ class _TaskCheck:
         for index, found in records.items():
             claimed = self._claimed[index]
             for field in {**found, **claimed}:
+                if field in self._kind.optional_fields and not (field in found and field in claimed):
+                    continue
                 if not abs(claimed.get(field, 0) - found.get(field, 0)) <= self._tolerance(found, field):
                     place = self._task.place(self._task.stimuli[index])
                     raise ResultError(

@@ -8,7 +8,7 @@ from functools import cache, partial
 from ..interface import Flaws, ModelError, Preview, RequestError, ShownToken, require_whole_texts
 from ..provider import Readings
 from ..requests import AUTO_START, NO_START, START_IF_NEEDED, Request, Score
-from ..spans import Located, answer_text, history, locate, offsets_within
+from ..spans import Located, locate, offsets_within, plain_text
 from ..start_choice import SENTENCES
 from .calls import Job
 from .client import Declined
@@ -44,7 +44,7 @@ class EchoScorer:
         require_whole_texts(requests)
         askers: dict[tuple[str, str], list[Request]] = {}
         for request in requests:
-            askers.setdefault((self._start_of(request).start.text, self._whole_text(request)), []).append(request)
+            askers.setdefault((self._start_of(request).start.text, plain_text(request).text), []).append(request)
         return [Job(text, own, partial(self._scores, text, own)) for (_, text), own in askers.items()]
 
     def readings(self) -> Readings:
@@ -55,7 +55,7 @@ class EchoScorer:
 
     def preview(self, request: Request) -> Preview:
         """Only the server has the tokenizer, so this too takes a request to it."""
-        text, proven = self._whole_text(request), self._start_of(request)
+        text, proven = plain_text(request).text, self._start_of(request)
         try:
             echoed = self._previewed(proven.start, text)
         except Declined as error:
@@ -68,12 +68,6 @@ class EchoScorer:
     def _start_of(self, request: Request) -> Proven:
         return self._proven(request.start(self._users_start))
 
-    def _whole_text(self, request: Request) -> str:
-        if not request.is_answer:
-            return history(request) + request.text
-        (prompt,) = request.context or ("",)
-        return prompt + answer_text(prompt, request.text)
-
     def _scores(self, text: str, requests: Sequence[Request]) -> dict[Request, Score]:
         echoed = self._echo.read(self._start_of(requests[0]).start, text)
         return {request: self._score(request, text, echoed) for request in requests}
@@ -82,9 +76,8 @@ class EchoScorer:
         for token in echoed.tokens:
             if _LIKE_A_SPECIAL_TOKEN.fullmatch(token.strip()):
                 raise RequestError(request, f"the server reads {token.strip()} as a special token, and not as text")
-        shift = len(text) - len(request.text)
-        low, high = request.span or (0, len(request.text))
-        located = locate(text, shift + low, shift + high, echoed.offsets, lambda character: character == " ")
+        _, _, low, high = plain_text(request)
+        located = locate(text, low, high, echoed.offsets, lambda character: character == " ")
         if located is None:
             raise RequestError(request, "the text to score is empty")
         if request.is_answer and echoed.offsets[located.start][0] < len("".join(request.context or ())):
@@ -95,7 +88,7 @@ class EchoScorer:
 
     def _score(self, request: Request, text: str, echoed: Echoed) -> Score:
         first, stop, straddling = self._located(request, text, echoed)
-        proven, shift = self._start_of(request), len(text) - len(request.text)
+        proven, shift = self._start_of(request), plain_text(request).shift
         logprobs = echoed.logprobs[first:stop]
         if first == 0 and logprobs[0] is None and proven.start.forces_first:
             logprobs[0] = self._echo.forced(proven.start.text, echoed.tokens[0])

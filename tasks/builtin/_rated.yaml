@@ -16,10 +16,10 @@ metrics:
     headline: true
   alignment_blind:
     description: >-
-      Rank correlation between the ratings and how expected the response is with no context at all. The score subtracts
-      that expectation, so a figure below 0 here raises the score even if the context does not help.
+      The same correlation when each response follows the context of another dialogue. This much of the agreement with
+      people needs no understanding of the context.
     compute: spearman
-    measure: mean_alone
+    measure: wrong_context
     chance: 0
   spearman_total:
     description: >-

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 from pydantic import Field, ValidationError, model_validator
 
 from ..abilities import ModelKind
-from ..measures import MEASURES, Measure, Values
+from ..measures import MEASURES, Measure, Of, Values
 from ..sources import name_key
 from .data_keys import Join, Ratings, Source
 from .document import Document
@@ -321,11 +321,19 @@ class TaskSpec(Section):
     """Ask once with each option in first place, once forwards and once backwards, or only as written."""
     same_items_as: str | None = None
     """The name of a task that reads the probabilities of these items. A report sets the two side by side."""
+    speakers: Texts = []
+    """Two labels, as in [A, B]. Each turn is written as `label: text` on a line, and the response is the second's."""
+    turn_words: Count | None = None
+    """Cut long turns: each turn of the context keeps its last so many words, and the response its first."""
 
     @property
     def scored_regions(self) -> list[str]:
         """The levels of the factor `region`, which a list of slots adds."""
         return self.score.causal.regions if self.score else []
+
+    @property
+    def has_wrong_contexts(self) -> bool:
+        return any(metric.measured and metric.measured.of is Of.WRONG_CONTEXT for metric in self.metrics.values())
 
     @property
     def rates_whole_items(self) -> bool:

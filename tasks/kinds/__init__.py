@@ -17,6 +17,10 @@ def kind_of_task(spec: TaskSpec) -> TaskKind:
     if not spec.prompt:
         for key in spec.model_fields_set.intersection(KEYS_OF_A_PROMPT):
             raise Mistake((key,), f"`{key}` goes with `prompt`.")
+    if not spec.response:
+        for key in ("speakers", "turn_words"):
+            if getattr(spec, key):
+                raise Mistake((key,), f"`{key}` goes with `context` and `response`.")
     if spec.words:
         return WordTask(spec, spec.words)
     if spec.prompt:

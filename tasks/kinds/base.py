@@ -43,6 +43,9 @@ class TaskKind(ABC):
     counts: ClassVar[tuple[str, ...]] = ("tokens",)
     """The fields of a record that are whole numbers."""
 
+    optional_fields: ClassVar[tuple[str, ...]] = ()
+    """Those that all of a run's records hold, or none."""
+
     libraries: ClassVar[tuple[str, ...]] = ()
     """The packages whose version can change its records or figures."""
 

@@ -11,7 +11,7 @@ from rejoinder.model_adapters.requests import Request, Score
 from ..abilities import Ability, ModelKind
 from ..definition.document import Key, Mistake
 from ..definition.spec import TaskSpec
-from ..measures import MEASURES, Measure, Of, of_a_model, scores_of
+from ..measures import MEASURES, WRONG_SCORE, Measure, Of, of_a_model, scores_of
 from ..metrics.formula import Floats
 from ..metrics.measures import DECIMALS, Record, rounded
 from ..stimuli.building import Stimulus
@@ -28,6 +28,7 @@ _HALF_A_DECIMAL = 0.51 * 10**-DECIMALS
 
 class ResponseTask(TextTask):
     needs = (Ability.RESPONSE_SCORE,)
+    optional_fields = (WRONG_SCORE,)
     choices = ", ".join(scores_of(Of.RESPONSE))
 
     def __init__(self, spec: TaskSpec) -> None:
@@ -37,23 +38,38 @@ class ResponseTask(TextTask):
         for model, method in self.methods.items():
             if method.measure not in scores_of(Of.RESPONSE):
                 raise Mistake(("score", model), f"a response is scored by one of {self.choices}.")
+        is_a_label = [label.strip() == label and label.isprintable() and label for label in spec.speakers]
+        if spec.speakers and not (len(set(spec.speakers)) == len(spec.speakers) == 2 and all(is_a_label)):
+            raise Mistake(("speakers",), "give two different labels, as in `speakers: [A, B]`.")
+        if any(label.endswith(":") for label in spec.speakers):
+            raise Mistake(("speakers",), "leave out the colon, which is written after each label.")
 
     def marked_names(self) -> dict[str, Key]:
         return {}
 
     def requests(self, stimulus: Stimulus, model: ModelKind) -> tuple[Request, ...]:
         contexts = [stimulus.context, ()] if _gives_tokens(model) else [stimulus.context]
-        return tuple(Request(stimulus.text, context=context, start_token=self.start_token) for context in contexts)
+        if stimulus.wrong_context:
+            contexts.append(stimulus.wrong_context)
+        speakers = tuple(self.spec.speakers)
+        return tuple(Request(stimulus.text, None, turns, self.start_token, speakers=speakers) for turns in contexts)
 
     def record(self, stimulus: Stimulus, answers: Sequence[Score], model: ModelKind) -> dict[str, float]:
-        if answers[0].value is not None:
-            return {"score": answers[0].value}
-        logprobs = answers[0].logprobs
-        stored = _stored(logprobs, answers[1].logprobs)
-        return {"score": rounded(float(self._measure(model).directed(stored)), logprobs), **stored}
+        alone = answers[1] if _gives_tokens(model) else None
+        record = self._record(answers[0], alone, model)
+        if stimulus.wrong_context:
+            record[WRONG_SCORE] = self._record(answers[-1], alone, model)["score"]
+        return record
+
+    def _record(self, in_context: Score, alone: Score | None, model: ModelKind) -> dict[str, float]:
+        if alone is None:
+            assert in_context.value is not None
+            return {"score": in_context.value}
+        stored = _stored(in_context.logprobs, alone.logprobs)
+        return {"score": rounded(float(self._measure(model).directed(stored)), in_context.logprobs), **stored}
 
     def noise_scale(self, record: Record, field: str, model: ModelKind) -> float:
-        if field == "score" and _gives_tokens(model):
+        if field in ("score", WRONG_SCORE) and _gives_tokens(model):
             # As far as the formula moves with the noise of each value that it reads.
             formula = self._measure(model).formula
             nudges = {name: _NUDGE * self.noise_scale(record, name, model) for name in SURPRISALS}
@@ -105,6 +121,9 @@ class ResponseTask(TextTask):
     def explanation(self) -> Iterator[str]:
         for model, method in self.methods.items():
             yield f"A {model} model scores the [marked] response by {method.measure}"
+        if self.spec.speakers:
+            first, second = self.spec.speakers
+            yield f"Each turn is a line after '{first}: ' or '{second}: ', and the response's line break is scored too"
 
 
 def _gives_tokens(model: ModelKind) -> bool:

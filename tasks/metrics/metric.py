@@ -14,7 +14,7 @@ from ..abilities import Ability, ModelKind
 from ..definition.document import Key, Mistake
 from ..definition.spec import REGION, MetricSpec, TaskSpec
 from ..errors import suggest
-from ..measures import MEASURES, Measure, Of
+from ..measures import MEASURES, WRONG_SCORE, Measure, Of
 from ..sources import name_key, plain_label
 from ..stimuli.building import Stimulus, by_item
 from ..stimuli.matching import alike, matches, value_of
@@ -33,7 +33,7 @@ METRIC_KINDS: dict[str, type["Metric"]] = {}
 """By `key`. A class enters when it is defined."""
 
 _OPTIONS = ("per_item", "raw", "measure", "average_over")
-_KEY_FOR = {Of.RESPONSE: "response", Of.SENTENCE: "text", Of.RATINGS: "ratings"}
+_KEY_FOR = {Of.RESPONSE: "response", Of.WRONG_CONTEXT: "response", Of.SENTENCE: "text", Of.RATINGS: "ratings"}
 
 
 class Finding(NamedTuple):
@@ -115,6 +115,8 @@ class Metric(ABC):
             raise Mistake(place, f"the metric '{name}' reads one score for each text. Choose its region: {example}.")
         if task.scored_regions and cls.combines_regions and spec.measured and spec.measured.is_baseline:
             raise Mistake((*place, "measure"), f"'{spec.measure}' is of a whole text, and this task scores regions.")
+        if spec.measured and spec.measured.of is Of.WRONG_CONTEXT and name == task.headline:
+            raise Mistake((*place, "measure"), "the score after a wrong context is a baseline, and not a headline.")
         required = list(cls.requires)
         if spec.measured and spec.measured.of in _KEY_FOR:
             required.append((_KEY_FOR[spec.measured.of],))
@@ -209,6 +211,11 @@ class Metric(ABC):
             return []
         methods = [scoring.method(self.model)] if self.model else [scoring.causal, scoring.masked]
         return [MEASURES[method.measure or "total_logprob"] for method in methods]
+
+    def can_read(self, records: Sequence[Record]) -> bool:
+        """False for the wrong-context baseline of a run that has no such scores."""
+        is_of_wrong_contexts = self.spec.measured is not None and self.spec.measured.of is Of.WRONG_CONTEXT
+        return not is_of_wrong_contexts or WRONG_SCORE in records[0]
 
     def for_model(self, model: ModelKind) -> Self:
         """The metric as it reads the records of this kind of model."""

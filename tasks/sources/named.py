@@ -63,6 +63,11 @@ NAMED: Mapping[str, NamedSource] = {
     "grade": _published(
         "1,200 chatbot replies with human ratings (Huang et al. 2020)", parsers.grade, "grade/human_judgement.json"
     ),
+    "zhang2024": _published(
+        "2,100 replies with people's mean rating (Zhao, Lala & Kawahara 2020; Mehri & Eskenazi 2020)",
+        parsers.zhang2024,
+        "zhang2024",
+    ),
     "iqap": _published(
         "215 indirect answers with human judgments (de Marneffe, Manning & Potts 2010)", judgments.iqap, "iqap"
     ),

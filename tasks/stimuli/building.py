@@ -17,6 +17,7 @@ from .ratings import ratings_in
 from .rows import without_repeats
 from .stimulus import Stimulus, by_item, key_by_content
 from .template import Rendered, Span, Unrenderable
+from .wrong_contexts import add_wrong_contexts
 
 __all__ = ["Stimulus", "build_stimuli", "by_item", "check_count", "sampled_items"]
 
@@ -27,14 +28,25 @@ def build_stimuli(spec: TaskSpec, design: Design, table: Table, marked: Mapping[
     if not spec.ratings:
         table = without_repeats(table)
     stimuli = _StimulusBuilder(spec, design, table, marked).build()
+    if spec.turn_words:
+        _cut_turns(stimuli, spec.turn_words)
     if spec.items_are_row_numbers:
         key_by_content(stimuli, has_clusters=bool(spec.cluster))
+    if spec.has_wrong_contexts:
+        add_wrong_contexts(stimuli)
     if spec.scored_regions:
         return list(by_region(stimuli, spec.scored_regions))
     if spec.prompt:
         check_count(sum(len(stimulus.question.options) for stimulus in stimuli if stimulus.question), ("options",))
         return list(by_option(stimuli))
     return stimuli
+
+
+def _cut_turns(stimuli: Sequence[Stimulus], most_words: int) -> None:
+    """What is kept lies next to the change of speaker."""
+    for stimulus in stimuli:
+        stimulus.context = tuple(" ".join(turn.split()[-most_words:]) for turn in stimulus.context or ())
+        stimulus.text = " ".join(stimulus.text.split()[:most_words])
 
 
 def check_count(stimuli: int, key: Key) -> None:

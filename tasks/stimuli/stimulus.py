@@ -30,6 +30,8 @@ class Stimulus:
     """The table and the index of each row that `ratings` came from."""
     question: Question | None = field(default=None, repr=False, kw_only=True)
     """In a task with a prompt, the question of which this is one option."""
+    wrong_context: tuple[str, ...] | None = field(default=None, repr=False, kw_only=True)
+    """Another cluster's context, if a metric asks for the score after that."""
 
     @property
     def label(self) -> str:

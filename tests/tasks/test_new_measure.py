@@ -39,7 +39,7 @@ for sys.argv[1:] in (["methods", "run"], ["submit", "run", "--board", "own"], ["
 def test_it_scores_is_described_and_the_accepted_board_still_verifies(tmp_path, published_data):
     for name in ("rejoinder", "rejoinder.tasks", "rejoinder.leaderboard", "rejoinder.model_adapters"):
         shutil.copytree(import_module(name).__path__[0], tmp_path / name.replace(".", "/"), dirs_exist_ok=True)
-    replace_in(tmp_path / "rejoinder/tasks/measures.py", "_TABLE = (\n", f"_TABLE = (\n{ROW}")
+    replace_in(tmp_path / "rejoinder/tasks/measures.py", "_TABLE = (\n", f"_TABLE = (\n{ROW},")
     (tmp_path / "peaks.yaml").write_text(TASK)
 
     done = subprocess.run(

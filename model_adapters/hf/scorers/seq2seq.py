@@ -10,6 +10,7 @@ from transformers.modeling_outputs import BaseModelOutput
 
 from ...interface import Flaws, Plan, Preview, RequestError, Step, require_finite, require_whole_texts
 from ...requests import Request, Score
+from ...spans import plain_text
 from ..engine.architectures import PADDABLE, length_limit
 from ..engine.batching import Batcher, HasIds, padded_inputs, right_padded
 from ..engine.kernels import cpu_kernels, replaced
@@ -96,11 +97,16 @@ class Seq2SeqLM:
         if request.is_answer:
             # No answer continues the prompt here, and a final space would be a token that T5 never saw in training.
             request = request._replace(context=tuple(prompt.rstrip() for prompt in request.context or ()))
+        elif request.speakers:
+            written = plain_text(request)
+            request = request._replace(context=(written.text[: written.shift].rstrip(),))
         return self._encoder.context_alone(request)
 
     def _labels(self, request: Request) -> _Labels:
         scored, start = self._encoder.response(request, 1), len(self._opening)
-        return _Labels(self._opening + scored + self._closing, start, start + len(scored))
+        # A decoder closes a turn with its end token, and not with a line break.
+        stop = start + len(scored) + bool(request.speakers and self._closing)
+        return _Labels(self._opening + scored + self._closing, start, stop)
 
     def _steps(self, contexts: Iterable[_Context]) -> Iterator[Step]:
         def encode(batch: list[_Context]) -> tuple[Tensor, Tensor]:
@@ -145,6 +151,7 @@ class Seq2SeqLM:
         require_finite(request, logprobs)
         (encoding,) = self._encoder.vocabulary.encode([request.text], framed=False)
         offsets = self._encoder.vocabulary.offsets(request.text, encoding, framed=False)
+        offsets += [(len(request.text), len(request.text))] * (len(logprobs) - len(offsets))
         flaws = self._flaws(request)
         return Score(logprobs, offsets, flaws.unknown_tokens, flaws.truncated_tokens)
 

@@ -8,7 +8,7 @@ from tokenizers import Regex, Tokenizer, models, pre_tokenizers
 
 from ...interface import Flaws, RequestError
 from ...requests import Request, Score
-from ...spans import Located, history, locate, offsets_within
+from ...spans import Located, locate, offsets_within, plain_text
 from ...words import words_of
 from .python_tokenizer import PythonTokenizer
 from .start_tokens import labelled_start
@@ -81,18 +81,20 @@ class Encoder:
         """In no dialogue format, and whether or not anything predicts the first token."""
         for first in range(0, len(requests), _ENCODED_AT_ONCE):
             chunk = requests[first : first + _ENCODED_AT_ONCE]
-            encodings = self.vocabulary.encode([history(request) + request.text for request in chunk], framed=True)
+            encodings = self.vocabulary.encode([plain_text(request).text for request in chunk], framed=True)
             yield from map(self._encoded, chunk, encodings)
 
     def _encoded(self, request: Request, encoding: Any) -> Encoded:
-        text, shift = history(request) + request.text, len(history(request))
+        text, shift, low, high = plain_text(request)
         own = [position for position, added in enumerate(encoding.special_tokens_mask) if not added]
         if not own:
             raise RequestError(request, EMPTY)
         framed, first, end = encoding.ids, own[0], own[-1] + 1
         opening, ids, closing = framed[:first], framed[first:end], framed[end:]
         offsets = self.vocabulary.offsets(text, encoding, framed=True)[first:end]
-        start, stop, straddling = self._scored(request, text, offsets)
+        start, stop, straddling = self._scored(
+            request, locate(text, low, high, offsets, self.vocabulary.is_space), len(offsets)
+        )
         before, following = ids[:start], ids[stop:] + closing
         if self.is_causal:
             opening = list(self.opening(request))
@@ -105,15 +107,12 @@ class Encoder:
         target = Target((*head, *ids[start:stop], *following), len(head), len(head) + stop - start, hidden_until)
         return Encoded(target, own_offsets, self.vocabulary.unknown_tokens(text, ids), excess, straddling)
 
-    def _scored(self, request: Request, text: str, offsets: Sequence[tuple[int, int]]) -> Located:
-        shift = len(text) - len(request.text)
-        low, high = request.span or (0, len(request.text))
-        located = locate(text, shift + low, shift + high, offsets, self.vocabulary.is_space)
+    def _scored(self, request: Request, located: Located | None, length: int) -> Located:
         if located is None:
             raise RequestError(request, EMPTY)
         if not (self.is_causal and request.is_sentence) or self.opening(request):
             return located
-        if len(offsets) == 1:
+        if length == 1:
             raise RequestError(
                 request,
                 "the sentence is one token long, and a sentence's first token is not scored without a start token; "

@@ -63,6 +63,25 @@ def grade(contents: Contents) -> Iterator[Row]:
         }
 
 
+def zhang2024(contents: Contents) -> Iterator[Row]:
+    ratings = json.loads(contents["zhang2024/turn_overall_ratings.json"])
+    context_ids: dict[tuple[str, ...], str] = {}
+    for path, content in contents.items():
+        if not path.endswith("_text.txt"):
+            continue
+        dataset = PurePosixPath(path).name.removesuffix("_text.txt")
+        for line, rating in zip(content.decode().splitlines(), ratings[dataset], strict=True):
+            identifier, *context, response = (cell.strip() for cell in line.split("\t"))
+            yield {
+                "id": identifier,
+                "context_id": context_ids.setdefault((dataset, *context), identifier),
+                "dataset": dataset,
+                "context": tuple(context),
+                "response": response,
+                "mean_rating": str(rating),
+            }
+
+
 def swbd_coh(contents: Contents) -> Iterator[Row]:
     turns = {PurePosixPath(path).stem: _raw_turns(data) for path, data in contents.items() if path.endswith(".csv")}
     for context_id, annotation in json.loads(contents["swbd_coh/coh_annotations.json"]).items():
