@@ -12,8 +12,8 @@ WHAT_IT_MEANS = {
         "response."
     ),
     "straddling_tokens": (
-        "{count} scored tokens reach beyond the slot or response, so their scores include other text. "
-        "Widen the slot to whole tokens, or score the sentence."
+        "{count} scored tokens reach beyond the slot or response, so their scores include other text. A slot takes in "
+        "the same text in all of its item's conditions."
     ),
 }
 

@@ -29,8 +29,15 @@ def score_tables(tasks: Sequence[Task], model: CachedModel, watch: Watcher | Non
 
 def score_stimuli(task: Task, stimuli: Sequence[Stimulus], model: CachedModel) -> list[Record]:
     """The records of some of a task's stimuli."""
+    scored = list(stimuli)
+    if any(request.span for stimulus in stimuli for request in task.kind.requests(stimulus, model.abilities)):
+        # A slot may have to be widened as far as those of its item's other conditions.
+        items = {stimulus.item for stimulus in stimuli}
+        scored = [stimulus for stimulus in task.all_stimuli if stimulus.item in items]
     with naming_the_item([task], model):
-        return task.kind.score_table(stimuli, model.abilities, model.score).records
+        records = task.kind.score_table(scored, model.abilities, model.score).records
+    record_of = {(own.item, own.condition): record for own, record in zip(scored, records, strict=True)}
+    return [record_of[stimulus.item, stimulus.condition] for stimulus in stimuli]
 
 
 def start_text(task: Task, model: CachedModel) -> str | None:

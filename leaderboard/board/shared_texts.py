@@ -53,8 +53,12 @@ def _check(tasks: Mapping[str, Task], columns: Mapping[str, Columns], model: Mod
     if not scored:
         return
     answers = np.concatenate([np.column_stack(stored[task.name]).ravel() for task, _ in scored])
+    # A slot that was widened has the score of another stretch than the one that it asked for.
+    widened = [columns[task.name].get("straddling_tokens", np.zeros(len(task.stimuli))).repeat(n) for task, n in scored]
+    is_as_asked = np.concatenate(widened) == 0
     askers = _askers(scored, model)
     differs = ~np.isclose(answers, answers[askers.first_to_ask], rtol=noise, atol=_ROUNDING + noise)
+    differs &= is_as_asked & is_as_asked[askers.first_to_ask]
     if differs.any():
         later = int(differs.argmax())
         first_task, first = askers.stimuli[askers.first_to_ask[later]]

@@ -12,7 +12,8 @@ from ..measures import MEASURES, Of, of_a_model, scores_of
 from ..metrics.formula import Floats
 from ..metrics.measures import Record, rounded
 from ..stimuli.building import Stimulus
-from .base import ROUNDING_SLACK, Columns, Rule, TextTask
+from .base import ROUNDING_SLACK, Ask, Columns, Rule, TextTask
+from .widening import refusal, widened
 
 
 class SentenceTask(TextTask):
@@ -38,6 +39,24 @@ class SentenceTask(TextTask):
         # Of a list of slots, a stimulus has the span of its own region alone.
         spans = [stimulus.spans[slot] for slot in slots if slot in stimulus.spans]
         return tuple(Request(stimulus.text, span, start_token=self.start_token) for span in spans)
+
+    def answers(self, stimuli: Sequence[Stimulus], model: ModelKind, ask: Ask) -> list[list[Score]]:
+        answers = super().answers(stimuli, model, ask)
+        if not self.method(model).slots:
+            return answers
+        compared: dict[tuple[str, ...], list[int]] = {}
+        for index, stimulus in enumerate(stimuli):
+            if answers[index]:
+                region = stimulus.condition[-1:] if self.spec.scored_regions else ()
+                compared.setdefault((stimulus.item, *region), []).append(index)
+        groups = [own for own in compared.values() if any(answers[index][0].straddling_tokens for index in own)]
+        slots = [[self.requests(stimuli[index], model)[0] for index in own] for own in groups]
+        if slots and self.spec.scored_regions:
+            raise refusal(slots[0][0], "a region cannot be widened without taking from its neighbour")
+        for own, scores in zip(groups, widened(slots, ask), strict=True):
+            for index, score in zip(own, scores, strict=True):
+                answers[index] = [score]
+        return answers
 
     def record(self, stimulus: Stimulus, answers: Sequence[Score], model: ModelKind) -> dict[str, float]:
         if not answers:
