@@ -33,11 +33,7 @@ def warn_of_flaws(result: Result, items: bytes) -> None:
                 warnings.warn(f"{name}: {meaning} The first is {first}; items.jsonl marks them all.", stacklevel=4)
         doubts = task.answer_doubts
         if doubts:
-            could_chat = result.model.kind == "causal" and "format" not in result.model.options
-            advice = " A chat model needs --chat." if could_chat else ""
-            warnings.warn(
-                f"{name}: {'; '.join(doubts)}. items.jsonl has each question's figures.{advice}", stacklevel=4
-            )
+            warnings.warn(f"{name}: {'; '.join(doubts)}. items.jsonl has each question's figures.", stacklevel=4)
 
 
 def _first_with(flaw: str, task: str, items: bytes) -> str:

@@ -6,6 +6,7 @@ from hashlib import sha256
 from importlib.metadata import entry_points
 from typing import Any, Protocol, SupportsFloat, runtime_checkable
 
+from .answer_forms import plan_with_forms
 from .checkpoint import Checkpoint
 from .interface import (
     Description,
@@ -74,7 +75,7 @@ def find_custom_model(model: Any, tokenizer: Any, options: Options) -> FoundMode
 
 def _refuse_ignored(options: Options, name: str, kind: str) -> None:
     """No option reaches a custom adapter, so one that asks for other scores would be ignored."""
-    already_so = {"kind": kind, "start_token": "auto"}
+    already_so = {"kind": kind, "start_token": "auto", "chat": False}
     for option in options.changed():
         value = getattr(options, option)
         if option not in _HARMLESS_OPTIONS and value != already_so.get(option):
@@ -119,6 +120,9 @@ class Wrapped:
         require_whole_texts(requests)
         if self._custom.kind == "causal":
             require_own_start(requests, self._users_start)
+        return plan_with_forms(requests, self._plan)
+
+    def _plan(self, requests: Sequence[Request]) -> Plan:
         return Plan(sum(map(_words, requests)), self._steps(requests))
 
     def _steps(self, requests: Sequence[Request]) -> Iterator[Step]:

@@ -79,12 +79,16 @@ class Description:
     """What loading warned of. It is kept, since a cached run loads nothing."""
     why_lacking: str = ""
     """A clause that explains `lacks`, if there is more to say."""
+    asks_as_chat: bool = False
+    """True if prompts go through a chat template, though dialogues do not."""
 
     def formats(self, request: Request) -> bool:
         """Whether a chat template or a trained dialogue format writes the request's text."""
         dialogue_format = self.options.get("format")
         if request.is_answer:
-            return dialogue_format == "chat"
+            # A start token of one's own is a choice of plain text.
+            has_own_start = request.start(self.options.get("start_token")) != AUTO_START
+            return dialogue_format == "chat" or (self.asks_as_chat and not has_own_start)
         is_running_text = request.reading is not None and not request.reading.as_reply
         return dialogue_format is not None and request.context is not None and not is_running_text
 

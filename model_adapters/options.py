@@ -26,7 +26,9 @@ class Options:
     dtype: str = _option("float32", "float32, bfloat16 or float16. Half precision can flip close decisions.")
     kind: str | None = _option(None, "Score the model as this kind, whatever its checkpoint says (docs/models.md).")
     pll: str = _option("original", "Masked models' pseudo-log-likelihood: original or within_word_l2r.")
-    chat: bool = _option(False, "Put dialogues and prompts through the model's own chat template.")
+    chat: bool | None = _option(
+        None, "Put dialogues and prompts through the model's chat template, or neither. By default, only prompts."
+    )
     system: str | None = _option(None, "The system prompt, with --chat.")
     start_token: str | None = _option(
         None, "What a causal model reads before each text (docs/scoring.md).", "auto|none|TEXT"

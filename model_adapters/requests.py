@@ -35,6 +35,8 @@ class Request(NamedTuple):
     """True if the tokens' last-layer states are wanted in place of their log-probabilities."""
     speakers: tuple[str, ...] = ()
     """Two labels to write before the turns, which alternate. The response is the second's."""
+    other_forms: tuple[str, ...] | None = None
+    """Of an answer: other texts that give it. Fused punctuation counts too, unless this is None."""
 
     @property
     def is_sentence(self) -> bool:

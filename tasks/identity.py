@@ -8,7 +8,7 @@ from .definition.spec import TaskSpec
 from .metrics.metric import Metric
 from .stimuli.building import Stimulus
 
-_SCORING_KEYS = {"score", "probe", "start_token", "words", "option_labels", "option_orders", "speakers"}
+_SCORING_KEYS = {"score", "probe", "start_token", "words", "option_labels", "option_orders", "speakers", "bare_labels"}
 _WORDING = {"description", "human", "human_basis", "human_source", "blind", "headline"}
 
 

@@ -43,7 +43,7 @@ def _loaded(model: ModelRecord, folder: Path | None, kind: str | None) -> Cached
         dtype=model.dtype,
         kind=kind,
         pll=model.options.get("pll", "original"),
-        chat=model.options.get("format") == "chat",
+        chat=_chat_of(model),
         trust_remote_code=False,
         start_token=model.options.get("start_token"),
         system=model.options.get("system"),
@@ -58,6 +58,12 @@ def _loaded(model: ModelRecord, folder: Path | None, kind: str | None) -> Cached
     _check_checkpoint(model, cached.checkpoint, on_hub=folder is None)
     cached.description  # noqa: B018 (this loads the model)
     return cached
+
+
+def _chat_of(model: ModelRecord) -> bool | None:
+    if model.options.get("format") == "chat":
+        return True
+    return False if "prompts" in model.options else None
 
 
 def _check_checkpoint(model: ModelRecord, checkpoint: Checkpoint, *, on_hub: bool) -> None:

@@ -116,7 +116,7 @@ class CachedModel:
 
     def cache(self, *scope: object) -> Cache:
         how = self.description
-        setting = (self.identity, how.kind, how.dtype, how.device, how.options, how.start_tokens)
+        setting = (self.identity, how.kind, how.dtype, how.device, how.options, how.start_tokens, how.asks_as_chat)
         return Cache((*setting, *scope), enabled=self.uses_cache)
 
     def _scores_cache(self, requests: Sequence[Request]) -> Cache:

@@ -154,6 +154,8 @@ class ModelRecord(_Part):
     options: dict[str, str]
     lacks: list[str] = []
     """What a model of this kind usually gives, and this one's adapter does not."""
+    asks_as_chat: bool = False
+    """True if prompts went through a chat template, though dialogues did not."""
     why_lacking: str = ""
     """A clause that explains `lacks`, such as what a server did not give."""
     start_tokens: dict[str, str] = {}

@@ -2,7 +2,7 @@ extends: pragmatics
 version: 1
 description: >-
   The 169 questions of `pragmatics` exactly as Hu et al. put them to models: in their five random orders, each counted
-  by itself, with no start token and with a space after "Answer:".
+  by itself, with no start token, with a space after "Answer:", and with only the bare digits as answers.
 data: hu2023/orders
 conditions:
   order: '{{order}}'
@@ -15,6 +15,7 @@ options:
   - '{{choice4 | optional}}'
   - '{{choice5 | optional}}'
 option_orders: fixed
+bare_labels: true
 ratings: ~
 metrics:
   accuracy:

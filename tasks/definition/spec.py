@@ -321,6 +321,8 @@ class TaskSpec(Section):
     """Ask once with each option in first place, once forwards and once backwards, or only as written."""
     same_items_as: str | None = None
     """The name of a task that reads the probabilities of these items. A report sets the two side by side."""
+    bare_labels: bool = False
+    """Count only an option's label as it stands, and neither its text nor the label with punctuation fused on."""
     speakers: Texts = []
     """Two labels, as in [A, B]. Each turn is written as `label: text` on a line, and the response is the second's."""
     turn_words: Count | None = None

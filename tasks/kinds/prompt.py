@@ -19,7 +19,7 @@ from ..stimuli.questions import Question
 from ..stimuli.stimulus import Stimulus, by_question
 from .base import Columns, Rule, ScoredTask
 
-KEYS_OF_A_PROMPT = ("options", "option_labels", "option_orders", "same_items_as")
+KEYS_OF_A_PROMPT = ("options", "option_labels", "option_orders", "same_items_as", "bare_labels")
 _KEYS_OF_OTHER_KINDS = ("text", "context", "response", "negatives", "score", "probe")
 _ORDERS = {
     "rotated": "once with each option in first place",
@@ -59,10 +59,17 @@ class PromptTask(ScoredTask):
         """Every label in every order, since an option's share depends on the others."""
         question = _question(stimulus)
         own = list(question.options).index(stimulus.condition[-1])
+        count = len(question.options)
         return tuple(
-            Request(label, context=(showing.prompt,), start_token=self.start_token, is_answer=True)
+            Request(
+                showing.labels[option],
+                context=(showing.prompt,),
+                start_token=self.start_token,
+                is_answer=True,
+                other_forms=None if self.spec.bare_labels else showing.other_forms[option],
+            )
             for showing in question.showings
-            for label in showing.labels[own:] + showing.labels[:own]
+            for option in (*range(own, count), *range(own))
         )
 
     def record(self, stimulus: Stimulus, answers: Sequence[Score], model: ModelKind) -> dict[str, float]:
@@ -127,7 +134,7 @@ def _question(stimulus: Stimulus) -> Question:
 
 
 def _probability(answer: Score) -> float:
-    """A server gives the probability itself, or nothing if the label is not among the tokens that it lists."""
-    if answer.logprobs:
-        return math.exp(math.fsum(answer.logprobs))
-    return answer.value or 0.0
+    """A server gives nothing for a label that is not among the tokens that it lists."""
+    if answer.value is not None:
+        return answer.value
+    return math.exp(math.fsum(answer.logprobs)) if answer.logprobs else 0.0

@@ -24,6 +24,8 @@ class Showing(NamedTuple):
     prompt: str
     labels: tuple[str, ...]
     """What the model answers to choose each option, in the order of the question's `options`."""
+    other_forms: tuple[tuple[str, ...], ...]
+    """What else it may answer to choose each."""
 
 
 class Question(NamedTuple):
@@ -48,8 +50,22 @@ def question_of(spec: TaskSpec, options: Mapping[str, str], prompt_with: Callabl
             lines = [f"{labels[option]}) {texts[option]}" for option in order]
         prompt = prompt_with("\n".join(lines))
         # A prompt that does not list the options is the same in every order.
-        showings.setdefault(prompt, Showing(prompt, tuple(labels)))
+        showings.setdefault(prompt, Showing(prompt, tuple(labels), _other_forms(texts, labels)))
     return Question(dict(options), tuple(showings.values()))
+
+
+def _other_forms(texts: list[str], labels: list[str]) -> tuple[tuple[str, ...], ...]:
+    """Each option's text, unless an answer could then count twice. No text counts then, so that none is favoured."""
+    forms = [text.rstrip(".!?") or text for text in texts]
+    if any(_begins_with(one, other) for one, other in permutations([*forms, *labels], 2)):
+        return ((),) * len(texts)
+    return tuple((form,) for form in forms)
+
+
+def _begins_with(text: str, start: str) -> bool:
+    """As words, so "Not" does not begin with "No". A script without capitals may not show where a word ends."""
+    following = text[len(start) : len(start) + 1]
+    return text.lower().startswith(start.lower()) and following.lower() == following.upper()
 
 
 def _orders(count: int, how: str) -> list[list[int]]:
@@ -71,9 +87,7 @@ def _check_options(texts: list[str], labels: str) -> None:
     for one, other in permutations(texts, 2):
         if one == other:
             raise Unrenderable(f"two options are both '{one}'.")
-        # "Not" is another word than "No". In a script without capitals, spaces may not show where a word ends.
-        following = other[len(one) : len(one) + 1]
-        if labels == "texts" and other.lower().startswith(one.lower()) and following.lower() == following.upper():
+        if labels == "texts" and _begins_with(other, one):
             raise Unrenderable(
                 f"the option '{other}' begins with the option '{one}', so an answer could be either. "
                 "Reword one, or use `option_labels: numbers`."

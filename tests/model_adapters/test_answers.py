@@ -6,7 +6,7 @@ import pytest
 import torch
 import transformers
 from homemade import byte_tokenizer, load, save
-from tiny_models import causal_logprobs, scores
+from tiny_models import causal_logprobs, real, scores, tokenizer_of
 
 from rejoinder.model_adapters import ModelError, Request
 
@@ -48,6 +48,46 @@ def test_a_chat_model_gets_the_prompt_as_a_message(tmp_path):
     before = f"[system]Be brief.<|endoftext|>[user]{PROMPT}<|endoftext|>[assistant]"
     found = asked(load(tmp_path, chat=True, system="Be brief."), PROMPT, "12")
     assert found == pytest.approx([plain(model, tokenizer, before, label) for label in "12"], abs=1e-4)
+
+
+def test_a_chat_template_is_used_for_prompts_unless_that_is_turned_off(tmp_path):
+    tokenizer = byte_tokenizer()
+    tokenizer.chat_template = CHAT
+    model = save(tmp_path, tokenizer=tokenizer)
+    as_chat = [plain(model, tokenizer, f"[user]{PROMPT}<|endoftext|>[assistant]", label) for label in "12"]
+    as_text = [plain(model, tokenizer, f"<|endoftext|>{PROMPT}", f" {label}") for label in "12"]
+    by_default, turned_off = load(tmp_path), load(tmp_path, chat=False)
+    assert asked(by_default, PROMPT, "12") == pytest.approx(as_chat, abs=1e-4)
+    assert asked(turned_off, PROMPT, "12") == pytest.approx(as_text, abs=1e-4)
+    assert asked(load(tmp_path, start_token="<|endoftext|>"), PROMPT, "12") == pytest.approx(as_text, abs=1e-4)
+    assert (by_default.description.options, turned_off.description.options) == ({}, {"prompts": "plain"})
+    reply = [Request("no", context=("the dog",))]
+    assert scores(by_default, reply) == scores(turned_off, reply)
+
+
+def test_an_option_s_text_counts_and_a_label_that_punctuation_follows_counts_once(tmp_path):
+    model, tokenizer = save(tmp_path), byte_tokenizer()
+    expected = sum(math.exp(plain(model, tokenizer, f"<|endoftext|>{PROMPT}", form)) for form in (" 2", " no"))
+    (score,) = scores(load(tmp_path), [Request("2", context=(PROMPT,), is_answer=True, other_forms=("no",))])
+    assert score.value == pytest.approx(expected, rel=1e-3)
+
+
+@pytest.mark.downloads
+@torch.no_grad()
+def test_a_label_counts_with_the_punctuation_that_a_token_fuses_on():
+    name, prompt = "google/flan-t5-small", "Is ice hot?\n1. Surely\n2. Perhaps\n3. Hardly\n4. Definitely no\nAnswer:"
+    adapter, tokenizer = real(name), tokenizer_of(name)
+
+    def probability(ids):
+        loss = adapter.model(**tokenizer(prompt, return_tensors="pt"), labels=torch.tensor([ids])).loss
+        return math.exp(-loss.item() * len(ids))
+
+    fused = [token for piece, token in tokenizer.get_vocab().items() if piece[:2] == "▁4" and piece[2:] in [*".,:;!)"]]
+    bare, text = (tokenizer(form, add_special_tokens=False).input_ids for form in ("4", "Definitely no"))
+    assert tokenizer.convert_tokens_to_ids("▁4.") in fused
+    (score,) = scores(adapter, [Request("4", context=(prompt,), is_answer=True, other_forms=("Definitely no",))])
+    assert score.value == pytest.approx(sum(map(probability, [bare, text, *([token] for token in fused)])), rel=1e-3)
+    assert score.value > 2 * probability(bare)
 
 
 def save_t5(folder):

@@ -7,7 +7,8 @@ import pytest
 from questions import QUIZ, Answering, right_label, write_quiz
 
 import rejoinder
-from rejoinder.tasks import TaskError, builtin_tasks, by_question, draw, lint, load_task, read_task
+from rejoinder.tasks import TaskError, TaskSpec, builtin_tasks, by_question, draw, lint, load_task, read_task
+from rejoinder.tasks.stimuli.questions import question_of
 
 ASKED = [name for name in builtin_tasks() if read_task(name)[0].prompt]
 
@@ -202,3 +203,18 @@ def test_the_manuals_examples_are_clean_and_run(cli, tmp_path, monkeypatch):
         return float(f"{label}) {meant}" in prompt)
 
     assert figures("hints.yaml", knows)["accuracy"] == figures("hints_rated.yaml", knows)["alignment"] == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "labels", "expected"),
+    [
+        (["Yes.", "No", "Not sure"], "numbers", [("Yes",), ("No",), ("Not sure",)]),
+        (["No", "No, never"], "numbers", [(), ()]),
+        (["A dog", "Cats"], "letters", [(), ()]),
+        (["Yes", "No"], "texts", [(), ()]),
+    ],
+)
+def test_an_option_s_text_is_an_answer_unless_it_could_count_twice(options, labels, expected):
+    spec = TaskSpec(option_labels=labels, option_orders="fixed")
+    (showing,) = question_of(spec, dict(zip("xyz", options, strict=False)), str).showings
+    assert list(showing.other_forms) == expected

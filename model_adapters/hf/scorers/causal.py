@@ -1,14 +1,16 @@
 """Left-to-right scoring, with shared prefixes packed into one row where that is known to be safe."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from ...interface import Description
+from ...answer_forms import plan_with_forms
+from ...interface import Description, Plan
 from ...requests import Request
 from ..engine.architectures import attention_window, length_limit, packs, stable_rotary_length
 from ..engine.batching import padded_inputs, right_padded, same_length, similar_length
@@ -16,7 +18,7 @@ from ..engine.lookahead import refuse_lookahead
 from ..engine.network import describe
 from ..engine.rows import InputRow, packed_rows, padded_rows
 from ..text.answers import encode_answers
-from ..text.encoding import Encoder, Target
+from ..text.encoding import Encoded, Encoder, Target
 from ..text.formats import ChatEncoder, TurnEncoder, speaker_ids
 from ..text.start_tokens import start_candidates, tokenizer_prefix
 from .language_model import LanguageModel
@@ -36,7 +38,11 @@ class CausalLM(LanguageModel):
         fast: bool = True,
         system: str | None = None,
         start_token: str | None = None,
+        plain_prompts: bool = False,
     ) -> None:
+        """`plain_prompts` keeps prompts out of a chat template that the tokenizer has."""
+        has_unused_template = bool(tokenizer.chat_template) and dialogue_format is None
+        self._prompts = ("plain" if plain_prompts else "chat") if has_unused_template else None
         self.limit, self._format, self._system = length_limit(model, tokenizer), dialogue_format, system
         super().__init__(model, tokenizer, self._new_encoder(tokenizer))
         self._stable_length = stable_rotary_length(model.config)
@@ -67,19 +73,35 @@ class CausalLM(LanguageModel):
         candidates = start_candidates(self.tokenizer, self.model.config.get_text_config())
         self.encoder.start = measured_start(self.encoder, candidates, self.network.vocabulary, logprobs)
 
+    def plan(self, requests: Sequence[Request]) -> Plan:
+        return plan_with_forms(requests, super().plan)
+
     def _reader(self, request: Request) -> WholeTexts:
-        return WholeTexts(partial(encode_answers, self.encoder)) if request.is_answer else super()._reader(request)
+        return WholeTexts(self._encode_answers) if request.is_answer else super()._reader(request)
+
+    def _encode_answers(self, requests: Sequence[Request]) -> Iterator[Encoded]:
+        description = self.description
+        for is_chat, alike in groupby(requests, description.formats):
+            yield from encode_answers(self._chat_encoder if is_chat else self.encoder, list(alike))
+
+    @cached_property
+    def _chat_encoder(self) -> Encoder:
+        """Made when it is first needed, so that a template which cannot be used stops no other task."""
+        return self.encoder if self._format == "chat" else ChatEncoder(self.tokenizer, limit=self.limit)
 
     @property
     def description(self) -> Description:
         settings = {"format": self._format, "start_token": self.encoder.users_start, "system": self._system}
         options = {name: value for name, value in settings.items() if value is not None}
+        if self._prompts == "plain":
+            options["prompts"] = "plain"
         start_tokens = {
             "auto": self.encoder.vocabulary.text(self.encoder.start.elsewhere),
             "sentence": self.encoder.vocabulary.text(self.encoder.start.sentence),
         }
         engine = "packed" if self.packed else "padded"
-        return replace(describe(self.model, "causal", engine, **options), start_tokens=start_tokens)
+        description = describe(self.model, "causal", engine, **options)
+        return replace(description, start_tokens=start_tokens, asks_as_chat=self._prompts == "chat")
 
     def _rows(self, targets: Sequence[Target], *, may_pack: bool) -> Iterable[InputRow]:
         longest = min(attention_window(self.model.config), self._stable_length) if self.packed and may_pack else 0

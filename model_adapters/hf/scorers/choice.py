@@ -35,6 +35,7 @@ def make_adapter(model: Any, tokenizer: Any, kind: str, options: Options, embedd
                 dialogue_format=dialogue_format,
                 system=options.system,
                 start_token=options.start_token,
+                plain_prompts=options.chat is False,
             )
         case "masked":
             if getattr(model.config, "is_decoder", False):

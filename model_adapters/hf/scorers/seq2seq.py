@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from transformers.modeling_outputs import BaseModelOutput
 
+from ...answer_forms import plan_with_forms
 from ...interface import Flaws, Plan, Preview, RequestError, Step, require_finite, require_whole_texts
 from ...requests import Request, Score
 from ...spans import plain_text
@@ -72,6 +73,9 @@ class Seq2SeqLM:
         self.batcher = Batcher(self._device)
 
     def plan(self, requests: Sequence[Request]) -> Plan:
+        return plan_with_forms(requests, self._plan)
+
+    def _plan(self, requests: Sequence[Request]) -> Plan:
         require_whole_texts(requests)
         contexts: dict[tuple[int, ...], _Context] = {}
         for request in requests:

@@ -53,7 +53,7 @@ class ChatTemplate:
             try:
                 self._try_out(None)
             except Unwritable:
-                raise ModelError(f"This model cannot be scored as a chat: {as_text}. Leave out --chat.") from as_text
+                raise ModelError(f"This model cannot be scored as a chat: {as_text}. Give --no-chat.") from as_text
         if system is not None:
             try:
                 self._try_out(_SYSTEM)

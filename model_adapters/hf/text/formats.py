@@ -83,7 +83,7 @@ class FormattedEncoder(Encoder, ABC):
         try:
             written = self._write([self._as_text(turn) for turn in turns], self._as_text(request.text))
         except Unwritable as error:
-            raise RequestError(request, f"{error}; change the item, or leave out --chat") from error
+            raise RequestError(request, f"{error}; change the item, or give --no-chat") from error
         before, reply = self._aliased(written.before), written.reply.replace(_BREAK, "")
         text, low, high = before + reply + self._aliased(written.after), len(before), len(before + reply)
         (encoding,) = self.vocabulary.encode([text], framed=False)

@@ -1,0 +1,78 @@
+"""Add up every plain way of giving an answer: its label, the label with punctuation fused on, and its other forms."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from .interface import Plan, RequestError, Step
+from .requests import Request, Score
+
+_PUNCTUATION = ".,:;!)"
+
+Planner = Callable[[Sequence[Request]], Plan]
+
+
+def plan_with_forms(requests: Sequence[Request], plan: Planner) -> Plan:
+    """`plan` need only score each text as it stands. An answer's score has the sum of its forms as its `value`."""
+    asker: dict[Request, Request] = {}
+    fused: dict[tuple[str, str], list[str]] = {}
+    forms: dict[Request, list[Request]] = {}
+    try:
+        for request in requests:
+            if request.other_forms is None:
+                forms[request] = [request]
+                continue
+            # Whether punctuation fuses depends on the label, and on no more of the prompt than its end.
+            place = (request.text, "".join(request.context or ())[-1:])
+            asker |= dict.fromkeys(_as_forms(request, [*request.other_forms, *_marked(request.text)]), request)
+            if place not in fused:
+                fused[place] = _fused(request, plan)
+            forms[request] = _as_forms(request, [*fused[place], *request.other_forms])
+        inner = plan(list(dict.fromkeys(form for own in forms.values() for form in own)))
+    except RequestError as error:
+        raise RequestError(asker.get(error.request, error.request), str(error)) from None
+    preview = inner.preview
+    return Plan(
+        inner.tokens,
+        _summed(inner.steps, forms),
+        inner.calls,
+        preview and (lambda request: preview(forms[request][0])),
+    )
+
+
+def _marked(label: str) -> list[str]:
+    return [label + mark for mark in _PUNCTUATION]
+
+
+def _as_forms(request: Request, others: Iterable[str]) -> list[Request]:
+    return [request._replace(text=text, other_forms=None) for text in (request.text, *others)]
+
+
+def _fused(request: Request, plan: Planner) -> list[str]:
+    """The label's probability holds that of "4" and then ".", but not that of the one token "4."."""
+    forms = _as_forms(request, _marked(request.text))
+    preview = plan(forms).preview
+    if preview is None:
+        return []
+    label, *marked = ([token.text for token in preview(form).tokens if token.is_scored] for form in forms)
+    return [form.text for form, tokens in zip(forms[1:], marked, strict=True) if tokens[: len(label)] != label]
+
+
+def _summed(steps: Iterable[Step], forms: dict[Request, list[Request]]) -> Iterator[Step]:
+    askers: dict[Request, list[Request]] = {}
+    for request, own in forms.items():
+        for form in own:
+            askers.setdefault(form, []).append(request)
+    known: dict[Request, Score] = {}
+    for step in steps:
+        known |= step.scores
+        touched = (request for form in step.scores for request in askers[form])
+        finished = [request for request in touched if all(form in known for form in forms[request])]
+        yield Step(
+            step.tokens, {request: _score(request, [known[form] for form in forms[request]]) for request in finished}
+        )
+
+
+def _score(request: Request, scores: Sequence[Score]) -> Score:
+    if request.other_forms is None:
+        return scores[0]
+    return scores[0]._replace(value=math.fsum(math.exp(math.fsum(score.logprobs)) for score in scores))
