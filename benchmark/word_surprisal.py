@@ -32,7 +32,7 @@ def surprisal(
     tokenizer: Any = None,
     window: int | None = None,
     stride: int | None = None,
-    word_boundary: bool = False,
+    word_boundary: bool | None = None,
     bits: bool = False,
     entropy: bool = False,
     **options: Any,
@@ -43,7 +43,7 @@ def surprisal(
         model: As for `evaluate`.
         text: A text, or several. Each is scored as a response, so its first word has a surprisal too.
         context: The turn, or the turns, that come before each text.
-        per: `word` or `token`. A word is what stands between spaces, and its surprisal is the sum of its tokens'.
+        per: `word` or `token`. A word is what stands between spaces.
             Words that share a token share a row, and in a script without spaces each token has a row.
         dialogue: Whether each text is also a reply to the texts before it.
         tokenizer: The tokenizer of a loaded model.
@@ -52,17 +52,19 @@ def surprisal(
 
     Returns:
         A row for each word or token, with the number of its `text`, its `position`, the `word` or `token` itself,
-        its `start` and `end` in the text, and its `surprisal` in nats. That is NaN for a word that the tokenizer drops.
+        its `start` and `end` in the text, its `surprisal` in nats, and the `surprisal_method`. The surprisal is NaN for
+        a word that the tokenizer drops.
     """
     if per not in ("word", "token"):
         raise ModelError(f"Surprisal is given per word or per token, not per '{per}'.")
     texts = _stripped(text)
     turns = _stripped(context)
-    reading = Reading(window, stride, word_boundary, entropy, as_reply=True)
-    requests = [
-        Request(own, context=turns + texts[:index] if dialogue else turns, reading=reading)
-        for index, own in enumerate(texts)
-    ]
+    requests = []
+    for index, own in enumerate(texts):
+        has_words = per == "word" and not lacks_word_spaces(own)
+        corrected = word_boundary if has_words else bool(word_boundary)
+        reading = Reading(window, stride, corrected, entropy, as_reply=True, of_words=per == "word")
+        requests.append(Request(own, context=turns + texts[:index] if dialogue else turns, reading=reading))
     scores = _scores(model_for(model, tokenizer, options, cache=False), requests, lambda index: f"text {index + 1}")
     split = words_of if per == "word" else _tokens
     rows: list[dict[str, Any]] = []
@@ -86,7 +88,7 @@ def table_surprisal(
     joiner: str = " ",
     window: int | None = None,
     stride: int | None = None,
-    word_boundary: bool = False,
+    word_boundary: bool | None = None,
     bits: bool = False,
     entropy: bool = False,
     progress: bool = False,
@@ -106,7 +108,8 @@ def table_surprisal(
         joiner: What stands between two words. Give "" for a language without spaces.
         window: The most tokens that the model reads at once. By default, as many as it can.
         stride: How many tokens each window moves on. By default, half a window.
-        word_boundary: Whether to count the space after a word as part of it, in place of the space before it.
+        word_boundary: Whether to count the space after a word as part of it, in place of the space before it. By
+            default this correction is made wherever it is defined. False gives the plain sum of a word's tokens.
         bits: Whether to give bits in place of nats.
         entropy: Whether to add the `entropy` of the prediction of each word's first token.
         progress: Whether to show progress on standard error.
@@ -114,14 +117,14 @@ def table_surprisal(
         **options: As for `evaluate`.
 
     Returns:
-        Copies of the rows, in their order, with `surprisal` added. That is NaN for a word with no token of its own. If
-        any token reaches across words, `straddling_tokens` is added too.
+        Copies of the rows, in their order, with `surprisal` and `surprisal_method` added. The first is NaN for a word
+        with no token of its own. If any token reaches across words, `straddling_tokens` is added too.
     """
     if word_boundary and joiner != " ":
         raise TaskError("The word-boundary correction is for words with a space between them. Leave out the joiner.")
     groups = [group] if isinstance(group, str) else group
     given = word_table(table, [word, *groups, order])
-    for column in ("surprisal", "straddling_tokens", *(["entropy"] if entropy else [])):
+    for column in ("surprisal", "surprisal_method", "straddling_tokens", *(["entropy"] if entropy else [])):
         if any(column in row for row in given.rows):
             raise TaskError(f"{given.name} has a column '{column}' already. Rename it, so that it is not replaced.")
     passages = given.passages(word, groups, order, joiner)
@@ -129,8 +132,8 @@ def table_surprisal(
     cached = model_for(model, tokenizer, options, cache=False)
     if cached.options.chat:
         raise ModelError("A table is read as running text, and not as a chat. Leave out --chat.")
-    reading = Reading(window, stride, word_boundary, entropy)
-    requests = [Request(passage.text, context=(), reading=reading) for passage in passages]
+    reading = Reading(window, stride, word_boundary if joiner == " " else False, entropy, of_words=True)
+    requests = [Request(passage.text, context=(), reading=reading, words=tuple(passage.spans)) for passage in passages]
     scores = _scores(
         cached, requests, lambda index: f"the text that begins at {given.place(passages[index].rows[0][0])}", progress
     )
@@ -166,13 +169,13 @@ def _scores(
     return [scores[request] for request in requests]
 
 
-def _measures(score: Score, tokens: Sequence[int], *, bits: bool, entropy: bool) -> dict[str, float]:
+def _measures(score: Score, tokens: Sequence[int], *, bits: bool, entropy: bool) -> dict[str, Any]:
     """Of the word that is made of these tokens."""
     unit = log(2) if bits else 1.0
     measures = {"surprisal": -fsum(score.logprobs[token] for token in tokens) / unit if tokens else nan}
     if entropy:
         measures["entropy"] = score.entropies[tokens[0]] / unit if tokens else nan
-    return measures
+    return measures | {"surprisal_method": score.method}
 
 
 def _warn(messages: Iterable[str]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from .requests import AUTO_START, NO_START, START_IF_NEEDED, Reading, Request, Score
+from .requests import AUTO_START, NO_START, START_IF_NEEDED, Request, Score
 
 
 class ModelError(ValueError):
@@ -115,7 +115,8 @@ def require_finite(request: Request, values: Iterable[float]) -> None:
 
 def require_whole_texts(requests: Iterable[Request]) -> None:
     """For an adapter that reads a text in one piece, and sees no distribution behind its tokens."""
-    if any(request.reading not in (None, Reading(), Reading(as_reply=True)) for request in requests):
+    readings = {request.reading for request in requests if request.reading}
+    if any(how.word_boundary or how.entropy or (how.window, how.stride) != (None, None) for how in readings):
         raise ModelError(
             "This model reads a text whole, and gives only the probability of each token. Leave out the window, the "
             "stride, the word-boundary correction and entropy, or use a causal checkpoint."

@@ -25,13 +25,15 @@ class Options:
     device: str = _option("auto", "cpu, cuda, cuda:1, mps, or auto for the best there is.")
     dtype: str = _option("float32", "float32, bfloat16 or float16. Half precision can flip close decisions.")
     kind: str | None = _option(None, "Score the model as this kind, whatever its checkpoint says (docs/models.md).")
-    pll: str = _option("original", "Masked models' pseudo-log-likelihood: original or within_word_l2r.")
+    pll: str | None = _option(
+        None, "Masked models' pseudo-log-likelihood: original, as tasks have, or within_word_l2r, as words have."
+    )
     chat: bool | None = _option(
         None, "Put dialogues and prompts through the model's chat template, or neither. By default, only prompts."
     )
     system: str | None = _option(None, "The system prompt, with --chat.")
     start_token: str | None = _option(
-        None, "What a causal model reads before each text (docs/scoring.md).", "auto|none|TEXT"
+        None, "What a causal model reads before each text (docs/scoring.md).", "auto|none|if_needed|TEXT"
     )
     device_map: str | None = _option(None, "Spread the model over GPUs: auto, balanced or sequential.")
     trust_remote_code: bool = _option(False, "Let the checkpoint run its own Python code.")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 AUTO_START, NO_START, START_IF_NEEDED = "auto", "none", "if_needed"
+TOKEN_SUM, WORD_BOUNDARY = "token_sum", "word_boundary"
 
 
 class Reading(NamedTuple):
@@ -14,10 +15,13 @@ class Reading(NamedTuple):
 
     window: int | None = None
     stride: int | None = None
-    word_boundary: bool = False
+    word_boundary: bool | None = False
+    """None asks for the correction only where it is defined."""
     entropy: bool = False
     as_reply: bool = False
     """True if a chat template or another dialogue format applies."""
+    of_words: bool = False
+    """True if a masked model is not to see the rest of a token's word, unless the user chose otherwise."""
 
 
 class Request(NamedTuple):
@@ -37,6 +41,8 @@ class Request(NamedTuple):
     """Two labels to write before the turns, which alternate. The response is the second's."""
     other_forms: tuple[str, ...] | None = None
     """Of an answer: other texts that give it. Fused punctuation counts too, unless this is None."""
+    words: tuple[tuple[int, int], ...] = ()
+    """The user's own words or other units in running text. By default, words are what stands between spaces."""
 
     @property
     def is_sentence(self) -> bool:
@@ -64,3 +70,5 @@ class Score(NamedTuple):
     """If a `Reading` asks for them: the entropy, in nats, of the distribution that predicted each token."""
     states: Any = None
     """If they are wanted: a NumPy array with a row for each token."""
+    method: str = TOKEN_SUM
+    """Of running text: what the sum of a word's log-probabilities is. It may also name a masked model's variant."""

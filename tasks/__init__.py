@@ -21,7 +21,7 @@ from .files import atomic, beside, cache_folder, spreadsheet_safe
 from .kinds import FLAWS, Columns, ScoredTask, ScoreTable, TextTask, word_scores
 from .lint import lint
 from .loading import build_task, check_task, load_task
-from .measures import MEASURES, Measure
+from .measures import MEASURES, of_a_model
 from .metrics import statistics
 from .metrics.intervals import ALPHA, FEWEST_CLUSTERS_TO_COVER, INTERVAL_METHOD, interval_of, interval_of_difference
 from .metrics.jackknife import Jackknife, jackknife, weighted_sum
@@ -61,7 +61,6 @@ __all__ = [
     "Finding",
     "ItemMean",
     "Jackknife",
-    "Measure",
     "Metric",
     "MetricSpec",
     "ModelKind",
@@ -115,6 +114,7 @@ __all__ = [
     "name_key",
     "needs_of",
     "odd_characters",
+    "of_a_model",
     "overall_estimate",
     "overall_terms",
     "plain_label",

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from .definition.spec import TaskSpec
 from .metrics.metric import Metric
@@ -14,7 +15,7 @@ _WORDING = {"description", "human", "human_basis", "human_source", "blind", "hea
 
 def scoring_hash(spec: TaskSpec, factors: Sequence[str], stimuli: Sequence[Stimulus]) -> str:
     """Equal if a model's stored scores on one task serve for the other."""
-    parts: list[object] = [spec.model_dump(include=_SCORING_KEYS, exclude_defaults=True), factors]
+    parts: list[object] = [_way_of_scoring(spec), factors]
     if spec.probe:
         # A token that lies in two classes goes to the first.
         parts.append(list(spec.probe.classes))
@@ -25,6 +26,20 @@ def scoring_hash(spec: TaskSpec, factors: Sequence[str], stimuli: Sequence[Stimu
             # The clusters decide which stimuli the probe is tested on.
             parts.append(stimulus.cluster)
     return _digest(parts)
+
+
+def _way_of_scoring(spec: TaskSpec) -> dict[str, Any]:
+    """A hash must outlast a change of defaults, so what is left out here is fixed, and is not today's default."""
+    keys = spec.model_dump(include=_SCORING_KEYS, exclude_defaults=True)
+    if spec.start_token == "if_needed":
+        del keys["start_token"]
+    elif spec.start_token is None and spec.text and spec.score and not spec.score.causal.slot:
+        keys["start_token"] = "auto"
+    if spec.words:
+        keys["words"].pop("word_boundary", None)
+        if spec.words.correction is not False:
+            keys["words"]["word_boundary"] = spec.words.correction
+    return keys
 
 
 def figures_hash(scored: str, spec: TaskSpec, stimuli: Sequence[Stimulus], metrics: Mapping[str, Metric]) -> str:

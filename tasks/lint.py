@@ -116,7 +116,7 @@ def _ties(task: Task) -> Iterator[str]:
 
 
 def _first_words(task: Task) -> Iterator[str]:
-    if task.kind.scores_whole_sentences(CAUSAL) and task.spec.start_token in (None, "none"):
+    if task.kind.scores_whole_sentences(CAUSAL) and task.spec.start_token in ("if_needed", "none"):
         first: dict[str, str] = {}
         differing = []
         for stimulus in task.stimuli:

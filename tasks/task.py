@@ -1,7 +1,7 @@
 """A task with its stimuli built and its metrics checked."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -108,6 +108,11 @@ class Task:
         except Mistake as mistake:
             raise TaskError(f"{self.name}: {mistake}") from None
         return replace(self, spec=spec, metrics=metrics, sample=None).on_items(self.sample)
+
+    def with_keys(self, changes: Mapping[str, Any]) -> "Task":
+        """The same stimuli, with other keys for how they are scored."""
+        spec = self.spec.model_copy(update=changes)
+        return replace(self, spec=spec, kind=kind_of_task(spec))
 
     def conditions(self, stimulus: Stimulus) -> dict[str, str]:
         return dict(zip(self.factors, stimulus.condition, strict=True))

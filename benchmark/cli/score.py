@@ -37,8 +37,9 @@ def score(
     window: Annotated[int | None, Option(help="Tokens read at once.", show_default="all that the model can")] = None,
     stride: Annotated[int | None, Option(help="Tokens between windows.", show_default="half a window")] = None,
     word_boundary: Annotated[
-        bool, Option("--word-boundary", help="Count the space after a word as part of it (docs/words.md).")
-    ] = False,
+        bool | None,
+        Option(help="Count the space after a word as part of it (docs/words.md).", show_default="where it is defined"),
+    ] = None,
     bits: Annotated[bool, Option("--bits", help="Give bits in place of nats.")] = False,
     entropy: Annotated[bool, Option("--entropy", help="Add the next-token entropy just before each row.")] = False,
     *,
@@ -101,6 +102,8 @@ def _print(rows: list[dict[str, Any]], per: str, measures: list[str]) -> None:
     cells = [(row["text"], row[per], *(f"{row[measure]:7.3f}" for measure in measures)) for row in rows]
     alignment = ("right", "left", *("right" for _ in measures))
     typer.echo(tabulate(cells, ("text", per, *measures), disable_numparse=True, colalign=alignment))
+    methods = dict.fromkeys(row["surprisal_method"] for row in rows)
+    typer.echo(f"Method: {', '.join(methods)} (docs/words.md).", err=True)
 
 
 def _files_read(model: str, file: Path | None) -> list[Path]:

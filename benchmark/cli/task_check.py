@@ -7,11 +7,16 @@ from statistics import fmean
 
 from tabulate import tabulate
 
-from rejoinder.tasks import CAUSAL, Stimulus, Task, by_item, by_question, find_task, is_suite, lint, load_suite
+from rejoinder.tasks import Stimulus, Task, by_item, by_question, find_task, is_suite, lint, load_suite
 
 from ..engine.cached_model import CachedModel
 from .token_check import check_tokens
 
+_STARTS = {
+    "auto": "auto, so a causal model gets its own",
+    "if_needed": "if_needed, so a sentence gets one only if the tokenizer adds it or the model needs it",
+    "none": "none",
+}
 _MOST_STIMULI_OF_AN_ITEM = 16
 _PREPARED_ROWS = 5
 _CELL_WIDTH = 30
@@ -82,16 +87,8 @@ def _scoring(task: Task, model: CachedModel | None) -> Iterator[str]:
         yield f"Conditions are written {'.'.join(task.factors)}"
     yield "Metrics: " + ", ".join(f"{name} (headline)" if name == task.headline else name for name in task.metrics)
     yield from task.kind.explanation()
-    chosen = model.options.start_token if model else None
-    yield f"Start token: {_start_token(task, chosen or task.spec.start_token)}"
-
-
-def _start_token(task: Task, choice: str | None) -> str:
-    if choice is None and task.kind.scores_whole_sentences(CAUSAL):
-        return "not set, so a causal model gets one only if its tokenizer adds one or it needs one. GPT-2 gets none"
-    if choice is None:
-        return "not set, so a causal model gets its own, as with auto"
-    return {"auto": "auto, so a causal model gets its own", "none": "none"}.get(choice, repr(choice))
+    choice = (model and model.options.start_token) or task.kind.start_token
+    yield f"Start token: {_STARTS.get(choice, repr(choice))}"
 
 
 def _item(task: Task, members: Sequence[int], correct: Collection[object]) -> Iterator[str]:

@@ -19,7 +19,7 @@ from .cache import Cache
 from .signatures import known_as
 
 # Raise this with any change that alters a score, so that cached scores from before it are not used.
-SCORING_REVISION = 2
+SCORING_REVISION = 3
 
 _NOT_OF_SCORES = (DeprecationWarning, PendingDeprecationWarning, FutureWarning, ImportWarning, ResourceWarning)
 

@@ -24,7 +24,7 @@ def merged(entry: Run, run: Run, edition: Edition) -> Run:
     tasks = {}
     lines = []
     for name, source in sources.items():
-        task = edition.task(name)
+        task = edition.task_of(name, source.result.tasks[name])
         figures = source.figures(task)
         origin = figures.carried_from or (earlier if source is entry else None)
         tasks[name] = figures.model_copy(update={"carried_from": origin})

@@ -53,7 +53,7 @@ def _open_entry(path: Path, board: Path) -> Run:
     for name, recorded in run.result.tasks.items():
         # An entry that was copied away from a lab's board has tasks that are not at hand.
         if editions[0].is_own or editions[0].knows(name):
-            tasks[name] = editions[0].task(name)
+            tasks[name] = editions[0].task_of(name, recorded)
             check_same_stimuli(recorded, tasks[name])
     weights: Mapping[str, Mapping[str, float]]
     weights = {name: each for edition in editions for name, each in edition.overall_scores.items()}

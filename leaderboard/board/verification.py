@@ -111,7 +111,8 @@ def check_same_stimuli(recorded: TaskResult, task: Task) -> None:
     if recorded.scoring_hash != task.scoring_hash:
         raise ResultError(
             f"{task.name} was run with another definition or other data than this board's task, so its scores are of "
-            "other stimuli. Run it again on the board's task, with this version of Rejoinder."
+            "other stimuli. Run it again on the board's task, with this version of Rejoinder. A board from before 0.3.0 "
+            "may need a line added to its task files; see the changelog."
         )
 
 
@@ -122,7 +123,7 @@ def _checked_tasks(run: Run, edition: Edition) -> dict[str, Task]:
         raise ResultError(_LIMITED)
     if not result.tasks:
         raise ResultError("This run holds no task. Run the model on a task that it can do.")
-    tasks = {name: edition.task(name) for name in result.tasks}
+    tasks = {name: edition.task_of(name, recorded) for name, recorded in result.tasks.items()}
     for name, task in tasks.items():
         recorded = result.tasks[name]
         if recorded.version > task.spec.version:

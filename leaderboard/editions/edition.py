@@ -26,7 +26,8 @@ from rejoinder.tasks import (
     why_not_applicable,
 )
 
-from ..runs.result import ResultError
+from ..runs.migration import as_scored
+from ..runs.result import ResultError, TaskResult
 
 EDITION_FILE = "edition.yaml"
 
@@ -113,9 +114,14 @@ class Edition:
             else:
                 task = _builtin_task(name, self.spec(name).model_dump_json())
             if name in self.frozen:
+                task = as_scored(task, self.frozen[name].scoring_hash)
                 self._check_unchanged(name, task)
             self._tasks[name] = task
         return self._tasks[name]
+
+    def task_of(self, name: str, recorded: TaskResult) -> Task:
+        """As `task`. One that counts for no rank here may have been scored under an earlier release's defaults."""
+        return self.task(name) if name in self.frozen else as_scored(self.task(name), recorded.scoring_hash)
 
     def can_do(self, model: ModelKind, name: str) -> bool:
         return why_not_applicable(needs_of(self.spec(name)), model) is None

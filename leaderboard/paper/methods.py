@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from importlib.metadata import version
 from typing import Literal, NamedTuple
 
-from rejoinder.tasks import MEASURES, Ability, TaskSpec
+from rejoinder.tasks import MEASURES, Ability, TaskSpec, of_a_model
 
 from ..markup import latex, without_html
 from ..pages import counted, printable
@@ -129,11 +129,16 @@ def _scoring(run: Run, parts: Sequence[TaskSection]) -> Iterator[Statement]:
             yield Statement(text, [references.PAPERS["kauf2023"]])
     if model.options.get("format") in _FORMATS and any(spec.response for spec in specs):
         yield Statement(_FORMATS[model.options["format"]])
-    if model.options.get("format") == "chat" and any(spec.prompt for spec in specs):
-        yield Statement("Each prompt was the user's message in a chat")
+    # A chat has no start token of ours.
+    asked = [section.entries[0].result for section in parts if section.spec and section.spec.prompt]
+    if asked and (model.options.get("format") == "chat" or model.asks_as_chat):
+        chats = [result for result in asked if result.start_token is None]
+        which = "Each prompt" if len(chats) == len(asked) else "Each prompt that had no start token"
+        if chats:
+            yield Statement(f"{which} was the user's message in a chat")
     if "system" in model.options and any(spec.response or spec.prompt for spec in specs):
         yield Statement(f'The system prompt was "{model.options["system"]}"')
-    ways = ((_way_of_scoring(section.spec, model) if section.spec else "", section) for section in parts)
+    ways = ((_way_of_scoring(section, section.spec, model) if section.spec else "", section) for section in parts)
     yield from _for_tasks(ways, parts)
     yield from _for_tasks(((_start(section), section) for section in parts), parts)
 
@@ -151,14 +156,14 @@ def _for_tasks(clauses: Iterable[tuple[str, TaskSection]], parts: Sequence[TaskS
             yield Statement(f"In {listed(tasks)}, {clause}")
 
 
-def _way_of_scoring(spec: TaskSpec, model: ModelRecord) -> str:
+def _way_of_scoring(section: TaskSection, spec: TaskSpec, model: ModelRecord) -> str:
     if spec.probe:
         return (
             f"a classifier with {counted(spec.probe.hidden_units, 'hidden unit')} was trained on the tokens' "
             f"last-layer states, and tested on a held-out share of {spec.probe.test_share:g}"
         )
     if spec.words:
-        corrected = "with" if spec.words.word_boundary else "without"
+        corrected = "with" if _was_corrected(section, spec.words.word_boundary) else "without"
         return (
             f"a word's surprisal was the sum of its tokens', {corrected} a correction for the word boundary, and a "
             "text longer than the model's context was read in windows that overlap by half"
@@ -177,7 +182,10 @@ def _way_of_scoring(spec: TaskSpec, model: ModelRecord) -> str:
         if Ability.RESPONSE_TOKENS not in model.abilities.gives:
             return "a response got the model's score for its pairing with the context"
         measure = measure or method.measure
-        return f"a response was scored by its {MEASURES[str(measure)].words}"
+        way = f"a response was scored by its {MEASURES[str(measure)].words}"
+        if spec.speakers and "format" not in model.options and model.engine != "custom":
+            way += f", with each turn on a line after its speaker's label ({' or '.join(spec.speakers)})"
+        return way
     amount = "mean token" if method.is_per_token and measure != "total_logprob" else "total"
     if method.regions:
         which = "the region" if len(method.regions) == 1 else "each of the regions"
@@ -185,8 +193,13 @@ def _way_of_scoring(spec: TaskSpec, model: ModelRecord) -> str:
     if method.slot:
         return f"a text was scored by the {amount} log-probability of its part {method.slot}"
     if method.measure:
-        return f"a text was scored by its {amount} log-probability"
+        return f"a text was scored by its {MEASURES[of_a_model(measure) or method.measure].words}"
     return ""
+
+
+def _was_corrected(section: TaskSection, as_asked: bool | None) -> bool:
+    """By default that depends on the model, so the records say it."""
+    return bool(section.entries[0].run.lines[section.name][0].get("word_boundary", as_asked))
 
 
 def _start(section: TaskSection) -> str:

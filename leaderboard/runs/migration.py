@@ -41,6 +41,25 @@ def with_own_tasks(result: Result, folder: Path) -> Result:
     return result.model_copy(update={"tasks": tasks})
 
 
+def as_scored(task: Task, scoring_hash: str) -> Task:
+    """The task under the defaults of 0.2.0, if a stored run or edition with this hash was made under those."""
+    if task.scoring_hash == scoring_hash:
+        return task
+    earlier = _with_earlier_defaults(task)
+    return earlier if earlier.scoring_hash == scoring_hash else task
+
+
+def _with_earlier_defaults(task: Task) -> Task:
+    words = task.spec.words
+    return task.with_keys(
+        {
+            "start_token": task.spec.start_token or "if_needed",
+            "words": words and words.model_copy(update={"word_boundary": bool(words.word_boundary)}),
+            "bare_labels": False,
+        }
+    )
+
+
 def _from_format_1(result: dict[str, Any]) -> None:
     result["has_own_suite"] = result["suite"] not in (None, *SUITES)
     if result["model"]["engine"] == "custom":
@@ -94,13 +113,17 @@ def _from_its_file(recorded: TaskResult, folder: Path) -> TaskResult:
         with suppress(TaskError):
             task = build_task(*read_task(file, bases))
             if old_hash(task) == recorded.hash:
+                task = _with_earlier_defaults(task)
                 hashes = {"hash": task.hash, "scoring_hash": task.scoring_hash}
                 return recorded.model_copy(update=hashes | {"file": str(file), "definition": task.spec.resolved()})
     return recorded
 
 
 def old_hash(task: Task) -> str:
-    digest = hashlib.sha256(json.dumps(task.spec.model_dump(exclude=_NOT_HASHED, exclude_defaults=True)).encode())
+    keys = task.spec.model_dump(exclude=_NOT_HASHED, exclude_defaults=True)
+    if keys.get("start_token") == "if_needed":
+        del keys["start_token"]
+    digest = hashlib.sha256(json.dumps(keys).encode())
     for s in task.all_stimuli:
         digest.update(json.dumps([s.item, s.condition, s.cluster, s.context, s.text, s.spans, s.ratings]).encode())
     if task.spec.data and task.spec.data.source not in NAMED:

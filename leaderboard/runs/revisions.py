@@ -4,7 +4,7 @@ import json
 from functools import cache
 from pathlib import Path
 
-from .result import ModelRecord, Result
+from .result import ModelRecord, Result, TaskResult
 
 # Their inputs were compared, token by token, before and after the correction.
 _UNCHANGED_CAUSAL_MODELS = ("distilbert/distilgpt2", "openai-community/gpt2", "EleutherAI/pythia-70m")
@@ -21,6 +21,21 @@ def doubt_of(result: Result) -> str | None:
                 f"Some scores are from Rejoinder {release}, and {corrected} has been corrected since. "
                 "Run the model again."
             )
+    for name, task in result.tasks.items():
+        corrected = _corrected_for_task(name, task) if result.revision_of(name) < 3 else None
+        if corrected:
+            return f"Some scores are from Rejoinder 0.2.0, and {corrected} has been corrected since. Run {name} again."
+    return None
+
+
+def _corrected_for_task(name: str, task: TaskResult) -> str | None:
+    definition = task.definition or {}
+    if task.answers and name != "pragmatics_as_published":
+        return "the reading of a model's answer"
+    if task.straddling_tokens and "text" in definition:
+        return "the scoring of a slot inside a token"
+    if isinstance(definition.get("words"), dict) and definition["words"].get("word_boundary"):
+        return "the word-boundary correction at a text's end"
     return None
 
 

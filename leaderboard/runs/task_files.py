@@ -18,6 +18,7 @@ from rejoinder.tasks import (
 )
 
 from .figures import stored_definition
+from .migration import as_scored
 from .result import ResultError, TaskResult
 
 
@@ -27,7 +28,7 @@ def task_of_run(name: str, recorded: TaskResult, run_folder: Path) -> Task:
     failure = None
     if file:
         try:
-            task = load_task(file)
+            task = as_scored(load_task(file), recorded.scoring_hash)
             if (task.name, task.scoring_hash) == (name, recorded.scoring_hash):
                 return task
         except TaskError as error:
@@ -37,6 +38,7 @@ def task_of_run(name: str, recorded: TaskResult, run_folder: Path) -> Task:
             task = build_task(
                 stored_definition(name, recorded), Document(file or run_folder / _written(name, recorded))
             )
+            task = as_scored(task, recorded.scoring_hash)
             # Only beside the run's own file are other ratings a correction. Elsewhere they could be another study's.
             if (task.name, task.scoring_hash) == (name, recorded.scoring_hash) and (file or task.hash == recorded.hash):
                 return task

@@ -81,6 +81,8 @@ def run_command(entry: Verified, edition: Edition) -> str:
         arguments.append(f"--dtype={model.dtype}")
     if model.options.get("format") == "chat":
         arguments.append("--chat")
+    elif "prompts" in model.options:
+        arguments.append("--no-chat")
     arguments += [f"{flag}={model.options[name]}" for name, flag in _FLAG_OF_OPTION.items() if name in model.options]
     return shell(*arguments)
 

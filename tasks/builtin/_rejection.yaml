@@ -9,4 +9,6 @@ text: '{{name1}} said, "{{subj}}, who {{vp1}}, {{vp2}}," and {{name2}} replied, 
 conditions:
   header: {no: No, wait_no: Wait no}
   aux: {embedded: '{{verb1}}', main: '{{verb2}}'}
+# As in the paper, GPT-2 reads a sentence with no start token.
+start_token: if_needed
 score: {causal: sentence_mean, masked: {slot: aux}}

@@ -152,8 +152,13 @@ class Words(Section):
     order: str | None = None
     """The column that numbers an item's words. By default they are in the order of the rows."""
     joiner: str = " "
-    word_boundary: bool = False
-    """Count the space after a word as part of it, in place of the space before it."""
+    word_boundary: bool | None = None
+    """Count the space after a word as part of it, in place of the space before it. By default, where that is defined."""
+
+    @property
+    def correction(self) -> bool | None:
+        """None leaves it to what the model can give."""
+        return self.word_boundary if self.joiner == " " else False
 
 
 class Regression(Section):
@@ -304,7 +309,7 @@ class TaskSpec(Section):
     probe: Probe | None = None
     metrics: dict[str, MetricSpec] = {}
     start_token: Annotated[Text, Field(min_length=1)] | None = None
-    """What a causal model reads before each text: `auto`, `none`, or a text of your own."""
+    """What a causal model reads before each text: `auto`, the default; `none`; `if_needed`; or a text of your own."""
     where: dict[str, Texts] = {}
     """Use only the rows with these cell values."""
     join: Join | None = None
@@ -346,7 +351,7 @@ class TaskSpec(Section):
     def _start_token_as_meant(self) -> Self:
         # "None" would otherwise be put in front of every text as a word.
         meant = (self.start_token or "").strip().lower()
-        if meant in ("auto", "none") and meant != self.start_token:
+        if meant in ("auto", "none", "if_needed") and meant != self.start_token:
             raise problem(f"write `start_token: {meant}`, in lower case.", "start_token")
         if meant in ("true", "false", "yes", "no", "on", "off", "null", "bos", "eos"):
             raise problem(f"the word '{meant}' itself would be put in front. Write auto or none.", "start_token")

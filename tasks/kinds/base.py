@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rejoinder.model_adapters.requests import START_IF_NEEDED, Request, Score
+from rejoinder.model_adapters.requests import AUTO_START, Request, Score
 
 from ..abilities import Ability, ModelKind
 from ..definition.document import Key, Mistake
@@ -51,7 +51,7 @@ class TaskKind(ABC):
 
     def __init__(self, spec: TaskSpec) -> None:
         self.spec = spec
-        self.start_token = spec.start_token or START_IF_NEEDED
+        self.start_token = spec.start_token or AUTO_START
 
     @abstractmethod
     def requests(self, stimulus: Stimulus, model: ModelKind) -> tuple[Request, ...]:

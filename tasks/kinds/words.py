@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from math import fsum, isnan
 
-from rejoinder.model_adapters.requests import Reading, Request, Score
+from rejoinder.model_adapters.requests import WORD_BOUNDARY, Reading, Request, Score
 from rejoinder.model_adapters.words import share_out
 
 from ..abilities import Ability, ModelKind
@@ -27,6 +27,8 @@ _SLACK = 1e-4
 
 class WordTask(TextTask):
     needs = (Ability.NEXT_TOKENS,)
+    counts = ("tokens", "word_boundary")
+    optional_fields = ("word_boundary",)
     libraries = ("scikit-learn", "wordfreq")
 
     def __init__(self, spec: TaskSpec, settings: Words) -> None:
@@ -60,7 +62,7 @@ class WordTask(TextTask):
 
     def requests(self, stimulus: Stimulus, model: ModelKind) -> tuple[Request, ...]:
         """The word's whole text, as a response to nothing, so that any adapter scores the first word too."""
-        reading = Reading(word_boundary=self.settings.word_boundary)
+        reading = Reading(word_boundary=self.settings.correction)
         return (Request(_word(stimulus).passage.text, context=(), start_token=self.start_token, reading=reading),)
 
     def answers(self, stimuli: Sequence[Stimulus], model: ModelKind, ask: Ask) -> list[list[Score]]:
@@ -73,9 +75,8 @@ class WordTask(TextTask):
     def record(self, stimulus: Stimulus, answers: Sequence[Score], model: ModelKind) -> dict[str, float]:
         """A word with no tokens has no surprisal."""
         logprobs = answers[0].logprobs
-        if not logprobs:
-            return {"score": 0.0, "tokens": 0}
-        return {"score": rounded(fsum(logprobs), logprobs), "tokens": len(logprobs)}
+        score = rounded(fsum(logprobs), logprobs) if logprobs else 0.0
+        return {"score": score, "tokens": len(logprobs), "word_boundary": int(answers[0].method == WORD_BOUNDARY)}
 
     def total_logprob(self, record: Record, model: ModelKind) -> float:
         return record["score"]
@@ -96,7 +97,8 @@ class WordTask(TextTask):
 
     def explanation(self) -> Iterator[str]:
         yield f"An item's words are joined by {self.settings.joiner!r}, and a causal model scores each in that text"
-        yield f"The word-boundary correction is {'on' if self.settings.word_boundary else 'off'}"
+        states = {True: "on", False: "off", None: "on, if the model can give it"}
+        yield f"The word-boundary correction is {states[self.settings.correction]}"
 
 
 def word_scores(words: Sequence[Span], score: Score) -> list[Score]:
@@ -116,6 +118,7 @@ def word_scores(words: Sequence[Span], score: Score) -> list[Score]:
                 unknown_tokens=0 if scores else score.unknown_tokens,
                 straddling_tokens=straddling,
                 entropies=[score.entropies[token] for token in tokens] if score.entropies else (),
+                method=score.method,
             )
         )
     return scores

@@ -5,7 +5,7 @@ import json
 import pytest
 from peft import LoraConfig, get_peft_model
 from safetensors.torch import load_file, save_file
-from studies import Seeded
+from studies import Seeded, replace_in
 from synthetic_runs import edit_json, make_run
 from tiny_models import BERT, GPT2, causal_logprobs, real, save_tiny, small_tokenizer, tiny
 from transformers import AutoModelForCausalLM, AutoModelForMaskedLM
@@ -53,10 +53,10 @@ def margins(result):
 @pytest.mark.downloads
 def test_each_task_gets_its_own_start_token_and_the_flag_goes_first(write, fresh_cache):
     eos = "<|endoftext|>"
-    tasks = [write("slot", SLOT), write("sentence", SENTENCE), write("set", SENTENCE + "start_token: auto")]
+    tasks = [write("slot", SLOT), write("sentence", SENTENCE), write("set", SENTENCE + "start_token: if_needed")]
     tasks.append(write("bare", SLOT + "start_token: none"))
     with_start, without = (eos, margin_after(eos)), ("", margin_after(""))
-    assert margins(rejoinder.evaluate(GPT2, tasks=tasks)) == [with_start, without, with_start, without]
+    assert margins(rejoinder.evaluate(GPT2, tasks=tasks)) == [with_start, with_start, without, without]
     flagged = rejoinder.evaluate(GPT2, tasks=tasks, start_token="auto")
     assert margins(flagged) == [with_start] * 4 and flagged["model"]["options"] == {"start_token": "auto"}
 
@@ -157,3 +157,22 @@ def test_an_adapter_that_is_partly_ignored_or_partly_missing(tmp_path):
     save_file({name: value for name, value in load_file(weights).items() if ".h.1." not in name}, weights)
     with pytest.raises(rejoinder.ModelError, match="lacks weights that its config asks for"):
         rejoinder.surprisal(tmp_path / "lora", "yes")
+
+
+def test_a_run_and_a_board_from_before_the_default_start_token_keep_their_meaning(cli, write, tiny_causal, tmp_path):
+    """`if_needed` is hashed as no choice was then, so this makes the files that 0.2.0 made."""
+    task, board = write("old", SENTENCE + "start_token: if_needed"), tmp_path / "board"
+    stored = rejoinder.evaluate(tiny_causal, tasks=task, out=tmp_path / "run")["tasks"]["old"]
+    edit_json(tmp_path / "run" / "result.json", lambda result: result["tasks"]["old"]["definition"].pop("start_token"))
+    (tmp_path / "suite.yaml").write_text("tasks: [old.yaml]\noverall: [old]")
+    replace_in(task, "{mean: is - are}", "{holds: is > are, chance: 0.5}")
+    assert cli("leaderboard", "new", board, "--suite", tmp_path / "suite.yaml").code == 0
+    replace_in(task, "start_token: if_needed", "")
+
+    run = read_run(tmp_path / "run")
+    assert (run.task("old").scoring_hash, run.task("old").spec.start_token) == (stored["scoring_hash"], "if_needed")
+    assert cli("submit", tmp_path / "run", "--board", board).code == 0
+    today = rejoinder.evaluate(tiny_causal, tasks=task, out=tmp_path / "new")["tasks"]["old"]
+    assert (stored["start_token"], today["start_token"]) == ("", "<|endoftext|>")
+    refused = cli("submit", tmp_path / "new", "--board", board, "--add")
+    assert refused.code and "see the changelog" in refused.err + refused.out

@@ -64,7 +64,7 @@ def test_windows_the_correction_and_entropy_agree_with_plain_passes(loaded, wind
     expected = predictions(loaded.adapter.model, ids, [TOKENIZER.bos_token_id], window or LIMIT, stride or LIMIT // 2)
     ranges = token_ranges(LONG.split())
     plain = [-sum(expected[i][ids[i]].item() for i in word) for word in ranges]
-    settings = {"window": window, "stride": stride}
+    settings = {"window": window, "stride": stride, "word_boundary": False}
     rows = rejoinder.table_surprisal(loaded, as_table(LONG), word="word", entropy=True, bits=True, **settings)
     assert column(rows) == pytest.approx([value / math.log(2) for value in plain], abs=1e-3)
     entropies = [torch.distributions.Categorical(logits=expected[word[0]]).entropy().item() for word in ranges]
@@ -72,10 +72,56 @@ def test_windows_the_correction_and_entropy_agree_with_plain_passes(loaded, wind
     assert column(rejoinder.surprisal(loaded, LONG, **settings)) == pytest.approx(plain, abs=1e-3)
 
     spaces = [token for token in range(len(TOKENIZER)) if TOKENIZER.decode([token]).startswith(" ")]
+    spaces.append(TOKENIZER.eos_token_id)
     ends = [expected[word.stop][spaces].logsumexp(0).item() for word in ranges]
     corrected = [value - end + before for value, end, before in zip(plain, ends, [0, *ends], strict=False)]
-    rows = rejoinder.table_surprisal(loaded, as_table(LONG), word="word", word_boundary=True, **settings)
+    rows = rejoinder.table_surprisal(loaded, as_table(LONG), word="word", window=window, stride=stride)
     assert column(rows) == pytest.approx(corrected, abs=1e-3)
+    assert set(column(rows, "surprisal_method")) == {"word_boundary"}
+    assert column(rejoinder.surprisal(loaded, LONG, window=window, stride=stride)) == pytest.approx(corrected, abs=1e-3)
+
+
+def test_a_model_that_has_learnt_to_stop_is_not_surprised_by_its_last_word():
+    model = tiny("gpt2", TOKENIZER, initializer_range=0.02, resid_pdrop=0, embd_pdrop=0, attn_pdrop=0)
+    ids = torch.tensor([TOKENIZER("<|endoftext|>he said no.<|endoftext|>").input_ids])
+    optimizer = torch.optim.Adam(model.parameters(), lr=0.02)
+    for _ in range(60):
+        model(ids, labels=ids).loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+    assert max(column(rejoinder.surprisal(model, "he said no.", tokenizer=TOKENIZER))) < 0.1
+
+
+def test_the_sum_of_tokens_is_given_and_named_where_no_correction_is_defined(loaded):
+    pieces = wordpiece_tokenizer()
+    with pytest.warns(UserWarning):
+        found = [
+            rejoinder.surprisal(Seeded("own"), "a b"),
+            rejoinder.surprisal(tiny("gpt2", pieces), "a b", tokenizer=pieces),
+            rejoinder.surprisal(loaded, "he said no", per="token"),
+            rejoinder.surprisal(loaded, "小说"),
+            rejoinder.table_surprisal(loaded, as_table("he said no"), word="word", joiner=""),
+        ]
+    assert {row["surprisal_method"] for rows in found for row in rows} == {"token_sum"}
+
+
+def test_a_masked_model_sees_no_later_piece_of_a_word_or_of_a_unit():
+    tokenizer = wordpiece_tokenizer()
+    model, text = tiny("bert", tokenizer, AutoModelForMaskedLM), "he said zebra"
+    ids = tokenizer(text).input_ids
+    last_word = range(len(tokenizer("he said").input_ids) - 1, len(ids) - 1)
+    assert len(last_word) > 1
+
+    def surprisal(positions, hidden):
+        return -sum(masked_logprob(model, ids, hidden(at, positions.stop), tokenizer.mask_token_id) for at in positions)
+
+    by_default = rejoinder.surprisal(model, text, tokenizer=tokenizer)[-1]
+    original = rejoinder.surprisal(model, text, tokenizer=tokenizer, pll="original")[-1]
+    (unit,) = rejoinder.table_surprisal(model, [{"word": text}], word="word", tokenizer=tokenizer)
+    assert by_default["surprisal"] == pytest.approx(surprisal(last_word, range), abs=1e-3)
+    assert original["surprisal"] == pytest.approx(surprisal(last_word, lambda at, _: [at]), abs=1e-3)
+    assert unit["surprisal"] == pytest.approx(surprisal(range(1, len(ids) - 1), range), abs=1e-3)
+    assert (by_default["surprisal_method"], original["surprisal_method"]) == ("within_word_l2r", "original")
 
 
 def test_without_a_start_token_the_first_word_has_no_surprisal(folder, loaded):
@@ -234,7 +280,9 @@ def test_gpt2_gives_the_surprisals_that_de_varda_et_al_published(published_data)
     sentences = dict.fromkeys(row["sentence"] for row in published)
     table = [{"text": text, "n": n, "word": word} for text in sentences for n, word in enumerate(text.split())]
     with pytest.warns(UserWarning, match="no surprisal"):
-        rows = rejoinder.table_surprisal("openai-community/gpt2", table, word="word", group="text", start_token="none")
+        rows = rejoinder.table_surprisal(
+            "openai-community/gpt2", table, word="word", group="text", start_token="none", word_boundary=False
+        )
     ours = {(row["text"], str(row["n"])): row["surprisal"] for row in rows}
     # Their values for words with punctuation or with several tokens are not the sum of the word's tokens'.
     compared = [row for row in published if not re.search("[.,']", row["word"]) and row["is_multitoken_GPT2"] == "0"]

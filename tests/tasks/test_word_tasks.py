@@ -114,14 +114,16 @@ def test_a_run_of_a_built_in_reading_task_verifies(cli, published_data, tmp_path
     assert "1 verified, 0 refused" in cli("verify", tmp_path).out
 
 
-def test_a_task_gets_the_word_boundary_correction(study, tmp_path):
+@pytest.mark.parametrize(("key", "correction"), [("", True), (", word_boundary: false", False)])
+def test_a_task_gets_the_word_boundary_correction_by_default(cli, study, tmp_path, key, correction):
     save(tmp_path / "model")
     model = rejoinder.load(tmp_path / "model")
-    rejoinder.evaluate(model, tasks=study)
-    replace_in(study, "order: n", "order: n, word_boundary: true")
+    replace_in(study, "order: n", f"order: n{key}")
     rejoinder.evaluate(model, tasks=study, out=tmp_path / "run")
+    said = " ".join(cli("methods", tmp_path / "run").out.split())
+    assert f"{'with' if correction else 'without'} a correction for the word boundary" in said
     expected = rejoinder.table_surprisal(
-        model, study.with_suffix(".csv"), word="word", group="text", word_boundary=True
+        model, study.with_suffix(".csv"), word="word", group="text", word_boundary=correction
     )
     found = [-line["score"] for line in read_run(tmp_path / "run").lines["times"]]
     assert found == pytest.approx([row["surprisal"] for row in expected], abs=1e-3)

@@ -24,12 +24,12 @@ _CLEARLY_BETTER = 1.0
 
 
 class MaskedLM(LanguageModel):
-    def __init__(self, model: Any, tokenizer: Any, *, pll: str = "original", fast: bool = True) -> None:
+    def __init__(self, model: Any, tokenizer: Any, *, pll: str | None = None, fast: bool = True) -> None:
         if tokenizer.mask_token_id is None:
             raise ModelError("The tokenizer has no mask token, so this cannot be scored as a masked language model.")
         limit = length_limit(model, tokenizer)
-        super().__init__(model, tokenizer, Encoder(tokenizer, causal=False, limit=limit, within_word=pll != "original"))
-        self._pll = pll
+        super().__init__(model, tokenizer, Encoder(tokenizer, causal=False, limit=limit, pll=pll))
+        self._pll = pll or "original"
         self._predicts_early = self._does_better_one_position_early()
         if fast:
             self._try_shortcuts(self._probe())

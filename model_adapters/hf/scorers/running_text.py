@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from ...interface import ModelError
-from ...requests import Reading, Request, Score
+from ...requests import TOKEN_SUM, WORD_BOUNDARY, Reading, Request, Score
 from ..engine.network import Summary
 from ..text.encoding import Encoder, Target
 from ..text.formats import FormattedEncoder
@@ -34,8 +34,10 @@ class RunningTexts(WholeTexts):
         is_formatted = reading.as_reply and isinstance(encoder, FormattedEncoder)
         self._encoder.limit = self._size if is_formatted else sys.maxsize
         super().__init__(self._encoder.encode if is_formatted else self._encoder.encode_plain)
-        if reading.word_boundary:
-            self.summaries.append(self._logprob_of_a_new_word(vocabulary_size))
+        is_defined = encoder.is_causal and bool(encoder.vocabulary.word_openers)
+        self._corrects = is_defined if reading.word_boundary is None else reading.word_boundary
+        if self._corrects:
+            self.summaries.append(self._logprob_of_a_boundary(vocabulary_size))
         if reading.entropy:
             self.summaries.append(_entropy)
 
@@ -43,7 +45,7 @@ class RunningTexts(WholeTexts):
         windows_of = [self._windows(request) for request in requests]
         for request, own_windows, encoded in zip(requests, windows_of, self._encode(requests), strict=True):
             windows, lost = own_windows.cut(encoded.target)
-            if self._reading.word_boundary:
+            if self._corrects:
                 windows[-1] = windows[-1]._replace(stop=windows[-1].stop + 1)
             if self._encoder.is_causal and windows[0].start == 0:
                 windows[0] = windows[0]._replace(start=1)
@@ -56,13 +58,16 @@ class RunningTexts(WholeTexts):
 
     def score(self, text: Text, tokens: Sequence[TokenValues]) -> Score:
         length = len(text.encoded.offsets)
-        unpredicted = length + self._reading.word_boundary - len(tokens)
+        unpredicted = length + self._corrects - len(tokens)
         tokens = [[math.nan] * (1 + len(self.summaries))] * unpredicted + list(tokens)
         logprobs = [token[0] for token in tokens[:length]]
-        if self._reading.word_boundary:
+        if self._corrects:
             self._move_spaces(logprobs, text.encoded.target, [token[1] for token in tokens])
         entropies = [token[-1] for token in tokens[:length]] if self._reading.entropy else ()
-        return text.encoded.score(logprobs)._replace(entropies=entropies)
+        method = WORD_BOUNDARY if self._corrects else TOKEN_SUM
+        if not self._encoder.is_causal:
+            method = self._encoder.pll_of(text.request)
+        return text.encoded.score(logprobs)._replace(entropies=entropies, method=method)
 
     def _windows(self, request: Request) -> Windows:
         encoder, size = self._encoder, self._size
@@ -79,24 +84,24 @@ class RunningTexts(WholeTexts):
             )
         return Windows(size, stride, opening, looks_ahead=not encoder.is_causal)
 
-    def _logprob_of_a_new_word(self, vocabulary_size: int) -> Summary:
-        tokens = self._encoder.vocabulary.word_openers
-        if not tokens:
+    def _logprob_of_a_boundary(self, vocabulary_size: int) -> Summary:
+        vocabulary = self._encoder.vocabulary
+        if not vocabulary.word_openers:
             raise ModelError(
                 "This tokenizer does not mark the start of a word, so the word-boundary correction does not apply. "
                 "Leave it out."
             )
-        openers = torch.tensor([token for token in tokens if token < vocabulary_size])
-        return lambda logprobs: logprobs.index_select(-1, openers.to(logprobs.device)).logsumexp(-1)
+        boundaries = torch.tensor([token for token in vocabulary.word_boundaries if token < vocabulary_size])
+        return lambda logprobs: logprobs.index_select(-1, boundaries.to(logprobs.device)).logsumexp(-1)
 
-    def _move_spaces(self, logprobs: list[float], target: Target, of_a_new_word: Sequence[float]) -> None:
+    def _move_spaces(self, logprobs: list[float], target: Target, of_a_boundary: Sequence[float]) -> None:
         """That a word has ended is news about that word, so its probability moves there from the next word."""
         openers = self._encoder.vocabulary.word_openers
         for position in range(1, len(logprobs)):
             if target.ids[target.start + position] in openers:
-                logprobs[position - 1] += of_a_new_word[position]
-                logprobs[position] -= of_a_new_word[position]
-        logprobs[-1] += of_a_new_word[-1]
+                logprobs[position - 1] += of_a_boundary[position]
+                logprobs[position] -= of_a_boundary[position]
+        logprobs[-1] += of_a_boundary[-1]
 
 
 def _entropy(logprobs: Tensor) -> Tensor:

@@ -9,7 +9,7 @@ from tokenizers import Regex, Tokenizer, models, pre_tokenizers
 from ...interface import Flaws, RequestError
 from ...requests import Request, Score
 from ...spans import Located, locate, offsets_within, plain_text
-from ...words import words_of
+from ...words import share_out, words_of
 from .python_tokenizer import PythonTokenizer
 from .start_tokens import labelled_start
 from .vocabulary import Vocabulary
@@ -49,11 +49,11 @@ class Encoded(NamedTuple):
 class Encoder:
     """Works on a copy of the tokenizer, so the caller's is left as it was."""
 
-    def __init__(self, tokenizer: Any, *, causal: bool, limit: int, within_word: bool = False) -> None:
+    def __init__(self, tokenizer: Any, *, causal: bool, limit: int, pll: str | None = None) -> None:
         self.backend = literal_backend(tokenizer)
         self.vocabulary = Vocabulary(self.backend, tokenizer.unk_token_id)
         self.start = labelled_start(tokenizer, self.backend)
-        self.limit, self.is_causal, self._within_word = limit, causal, within_word
+        self.limit, self.is_causal, self._pll = limit, causal, pll
         self.users_start: str | None = None
 
     def choose_start(self, choice: str | None) -> None:
@@ -66,6 +66,10 @@ class Encoder:
         if not self.is_causal:
             return self.start.sentence
         return self.start.ids(request.start(self.users_start), self.vocabulary)
+
+    def pll_of(self, request: Request) -> str:
+        """A word's later pieces would give away its first, so they are masked too where words are asked for."""
+        return self._pll or ("within_word_l2r" if request.reading and request.reading.of_words else "original")
 
     def encode(self, requests: Sequence[Request]) -> Iterator[Encoded]:
         for request, encoded in zip(requests, self.encode_plain(requests), strict=True):
@@ -137,8 +141,9 @@ class Encoder:
             return []
         if request.span:
             return [len(offsets)] * len(offsets)
-        if self._within_word:
-            return [word.tokens[-1] + 1 for word in words_of(request.text, offsets) for _ in word.tokens]
+        if self.pll_of(request) == "within_word_l2r":
+            words = share_out(request.words, offsets) if request.words else words_of(request.text, offsets)
+            return [word.tokens[-1] + 1 for word in words for _ in word.tokens]
         return list(range(1, len(offsets) + 1))
 
 

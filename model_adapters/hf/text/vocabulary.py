@@ -77,6 +77,12 @@ class Vocabulary:
             return frozenset()
         return frozenset(marked | {i for i, token in self._backend.get_added_tokens_decoder().items() if token.lstrip})
 
+    @cached_property
+    def word_boundaries(self) -> frozenset[int]:
+        """The tokens after which a word is over: those that open another, and those that end a text or a turn."""
+        special = {i for i, token in self._backend.get_added_tokens_decoder().items() if token.special}
+        return self.word_openers | special.difference([_unknown_id(self._backend, None)])
+
     def is_added(self, token: int) -> bool:
         return token in self._added
 
