@@ -9,7 +9,17 @@ from .definition.spec import TaskSpec
 from .metrics.metric import Metric
 from .stimuli.building import Stimulus
 
-_SCORING_KEYS = {"score", "probe", "start_token", "words", "option_labels", "option_orders", "speakers", "bare_labels"}
+_SCORING_KEYS = {
+    "score",
+    "probe",
+    "start_token",
+    "words",
+    "option_labels",
+    "option_orders",
+    "speakers",
+    "bare_labels",
+    "language",
+}
 _WORDING = {"description", "human", "human_basis", "human_source", "blind", "headline"}
 
 

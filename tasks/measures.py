@@ -21,7 +21,8 @@ class Of(Enum):
     WRONG_CONTEXT = auto()
     """A response's `wrong_score`, which a run stores only if a metric asks for it."""
     SENTENCE = auto()
-    """The `logprob` of a sentence or a slot, and its number of `tokens`."""
+    """The `logprob` of a sentence or a slot, and its number of `tokens`. With `needs_language`, also the
+    `unigram_logprob` of its words and their number, `unigram_words`."""
     TEXT = auto()
     """The number of `words`, which no model has a part in."""
     RATINGS = auto()
@@ -44,6 +45,7 @@ class Measure:
     """`mean` or `total`, if it compares that surprisal in context with that with none. It then needs a context."""
     negated_words: str | None = None
     """For where "minus" in front of `words` would mislead."""
+    needs_language: bool = False
     for_scores: bool = True
     for_metrics: bool = True
     is_a_logprob: bool = False
@@ -126,6 +128,15 @@ _TABLE = (
         higher_is_better=True,
         for_metrics=False,
         is_a_logprob=True,
+    ),
+    Measure(
+        "slor",
+        Of.SENTENCE,
+        "log-probability minus that of its words' frequencies, over the number of words (SLOR)",
+        lambda values: (values["logprob"] - values["unigram_logprob"]) / values["unigram_words"],
+        higher_is_better=True,
+        needs_language=True,
+        for_metrics=False,
     ),
     Measure(
         "total_logprob",

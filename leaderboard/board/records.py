@@ -75,7 +75,7 @@ def _checked_columns(task: Task, model: ModelKind, records: Sequence[Record]) ->
             index = next(index for index, value in enumerate(values) if _numbers([value], is_count) is None)
             raise refusal(index, f"'{name}' is not {'a count' if is_count else 'a finite number'}")
         columns[name] = column
-    for cause, holds in chain(task.kind.rules(model, columns), task.kind.joint_rules(task.stimuli, columns)):
+    for cause, holds in chain(task.kind.rules(model, columns), task.kind.joint_rules(task.stimuli, model, columns)):
         if not holds.all():
             raise refusal(int(holds.argmin()), cause)
     if isinstance(task.kind, ScoredTask) and task.spec.score and task.spec.score.method(model).may_be_empty:

@@ -105,8 +105,15 @@ class Method(Section):
     def is_per_token(self) -> bool:
         return self.per_token or self.measure == "sentence_mean"
 
+    @property
+    def stores_logprob(self) -> bool:
+        """True for a sentence's measure from which its log-probability cannot be read back."""
+        return self.measure not in (None, "sentence_total", "sentence_mean")
+
     def logprob_in(self, values: Values) -> Any:
         """The total log-probability of a sentence or a slot, from what is stored of it."""
+        if self.stores_logprob:
+            return values["total_logprob"]
         return values["score"] * values["tokens"] if self.is_per_token else values["score"]
 
 
@@ -328,6 +335,8 @@ class TaskSpec(Section):
     """The name of a task that reads the probabilities of these items. A report sets the two side by side."""
     bare_labels: bool = False
     """Count only an option's label as it stands, and neither its text nor the label with punctuation fused on."""
+    language: str | None = None
+    """A code such as `en`, for the word frequencies of `score: slor`."""
     speakers: Texts = []
     """Two labels, as in [A, B]. Each turn is written as `label: text` on a line, and the response is the second's."""
     turn_words: Count | None = None

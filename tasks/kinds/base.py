@@ -46,7 +46,7 @@ class TaskKind(ABC):
     optional_fields: ClassVar[tuple[str, ...]] = ()
     """Those that all of a run's records hold, or none."""
 
-    libraries: ClassVar[tuple[str, ...]] = ()
+    libraries: tuple[str, ...] = ()
     """The packages whose version can change its records or figures."""
 
     def __init__(self, spec: TaskSpec) -> None:
@@ -83,8 +83,8 @@ class TaskKind(ABC):
     def rules(self, model: ModelKind, columns: Columns) -> Iterator[Rule]:
         """What holds of the records whatever the model. A submission that breaks one is refused."""
 
-    def joint_rules(self, stimuli: Sequence[Stimulus], columns: Columns) -> Iterator[Rule]:
-        """As `rules`, for what holds between the records of several stimuli."""
+    def joint_rules(self, stimuli: Sequence[Stimulus], model: ModelKind, columns: Columns) -> Iterator[Rule]:
+        """As `rules`, for what rests on the stimuli too."""
         return iter(())
 
     @abstractmethod

@@ -106,7 +106,7 @@ class PromptTask(ScoredTask):
         for name in ("score", "outside"):
             yield f"'{name}' is no probability", (columns[name] >= 0) & (columns[name] <= 1)
 
-    def joint_rules(self, stimuli: Sequence[Stimulus], columns: Columns) -> Iterator[Rule]:
+    def joint_rules(self, stimuli: Sequence[Stimulus], model: ModelKind, columns: Columns) -> Iterator[Rule]:
         first_of = np.empty(len(stimuli), dtype=np.intp)
         for options in by_question(stimuli):
             first_of[options] = options[0]

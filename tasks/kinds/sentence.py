@@ -3,13 +3,18 @@
 from collections.abc import Iterator, Sequence
 from math import fsum, sqrt
 
+import numpy as np
+
+from rejoinder.model_adapters.interface import RequestError
 from rejoinder.model_adapters.requests import Request, Score
 
 from ..abilities import Ability, ModelKind
 from ..definition.document import Key, Mistake
 from ..definition.spec import TaskSpec
+from ..errors import TaskError
 from ..measures import MEASURES, Of, of_a_model, scores_of
 from ..metrics.formula import Floats
+from ..metrics.frequencies import unigram_values
 from ..metrics.measures import Record, rounded
 from ..stimuli.building import Stimulus
 from .base import ROUNDING_SLACK, Ask, Columns, Rule, TextTask
@@ -25,6 +30,14 @@ class SentenceTask(TextTask):
         for model, method in self.methods.items():
             if method.measure and MEASURES[method.measure].of is not Of.SENTENCE:
                 raise Mistake(("score", model), f"a text is scored by one of {self.choices}.")
+        by_frequency = [
+            name for how in self.methods.values() if (name := how.measure) and MEASURES[name].needs_language
+        ]
+        if by_frequency:
+            self.libraries = ("wordfreq",)
+            _check_language(spec.language, by_frequency[0])
+        elif spec.language:
+            raise Mistake(("language",), "`language` goes with `score: slor`.")
 
     def scores_whole_sentences(self, model: ModelKind) -> bool:
         return self.method(model).slot is None
@@ -62,13 +75,28 @@ class SentenceTask(TextTask):
         if not answers:
             return {"score": 0.0, "tokens": 0}
         logprobs = answers[0].logprobs
-        score = fsum(logprobs)
-        if self.method(model).is_per_token:
-            score /= len(logprobs)
-        return {"score": rounded(score, logprobs), "tokens": len(logprobs)}
+        method, total = self.method(model), fsum(logprobs)
+        if not method.stores_logprob:
+            return {
+                "score": rounded(total / len(logprobs) if method.is_per_token else total, logprobs),
+                "tokens": len(logprobs),
+            }
+        if self.spec.language and stimulus.text[: answers[0].offsets[0][0]].strip():
+            cause = "its first token is not scored, though its first word's frequency counts; use the start token auto"
+            raise RequestError(self.requests(stimulus, model)[0], cause)
+        record = {"total_logprob": rounded(total, logprobs), "tokens": len(logprobs)}
+        return {"score": rounded(self._score(stimulus, record, model), logprobs), **record}
+
+    def _score(self, stimulus: Stimulus, record: Record, model: ModelKind) -> float:
+        values = {"logprob": record["total_logprob"], "tokens": record["tokens"]}
+        if self.spec.language:
+            values |= unigram_values(stimulus.text, self.spec.language)
+            if not values["unigram_words"]:
+                raise TaskError(f"{self.spec.name}, {stimulus.label}: the text has no word, and so no frequency.")
+        return float(MEASURES[str(self.method(model).measure)].directed(values))
 
     def noise_scale(self, record: Record, field: str, model: ModelKind) -> float:
-        scale = super().noise_scale(record, field, model)
+        scale = super().noise_scale(record, "total_logprob" if "total_logprob" in record else field, model)
         # The tokens' errors average out, and a looser bound would leave room to flip close pairs.
         return scale / sqrt(record["tokens"]) if self.method(model).measure == "sentence_mean" else scale
 
@@ -79,12 +107,19 @@ class SentenceTask(TextTask):
         return (self.method(model).logprob_in(columns),)
 
     def fields(self, model: ModelKind) -> tuple[str, ...]:
-        return ("score", "tokens")
+        return ("score", "tokens", "total_logprob") if self.method(model).stores_logprob else ("score", "tokens")
 
     def rules(self, model: ModelKind, columns: Columns) -> Iterator[Rule]:
         lacks_its_slot = (columns["score"] == 0) & self.method(model).may_be_empty
         yield "no token was scored", (columns["tokens"] > 0) | lacks_its_slot
-        yield "'score' is a log-probability above zero", columns["score"] <= ROUNDING_SLACK
+        field = "total_logprob" if self.method(model).stores_logprob else "score"
+        yield f"'{field}' is a log-probability above zero", columns[field] <= ROUNDING_SLACK
+
+    def joint_rules(self, stimuli: Sequence[Stimulus], model: ModelKind, columns: Columns) -> Iterator[Rule]:
+        if self.method(model).stores_logprob:
+            records = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+            scores = [self._score(stimulus, record, model) for stimulus, record in zip(stimuli, records, strict=True)]
+            yield "'score' does not follow from 'total_logprob'", np.abs(columns["score"] - scores) <= ROUNDING_SLACK
 
     def score_name(self, model: ModelKind, measure: str | None) -> str:
         method = self.method(model)
@@ -102,3 +137,12 @@ class SentenceTask(TextTask):
                 yield f"A {model} model scores the [marked] {method.slot}"
             else:
                 yield f"A {model} model scores the whole text by {method.measure}"
+
+
+def _check_language(language: str | None, measure: str) -> None:
+    if not language:
+        raise Mistake(("score",), f"{measure} needs word frequencies. Name the texts' language, as in `language: en`.")
+    try:
+        unigram_values("a", language)
+    except LookupError as error:
+        raise Mistake(("language",), f"{error}.") from None

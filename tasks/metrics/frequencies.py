@@ -1,5 +1,6 @@
 """Word frequencies from wordfreq, in the language that was asked for and no other."""
 
+import math
 from functools import cache
 
 # Languages that wordfreq lists under another code.
@@ -17,6 +18,25 @@ def zipf_frequency(word: str, language: str) -> float:
     except (LookupError, ValueError, ImportError) as error:
         cause = str(error)
     raise LookupError(f"wordfreq has no frequencies for the language '{language}' ({cause})")
+
+
+def unigram_values(text: str, language: str) -> dict[str, float]:
+    """The log-probability of a text's words by their frequencies alone, and their number. Punctuation is no word."""
+    import wordfreq
+
+    zipf_frequency(text, language)  # This refuses a language that has no list.
+    words = wordfreq.tokenize(text, language)
+    rarest = _rarest(language)
+    logprob = math.fsum(math.log(wordfreq.word_frequency(word, language, minimum=rarest)) for word in words)
+    return {"unigram_logprob": logprob, "unigram_words": len(words)}
+
+
+@cache
+def _rarest(language: str) -> float:
+    """A word that is not listed counts as being as rare as the rarest that is."""
+    from wordfreq import get_frequency_dict
+
+    return float(min(get_frequency_dict(language).values()))
 
 
 @cache
