@@ -16,7 +16,7 @@ from .syntaxgym import suite_document
 
 BUILTIN = Path(__file__).resolve().parent / "builtin"
 STARTER = BUILTIN.with_name("starter")
-SUITES = ("standard", "bundled", "extended", "human", "multilingual", "reading", "boards", "prompted")
+SUITES = ("standard", "bundled", "extended", "human", "multilingual", "reading", "boards", "prompted", "all")
 
 _NOT_INHERITED = ("name", "version", "extends")
 
@@ -105,6 +105,8 @@ def load_suite(reference: Reference) -> Suite:
             tasks.append(find_task(task, path.parent))
         except TaskError as error:
             raise document.error(("tasks", index), error) from None
+    if name == "all":
+        tasks += map(find_task, builtin_tasks())
     tasks = list(dict.fromkeys(tasks))
     families = _families(spec, document, tasks)
     overall = {task: weight for weights in families.values() for task, weight in weights.items()}

@@ -18,8 +18,8 @@ Model = Annotated[str, Argument(help="A Hub id, id@revision, a folder, or openai
 Suite = Annotated[
     str | None,
     Option(
-        help="standard (the default), human, boards (both), prompted, multilingual, reading, bundled, extended, or a "
-        "suite file."
+        help="standard (the default), human, boards (both), prompted, multilingual, reading, bundled, extended, all, "
+        "or a suite file."
     ),
 ]
 Tasks = Annotated[list[str] | None, Option(help="Task names and task files, joined by commas.")]
