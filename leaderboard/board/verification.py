@@ -111,8 +111,8 @@ def check_same_stimuli(recorded: TaskResult, task: Task) -> None:
     if recorded.scoring_hash != task.scoring_hash:
         raise ResultError(
             f"{task.name} was run with another definition or other data than this board's task, so its scores are of "
-            "other stimuli. Run it again on the board's task, with this version of Rejoinder. A board from before 0.3.0 "
-            "may need a line added to its task files; see the changelog."
+            "other stimuli. Run it again on the board's task, with this version of Rejoinder. A board from before "
+            "0.3.0 may need a line added to its task files; see the changelog."
         )
 
 

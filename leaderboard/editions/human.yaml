@@ -9,34 +9,52 @@ families:
   next_turn: Does the model expect the replies that people rated as fitting the conversation?
   indirect_answers: Does it hear a yes or a no where people do, in an answer that says neither?
   implied_meaning: Does it draw the inferences that people draw from "some", and from a verb before "because"?
+ranked_apart:
+  masked: >-
+    A masked model sees the words after the one that it scores, and two of the three families score it in another way. So
+    its figures are not those of a left-to-right model, and it has a ranking of its own.
 tasks:
-  turn_plausibility:
+  next_turn_switchboard:
     version: 1
-    scoring_hash: 39682c5cb9469e3977d6b91787f087c676b8a98345dcc7242553b1a0fba7781a
+    scoring_hash: 50729106fbd124211f5fcfb1f0b649ec7a5f4097e26bc11f29165ed65daddfc5
     headline: alignment
-    headline_hash: 41d71dcee9658827da798c7801b8f85557df146d7b7217b99822499aa03852a1
-    weight: 0.125
+    headline_hash: c7bc0d882e911e1242753bba562e8bb0929e07f60d28e3802ed536ab23491b60
+    weight: 0.013623978201634877
     family: next_turn
-  turn_plausibility_dailydialog:
+  next_turn_dailydialog:
     version: 1
-    scoring_hash: 34ca02d4d5ca6a1745bcb99bd411ad1f554e350d84fe3eff17f7b47f2dbfc8e6
+    scoring_hash: b975b3488eb437d2ce6a3500cb5fea1533c9b96b97eece84d42c368af83274c7
     headline: alignment
-    headline_hash: e727f8c666e4e83d00071615a7975a3cb5f2da1ae98dfbf8786ab17fea1bd0c6
-    weight: 0.125
+    headline_hash: 6399e6e5430e9594de99dccb333ce83db39dc9867901ce21c6b0a9dfde48a594
+    weight: 0.013623978201634877
     family: next_turn
-  response_quality:
+  next_turn_grade:
     version: 1
-    scoring_hash: 3228d4f4d21168cb3f6d1d5bbec7a2b1310608977aba81122b4c9c3a6244c8f3
+    scoring_hash: c0dc424f98a1b572fb48471a75f81c3b3eb8f555eb28dc375b413824c19c332e
     headline: alignment
-    headline_hash: db049a8c00f05b23adc9118df1969a3de72ed8b0412f1f1622febcea3ca2d9e2
-    weight: 0.375
+    headline_hash: 21df3b60bb7f6783b3f8372125934d99e6882568d4c15f6f6b7a7e6d222e41d7
+    weight: 0.7547683923705722
     family: next_turn
-  turn_coherence_sample:
+  next_turn_coherence:
     version: 1
-    scoring_hash: af83c6691b968bf782c8f7a528938261e005a4df3dfdcc0517154eb3d1a6bd0b
+    scoring_hash: 4b5dd9dd4d0b0397efe856c21cea88c5d227258a9a59a3e0e45ca671c2e42984
     headline: alignment
-    headline_hash: f917dce6d0782c0848a72f90be1cda54ae609434e1ba8a5b8127d0e05f966711
-    weight: 0.375
+    headline_hash: 24b82a04fda5c7fae2d521090591715eefd4b2dd416c8d44779792213b139d57
+    weight: 0.05449591280653951
+    family: next_turn
+  next_turn_zhao:
+    version: 1
+    scoring_hash: f4906eb5a3ca66a0722e1f01f6c0042f8e368c684eeac718a65d8dd032c9c2ca
+    headline: alignment
+    headline_hash: 547fd731c814f7e3b1898db2ee951499fa71a0908e51f0eb0002a8fea990a1f2
+    weight: 0.08174386920980926
+    family: next_turn
+  next_turn_usr:
+    version: 1
+    scoring_hash: 4d617dd41d148dbf83b728436871be1453d426d4dd11bb6f6c9551b81d59f1de
+    headline: alignment
+    headline_hash: 556bbea54d9d683a67361c3ebef1cff7fe3636c7e93f0f81ed3ba0b53b911b6c
+    weight: 0.08174386920980926
     family: next_turn
   indirect_answers_iqap:
     version: 1

@@ -50,14 +50,14 @@ def as_scored(task: Task, scoring_hash: str) -> Task:
 
 
 def _with_earlier_defaults(task: Task) -> Task:
-    words = task.spec.words
-    return task.with_keys(
-        {
-            "start_token": task.spec.start_token or "if_needed",
-            "words": words and words.model_copy(update={"word_boundary": bool(words.word_boundary)}),
-            "bare_labels": False,
-        }
-    )
+    spec = task.spec
+    changes: dict[str, Any] = {"start_token": spec.start_token or "if_needed"}
+    if spec.words:
+        changes["words"] = spec.words.model_copy(update={"word_boundary": bool(spec.words.word_boundary)})
+    if spec.bare_labels:
+        # The key did not exist, so no hash held it.
+        changes["bare_labels"] = False
+    return task.with_keys(changes)
 
 
 def _from_format_1(result: dict[str, Any]) -> None:

@@ -1,16 +1,24 @@
 description: English tasks on which people judged each item. Every headline is the model's agreement with them.
 tasks:
-  - turn_plausibility
-  - turn_plausibility_dailydialog
-  - response_quality
-  - turn_coherence_sample
+  - next_turn_switchboard
+  - next_turn_dailydialog
+  - next_turn_grade
+  - next_turn_coherence
+  - next_turn_zhao
+  - next_turn_usr
   - indirect_answers_iqap
   - indirect_answers_circa
   - indirect_answers_ruis
   - scalar_implicature
   - implicit_causality
 families:
-  # The plausibility tasks have ten contexts each, and the others hundreds.
-  next_turn: {turn_plausibility: 1, turn_plausibility_dailydialog: 1, response_quality: 3, turn_coherence_sample: 3}
+  # Each counts by its number of contexts.
+  next_turn:
+    next_turn_switchboard: 10
+    next_turn_dailydialog: 10
+    next_turn_grade: 554
+    next_turn_coherence: 40
+    next_turn_zhao: 60
+    next_turn_usr: 60
   indirect_answers: [indirect_answers_iqap, indirect_answers_circa, indirect_answers_ruis]
   implied_meaning: [scalar_implicature, implicit_causality]

@@ -1,5 +1,5 @@
 extends: dialogue_breakdown
-version: 1
+version: 2
 description: >-
   Thirty people judged whether each turn of a Japanese chatbot broke the conversation down.
   Does the model expect the turns that they found fine?

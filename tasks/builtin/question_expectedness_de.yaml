@@ -1,5 +1,5 @@
 extends: _rated.yaml
-version: 1
+version: 2
 description: >-
   After a short German story, people rated how much they expected the next sentence to be about each of five questions.
   Does the story make the same questions more expected for the model? This is narrative, not dialogue.

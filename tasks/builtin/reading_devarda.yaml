@@ -1,4 +1,4 @@
-version: 1
+version: 2
 description: >-
   People read 205 sentences while their eyes, key presses or brain responses were recorded. Does the model's surprisal
   predict those, beyond what a word's length, frequency and position explain?

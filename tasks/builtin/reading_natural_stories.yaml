@@ -1,4 +1,4 @@
-version: 1
+version: 2
 description: >-
   People read ten stories of about a thousand words, pressing a key for each word. Do they slow down where the model is
   surprised, beyond what a word's length, frequency and position explain?

@@ -1,5 +1,5 @@
 extends: _rated.yaml
-version: 1
+version: 2
 description: People rated 1,200 chatbot replies. Does the model expect the better-rated replies more?
 example: |-
   A: I just got back from Lisbon.

@@ -1,5 +1,5 @@
 extends: _rated.yaml
-version: 1
+version: 2
 description: >-
   People rated seven candidates for the next turn at 1,000 points in telephone conversations: the real turn, three from later or
   earlier in the same call, and three from other calls. Does the model order them as people do?

@@ -1,5 +1,5 @@
 extends: _rated.yaml
-version: 1
+version: 2
 description: >-
   People rated how plausible 100 responses are as the next turn of a telephone conversation.
   Does the model find the same responses expected? The pairs come from ten contexts, so the interval is wide.

@@ -160,7 +160,7 @@ class Words(Section):
     """The column that numbers an item's words. By default they are in the order of the rows."""
     joiner: str = " "
     word_boundary: bool | None = None
-    """Count the space after a word as part of it, in place of the space before it. By default, where that is defined."""
+    """Count the space after a word as part of it, and not that before it. By default, where this is defined."""
 
     @property
     def correction(self) -> bool | None:

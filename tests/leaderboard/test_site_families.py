@@ -9,16 +9,11 @@ from rejoinder.leaderboard.site import build
 
 pytestmark = pytest.mark.slow
 
-NEXT_TURN = {
-    "turn_plausibility": 1,
-    "turn_plausibility_dailydialog": 1,
-    "response_quality": 3,
-    "turn_coherence_sample": 3,
-}
+CONTEXTS = {"switchboard": 10, "dailydialog": 10, "grade": 554, "coherence": 40, "zhao": 60, "usr": 60}
 
 
 def with_seven_cut(task, rows):
-    cut = 7 if task.name == "response_quality" else 0
+    cut = 7 if task.name == "next_turn_grade" else 0
     return [row | {"truncated_tokens": 1} for row in rows[:cut]] + rows[cut:]
 
 
@@ -54,9 +49,9 @@ def test_the_first_page_has_the_families_with_people_where_they_were_measured(vi
     assert page.locator("#ranking-1 thead a").all_inner_texts() == ["Next turn", "Indirect answers", "Implied meaning"]
     assert page.locator("#ranking-1 .entries a").all_inner_texts() == ["whole"]
     assert "gptq 4-bit" in page.inner_text("#ranking-1 .entries")
-    for rows, metric in ((".entries", "alignment"), (".reference", "ceiling")):
-        mean = sum(weight * stored(folder, task, metric) for task, weight in NEXT_TURN.items()) / 8
-        assert page.inner_text(f"#ranking-1 {rows} [data-label='Next turn']").startswith(f"{mean:.3f}")
+    mean = sum(count * stored(folder, f"next_turn_{name}", "alignment") for name, count in CONTEXTS.items()) / 734
+    assert page.inner_text("#ranking-1 .entries [data-label='Next turn']").startswith(f"{mean:.3f}")
+    assert page.inner_text("#ranking-1 .reference [data-label='Next turn']").startswith("4 of 6 tasks")
     assert page.inner_text("#ranking-1 .reference [data-label='Implied meaning']") == "1 of 2 tasks\nnot measured"
 
 
@@ -81,7 +76,7 @@ def test_a_task_s_page_shows_what_length_alone_earns(visit, folder):
 
 
 def test_a_task_s_page_warns_of_the_scores_that_are_inexact(visit):
-    warnings = visit("tasks/response_quality.html").locator(".warning").all_inner_texts()
+    warnings = visit("tasks/next_turn_grade.html").locator(".warning").all_inner_texts()
     assert warnings == ["7 stimuli were cut to fit the model: pair."]
     assert not visit("tasks/turn_plausibility_dailydialog.html").locator(".warning").count()
 

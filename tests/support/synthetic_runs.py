@@ -111,16 +111,19 @@ def _merits(task):
 
 def _scores(task, model, skill, random, answered):
     """`answered` keeps each query's answer, since a run gives a text one score in all its tasks."""
-    rows, token_rows = [], []
+    rows, token_rows, unseeing = [], [], np.random.RandomState(0)
     for stimulus, merit in zip(task.stimuli, _merits(task), strict=True):
         liking = skill * merit + random.normal()
         own = Score([], [])
         if isinstance(task.kind, ScoredTask) and not task.kind.requests(stimulus, model):
-            rows.append(task.kind.record(None, [], model))
+            rows.append(task.kind.record(stimulus, [], model))
         elif isinstance(task.kind, ScoredTask):
             query = task.kind.requests(stimulus, model)[0]
             own = answered.setdefault(query, _answer(query, liking, "tokens" in task.kind.fields(model), random))
-            rows.append(task.kind.record(None, [own, Score([-4.0] * len(own.offsets), own.offsets)], model))
+            others = [Score([-4.0] * len(own.offsets), own.offsets)] if own.offsets else []
+            if stimulus.wrong_context:
+                others.append(_answer(query, unseeing.normal(), bool(own.offsets), unseeing))
+            rows.append(task.kind.record(stimulus, [own, *others], model))
         else:
             rows.append({"tested_tokens": 9, "probe_correct": random.randint(5, 10), "position_correct": 6})
         token_rows.append({"logprobs": [round(value, 5) for value in own.logprobs], "offsets": own.offsets})

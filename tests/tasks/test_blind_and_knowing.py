@@ -39,12 +39,12 @@ def figure(task, metric, bonus, kind="causal"):
             words = re.findall(r"\w+", query.text[slice(*query.span)] if query.span else query.text) or [""]
             answers.append(Score([taste(word) for word in words], []))
         if not answers:
-            records.append(task.kind.record(None, [], model))
+            records.append(task.kind.record(stimulus, [], model))
             continue
         # A gain that does not grow with the length would not be the same gain in a mean.
-        words = len(answers[0].logprobs) if task.spec.score.causal.measure == "relative" else 1
-        answers[0].logprobs[-1] += bonus(stimulus) * words
-        records.append(task.kind.record(None, answers, model))
+        growth = {"relative": 1, "fit": 0.5}.get(task.spec.score.causal.measure, 0)
+        answers[0].logprobs[-1] += bonus(stimulus) * len(answers[0].logprobs) ** growth
+        records.append(task.kind.record(stimulus, answers, model))
     return estimate(task.metrics_for(model)[metric].statistic(records))
 
 
@@ -118,6 +118,7 @@ MODELS = {
             "dialogue_breakdown_sample",
             "dialogue_breakdown_ja",
             "question_expectedness_de",
+            *(name for name in builtin_tasks() if name.startswith("next_turn_")),
         ),
         ("alignment", context_at_random, rating(statistics.fmean)),
     ),
@@ -179,7 +180,7 @@ def test_a_taste_for_common_responses_gains_nothing_for_a_language_model_and_is_
     def accuracy(kind, answer):
         model = MODEL_KINDS[kind]
         answers = [[answer(uses[query.text]) for query in task.kind.requests(s, model)] for s in task.stimuli]
-        records = [task.kind.record(None, own, model) for own in answers]
+        records = [task.kind.record(s, own, model) for s, own in zip(task.stimuli, answers, strict=True)]
         return task.metrics_for(model)["r10_at_1"].statistic(records).value
 
     assert accuracy("causal", lambda count: Score([math.log(count / 500)], [])) == pytest.approx(0.1)

@@ -7,7 +7,8 @@ from itertools import groupby, product
 import numpy as np
 import pytest
 
-from rejoinder.tasks import CAUSAL, NAMED, builtin_tasks, load_task, read_task
+from rejoinder.leaderboard.runs.migration import _with_earlier_defaults
+from rejoinder.tasks import CAUSAL, NAMED, builtin_tasks, load_suite, load_task, read_task
 from rejoinder.tasks.kinds.response import SURPRISALS
 
 # What is scored, and what is derived. A change to the first refuses every entry; one to either needs a new version,
@@ -20,10 +21,10 @@ HASHES = {
     "bundled_target_preference": ("521823207ba4d99a", "fcf5a0b859e0f1e6"),
     "clause_probe": ("2ac9405c8cf4d69d", "8c5bf9ea214f1654"),
     "conjunction_recency": ("ba0a46a013dc574f", "780d8367324578ef"),
-    "dialogue_breakdown": ("65c9937920f27489", "f763af4278e728cc"),
+    "dialogue_breakdown": ("65c9937920f27489", "030ee253735792a6"),
     "dialogue_breakdown_asked": ("7605a04b1926c8ee", "f4acc10100b58e7e"),
-    "dialogue_breakdown_ja": ("093f6df882386811", "0b9e9dddb6d92690"),
-    "dialogue_breakdown_sample": ("b00915af84af2cd0", "d630f328f3b9fa2a"),
+    "dialogue_breakdown_ja": ("093f6df882386811", "eebc9c9127ff1321"),
+    "dialogue_breakdown_sample": ("b00915af84af2cd0", "7f6bdedefef8d190"),
     "ellipsis": ("9ca3fd11bf2f665f", "b2802990653f15d0"),
     "final_appositive": ("c5d98bdc667eca33", "9d2b01ac77b89418"),
     "header_preference": ("e1037bfdd1813541", "ec651a49bd040c12"),
@@ -35,21 +36,27 @@ HASHES = {
     "indirect_answers_circa": ("040b870a4d9de55d", "860c0c353a6f902e"),
     "indirect_answers_iqap": ("5afd5abbde584396", "c71423d20a134b91"),
     "indirect_answers_ruis": ("d5bc70fbdb1b3906", "6971b2e5a28821e9"),
+    "next_turn_coherence": ("4b5dd9dd4d0b0397", "e01fe69e1db25100"),
+    "next_turn_dailydialog": ("b975b3488eb437d2", "2c3b7912feab37f2"),
+    "next_turn_grade": ("c0dc424f98a1b572", "88a633d0de8ec639"),
+    "next_turn_switchboard": ("50729106fbd12421", "bc77723dd9167d3a"),
+    "next_turn_usr": ("4d617dd41d148dbf", "1b282f5424c2b598"),
+    "next_turn_zhao": ("f4906eb5a3ca66a0", "3b7dd9643f8743fb"),
     "pragmatics": ("c24602bb3e4d3432", "83541fab45940385"),
-    "pragmatics_as_published": ("8bfea4d4f53c2c22", "0a318f3e684e7f28"),
-    "question_expectedness_de": ("d4bfe93e47dad8c2", "b00f4eaf4f81c4f2"),
-    "reading_devarda": ("26514b6823e6d83b", "dde5ef339e238c81"),
-    "reading_natural_stories": ("7d5469b001feb636", "777c2b544271686f"),
-    "response_quality": ("3228d4f4d21168cb", "16e8b904c2531bc7"),
+    "pragmatics_as_published": ("b5a292ff4f273c90", "c1377ca70668af03"),
+    "question_expectedness_de": ("d4bfe93e47dad8c2", "43c75159a8f3977c"),
+    "reading_devarda": ("ca314d46ceba89ce", "1f40aaac226d7e09"),
+    "reading_natural_stories": ("b2c858d77908f6c9", "57a861e2672f05f7"),
+    "response_quality": ("3228d4f4d21168cb", "998de23e863c8e76"),
     "response_selection": ("e6d8d3a83451d59a", "d782fa03cbb5c489"),
     "scalar_implicature": ("02983ceeea9b7b75", "140342ff69b674a0"),
     "target_minus_recency": ("0d6786d58945dfea", "4ea58a78ebf3b334"),
     "target_preference": ("b7743ee82d20ec09", "18ddf580eb08841e"),
-    "turn_coherence": ("2493d361b75b9476", "2f80d65d2ba3a1da"),
-    "turn_coherence_sample": ("af83c6691b968bf7", "39aeb4ce609c3266"),
-    "turn_plausibility": ("39682c5cb9469e39", "73792e48ba9c5830"),
+    "turn_coherence": ("2493d361b75b9476", "43ead12ebd9ac7f9"),
+    "turn_coherence_sample": ("af83c6691b968bf7", "6ccbd17c23a1f63d"),
+    "turn_plausibility": ("39682c5cb9469e39", "e30a216118916051"),
     "turn_plausibility_asked": ("92ed465a15a01125", "8b3050bc75ea3d0e"),
-    "turn_plausibility_dailydialog": ("34ca02d4d5ca6a17", "2f8e4347a2b81b3d"),
+    "turn_plausibility_dailydialog": ("34ca02d4d5ca6a17", "d1a7951cc4568bd4"),
     "turn_plausibility_dailydialog_asked": ("680c4ae05c9a9308", "9d850426bc06128e"),
 }
 SCORED = [name for name in HASHES if read_task(name)[0].score]
@@ -65,7 +72,9 @@ def task(request, name):
 
 
 def records(scores):
-    return [{"score": score, "tokens": 1, **dict.fromkeys(SURPRISALS, -score)} for score in scores]
+    return [
+        {"score": score, "tokens": 1, "wrong_score": score, **dict.fromkeys(SURPRISALS, -score)} for score in scores
+    ]
 
 
 def with_chance(task):
@@ -161,3 +170,21 @@ def test_response_selection_s_protocol(task):
 )
 def test_the_raters_own_rows(task, metric, value, tolerance):
     assert task.metrics[metric].statistic([]).value == pytest.approx(value, abs=tolerance)
+
+
+def test_the_suite_all_has_every_task_and_the_three_overall_scores():
+    suite = load_suite("all")
+    assert sorted(path.stem for path in suite.tasks) == sorted(builtin_tasks())
+    assert {"standard", "human", "prompted"} <= suite.overall_scores().keys()
+
+
+@pytest.mark.parametrize(
+    ("name", "hash_in_0_2"),
+    [
+        ("pragmatics_as_published", "8bfea4d4f53c2c22"),
+        ("reading_devarda", "26514b6823e6d83b"),
+        ("reading_natural_stories", "7d5469b001feb636"),
+    ],
+)
+def test_a_run_from_before_a_change_of_defaults_still_finds_its_task(task, hash_in_0_2):
+    assert _with_earlier_defaults(task).scoring_hash[:16] == hash_in_0_2 != task.scoring_hash[:16]

@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 
 from rejoinder import Request, Score
-from rejoinder.tasks import MODEL_KINDS, TaskError, TaskSpec, lint, load_task
+from rejoinder.tasks import Stimulus, MODEL_KINDS, TaskError, TaskSpec, lint, load_task
 from rejoinder.tasks.kinds import kind_of_task
 from rejoinder.tasks.stimuli import dialogues
 
@@ -65,7 +65,11 @@ def test_an_empty_field_takes_one_space(load, template, text):
 
 def record(score, *logprobs, **keys):
     kind = kind_of_task(TaskSpec(score=score, **keys))
-    return kind.record(None, [Score(own, []) for own in logprobs], MODEL_KINDS["causal"])
+    return kind.record(
+        Stimulus("1", (), "1", "", (), {}, (), {}, "1", "1"),
+        [Score(own, []) for own in logprobs],
+        MODEL_KINDS["causal"],
+    )
 
 
 def test_response_measures():

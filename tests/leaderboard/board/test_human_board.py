@@ -38,9 +38,9 @@ def test_one_command_runs_and_submits_both_suites(cli, tmp_path):
     def mean_of(*tasks, weights=None):
         return fmean([float(mine[task]) for task in tasks], weights)
 
-    next_turn = ("turn_plausibility", "turn_plausibility_dailydialog", "response_quality", "turn_coherence_sample")
+    next_turn = [f"next_turn_{name}" for name in ("switchboard", "dailydialog", "grade", "coherence", "zhao", "usr")]
     families = [
-        mean_of(*next_turn, weights=[1, 1, 3, 3]),
+        mean_of(*next_turn, weights=[10, 10, 554, 40, 60, 60]),
         mean_of("indirect_answers_iqap", "indirect_answers_circa", "indirect_answers_ruis"),
         mean_of("scalar_implicature", "implicit_causality"),
     ]
@@ -55,3 +55,6 @@ def test_the_edition_is_the_suite():
     assert {family: set(tasks) for family, tasks in edition.families.items()} == {
         family: set(tasks) for family, tasks in suite.families.items()
     }
+    next_turn = suite.families["next_turn"]
+    contexts = {name: len({stimulus.item for stimulus in edition.task(name).stimuli}) for name in next_turn}
+    assert next_turn == pytest.approx({name: count / sum(contexts.values()) for name, count in contexts.items()})

@@ -127,3 +127,16 @@ def test_bundled_sources_are_labelled_and_need_no_heavy_library():
         "print(*{'requests', 'openpyxl', 'pyarrow', 'datasets', 'torch'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
+
+
+def test_zhang2024_has_the_published_counts_and_means(published_data):
+    rows = load_named("zhang2024").rows
+    expected = {
+        "dailydialog-zhao": (900, 100, 3.204),
+        "persona-zhao": (900, 149, 3.187),
+        "persona-usr": (300, 60, 3.770),
+    }
+    for dataset, figures in expected.items():
+        own = [row for row in rows if row["dataset"] == dataset]
+        mean = sum(float(row["mean_rating"]) for row in own) / len(own)
+        assert (len(own), len({row["context_id"] for row in own}), round(mean, 3)) == figures
