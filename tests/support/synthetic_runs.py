@@ -153,3 +153,15 @@ def edit_json(path, change):
     content = json.loads(path.read_bytes())
     change(content)
     path.write_text(json.dumps(content))
+
+
+def edit_items(folder, change):
+    """As a careful forger would: the hash is brought up to date."""
+    lines = list(map(json.loads, (folder / "items.jsonl").read_bytes().splitlines()))
+    change(lines)
+    write_items(folder, "".join(json.dumps(line) + "\n" for line in lines).encode())
+
+
+def write_items(folder, content):
+    (folder / "items.jsonl").write_bytes(content)
+    edit_json(folder / "result.json", lambda result: result.update(items_sha256=hashlib.sha256(content).hexdigest()))

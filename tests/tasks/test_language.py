@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 
 from rejoinder import Request, Score
-from rejoinder.tasks import Stimulus, MODEL_KINDS, TaskError, TaskSpec, lint, load_task
+from rejoinder.tasks import MODEL_KINDS, Stimulus, TaskError, TaskSpec, lint, load_task
 from rejoinder.tasks.kinds import kind_of_task
 from rejoinder.tasks.stimuli import dialogues
 

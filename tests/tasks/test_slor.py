@@ -4,7 +4,7 @@ import math
 
 import pytest
 import wordfreq
-from synthetic_runs import edit_lines
+from synthetic_runs import edit_items
 from tiny_models import GPT2, causal_logprobs, real
 
 import rejoinder
@@ -50,7 +50,7 @@ def test_it_is_the_gain_over_word_frequencies_for_each_word(cli, tmp_path):
     (tmp_path / "suite.yaml").write_text("tasks: [slor.yaml]\noverall: [slor]")
     cli("leaderboard", "new", tmp_path / "board", "--suite", tmp_path / "suite.yaml")
     assert cli("submit", tmp_path / "run", "--board", tmp_path / "board").code == 0
-    edit_lines(tmp_path / "run", lambda lines: lines[0].update(score=9.0))
+    edit_items(tmp_path / "run", lambda lines: lines[0].update(score=9.0))
     assert "'score' does not follow" in cli("submit", tmp_path / "run", "--board", tmp_path / "board", "--add").err
 
 

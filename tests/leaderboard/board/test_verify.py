@@ -9,7 +9,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 from studies import Seeded
-from synthetic_runs import builtin_task, edit_json, make_entry, make_run
+from synthetic_runs import builtin_task, edit_items, edit_json, make_entry, make_run, write_items
 
 import rejoinder
 from rejoinder import leaderboard
@@ -40,18 +40,6 @@ def run(originals, tmp_path):
 @pytest.fixture
 def entry(originals, tmp_path):
     return shutil.copytree(originals / "entry", tmp_path / "board" / "entry")
-
-
-def edit_items(folder, change):
-    """As a careful forger would: the hash is brought up to date."""
-    lines = list(map(json.loads, (folder / "items.jsonl").read_bytes().splitlines()))
-    change(lines)
-    write_items(folder, "".join(json.dumps(line) + "\n" for line in lines).encode())
-
-
-def write_items(folder, content):
-    (folder / "items.jsonl").write_bytes(content)
-    edit_json(folder / "result.json", lambda result: result.update(items_sha256=hashlib.sha256(content).hexdigest()))
 
 
 def assert_refused(done, reason):
