@@ -19,9 +19,9 @@ from transformers import AutoModel, AutoTokenizer
 
 import rejoinder
 from rejoinder.cli import app
-from rejoinder.leaderboard import read_run, task_result
+from rejoinder.leaderboard import overall_result, read_run, task_result
 from rejoinder.model_adapters import Options, Request, find_checkpoint, load_adapter
-from rejoinder.tasks import builtin_tasks, load_suite, load_task
+from rejoinder.tasks import CAUSAL, builtin_tasks, load_suite
 from rejoinder.training.recipe import read_recipe
 
 RELEASES = sorted(Path(__file__).with_name("released").glob("*.*.*"))
@@ -110,9 +110,9 @@ def test_a_stored_run_opens_whole(cli, release, tmp_path):
 def test_stored_task_files_keep_their_hashes_and_figures(cli, release):
     assert cli("tasks", "check", "study.yaml").code == 0
     run = read_run(release / "run")
-    for recorded in run.result.tasks.values():
-        task = load_task(release / "run" / recorded.file)
-        assert task.scoring_hash == recorded.scoring_hash
+    for name, recorded in run.result.tasks.items():
+        task = run.task(name)
+        assert (task.path, task.scoring_hash) == ((release / "run" / recorded.file).resolve(), recorded.scoring_hash)
         figures = task_result(task, run.records(task))
         assert figures.metrics.keys() == recorded.metrics.keys()
         for metric, found in figures.metrics.items():
@@ -131,11 +131,19 @@ def test_a_stored_reliability_is_shown_as_its_ceiling_without_the_task(cli, tmp_
 
 
 @after_the_first_release
-def test_a_stored_board_verifies_and_keeps_its_overall_score(cli, release):
+def test_a_stored_board_verifies_and_keeps_its_figures(cli, release):
     assert "1 verified, 0 refused." in cli("verify", "board").out
     (row,) = csv.DictReader(io.StringIO(cli("leaderboard", "show", "--board", "board", "--format", "csv").out))
-    stored = json.loads((release / "run" / "result.json").read_bytes())["overall"]["study"]
-    assert (row["rank"], float(row["overall"])) == ("1", pytest.approx(stored["value"]))
+    stored = json.loads((release / "run" / "result.json").read_bytes())
+    headlines = {name: task["metrics"][task["headline"]]["value"] for name, task in stored["tasks"].items()}
+    assert {name: float(row[name]) for name in headlines} == pytest.approx(headlines)
+    run = read_run(release / "run")
+    overall = run.result.overall["study"]
+    tasks = {name: run.task(name) for name in overall.weights}
+    derived = overall_result(overall.weights, tasks, {name: run.records(task) for name, task in tasks.items()}, CAUSAL)
+    assert derived.value == pytest.approx(stored["overall"]["study"]["value"])
+    # 0.2.0 ranked it on the little of its answer that fitted the options.
+    assert "over half of its answer" in cli("leaderboard", "show", "--board", "board").out
 
 
 @after_the_first_release

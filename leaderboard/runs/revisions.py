@@ -52,8 +52,10 @@ def _corrected_in_revision_2(model: ModelRecord) -> str | None:
 
 
 def _corrected_in_revision_3(model: ModelRecord) -> str | None:
-    if model.engine in ("custom", "served"):
+    if model.engine == "custom":
         return None
+    if model.is_served:
+        return "the reading of a server's replies"
     if model.architecture not in _built_into_transformers()["masked" if model.kind == "masked" else "any"]:
         return "the loading and reading of checkpoints with code of their own"
     return None

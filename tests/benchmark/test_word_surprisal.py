@@ -128,7 +128,7 @@ def test_without_a_start_token_the_first_word_has_no_surprisal(folder, loaded):
     table = [{"word": word, "text": 1} for word in LONG.split()] + [{"word": "a", "text": 2}]
     with pytest.warns(UserWarning, match="2 rows have no surprisal"):
         first, *rest, alone = column(
-            rejoinder.table_surprisal(folder, table, word="word", group="text", start_token="none")
+            rejoinder.table_surprisal(folder, table, word="word", group="text", start_token="none", word_boundary=False)
         )
     ids = TOKENIZER(LONG).input_ids
     expected = predictions(loaded.adapter.model, ids, [])
@@ -187,9 +187,9 @@ def test_the_same_rows_come_back(cli, folder, loaded, tmp_path, name):
     with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
         found_header, *found = csv.reader(file)
     formula_as_text = [["'=1" if cell == "=1" else cell for cell in row] for row in rows]
-    assert (found_header, [row[:-1] for row in found]) == ([*header, "surprisal"], formula_as_text)
+    assert (found_header, [row[:-2] for row in found]) == ([*header, "surprisal", "surprisal_method"], formula_as_text)
     expected = column(rejoinder.surprisal(loaded, " ".join(AWKWARD)))
-    assert [float(row[-1]) for row in found] == pytest.approx([expected[int(row[3]) - 1] for row in rows], abs=1e-3)
+    assert [float(row[-2]) for row in found] == pytest.approx([expected[int(row[3]) - 1] for row in rows], abs=1e-3)
     assert "is an input" in cli("score", folder, *flags, tmp_path / name).err
 
 

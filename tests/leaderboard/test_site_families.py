@@ -70,7 +70,7 @@ def test_a_score_that_includes_a_trained_task_is_marked(visit):
 
 def test_a_task_s_page_shows_what_length_alone_earns(visit, folder):
     row = ".reference tr:has-text('Length alone') .lead"
-    for task in NEXT_TURN:
+    for task in (f"next_turn_{name}" for name in CONTEXTS):
         assert visit(f"tasks/{task}.html").inner_text(row).startswith(f"{stored(folder, task, 'length_baseline'):.3f}")
     assert "Length alone" not in visit("tasks/implicit_causality.html").inner_text("main")
 

@@ -46,7 +46,7 @@ def right_label(prompt):
 
 
 class Answering:
-    """`probability(prompt, label)` is all there is to it."""
+    """`probability(prompt, label)` is all there is to it. It never answers with an option's text."""
 
     kind = "causal"
 
@@ -55,5 +55,6 @@ class Answering:
 
     def score(self, requests):
         for request in requests:
-            probability = self.probability("".join(request.context or ()), request.text)
+            prompt = "".join(request.context or ())
+            probability = 0 if f") {request.text}" in prompt else self.probability(prompt, request.text)
             yield Score([math.log(probability) if probability else -1e4], [(0, len(request.text))])

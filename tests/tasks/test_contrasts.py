@@ -95,7 +95,10 @@ def test_an_optional_slot_that_is_absent_scores_zero(load):
         "score: {slot: last, optional: true}\nmetrics: {m: {mean: long - short}}"
     )
     model = MODEL_KINDS["masked"]
-    assert [task.kind.requests(stimulus, model) for stimulus in task.stimuli[:2]] == [(Request("w0 too", (3, 6)),), ()]
+    assert [task.kind.requests(stimulus, model) for stimulus in task.stimuli[:2]] == [
+        (Request("w0 too", (3, 6), start_token="auto"),),
+        (),
+    ]
     assert task.kind.record(None, [], model) == {"score": 0, "tokens": 0}
 
 

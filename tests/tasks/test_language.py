@@ -42,7 +42,7 @@ def test_a_cell_is_never_a_template(load, cell):
 def test_a_slot_is_a_position(load):
     task = load(sentence("{{all | upper}} not.", more="regions: {all: '{{vp}}, he {{aux}}'}"), "vp\nWho did groß\n")
     assert task.kind.requests(task.stimuli[0], MODEL_KINDS["masked"]) == (
-        Request("WHO DID GROSS, HE DID not.", (18, 21)),
+        Request("WHO DID GROSS, HE DID not.", (18, 21), start_token="auto"),
     )
 
 
@@ -312,7 +312,7 @@ def test_lint_names_the_doubt_and_the_item(load, cell, doubt):
     ("task", "doubt"),
     [
         (sentence("{{x}} {{aux}}").replace("[did, is]", "{did: '{{y}}', is: is}"), "identical text"),
-        (sentence("{{aux}} {{x}}", "sentence_total"), "the first word differs"),
+        (sentence("{{aux}} {{x}}", "sentence_total", "start_token: if_needed"), "the first word differs"),
         (sentence("{{x}} {{aux}}").replace("m: {holds: did > is", "ceiling: {human: celing, holds: did > is"), "mean"),
         (sentence("So {{x}} {{aux}}", "{slot: x}"), "differ only after the slot"),
         (sentence("{{y}} {{x}} {{aux}}", more="regions: {y: So}"), "column of that name is not used"),
