@@ -7,12 +7,25 @@ import altair as alt
 from rejoinder.tasks import Metric, Scale, Task, name_key
 
 from ..pages import figure
+from ..runs.result import MetricResult
 from .estimates import in_reading_order
-from .figure_parts import CHANCE, ChartRow, Figure, heading, lines_of, plot, series_encoding, with_ends
-from .metric_figures import value_range
+from .figure_parts import (
+    CHANCE,
+    PEOPLE,
+    RUN_COLOURS,
+    ChartRow,
+    Figure,
+    heading,
+    lines_of,
+    plot,
+    series_encoding,
+    with_ends,
+)
+from .metric_figures import people_in_words, people_layers, value_range
 from .plain_words import axis_title, column_in_words
 from .sections import ScoredRun, TaskSection
 from .wording import drawable
+from .yardsticks import in_groups
 
 _MOST_GROUPS = 80
 _MOST_LEVELS = 12
@@ -47,26 +60,19 @@ def _groups(section: TaskSection, task: Task, metric: Metric, column: str) -> It
         if group in names
     ]
     runs = list(map(drawable, found))
-    domain = value_range(
-        metric, [metric.chance_in_groups, *(row[key] for row in rows for key in ("value", "low", "high"))]
-    )
+    whole = entries[0].result.metrics[metric.name]
+    of_groups = in_groups(task, entries[0], metric, column)
+    yardsticks = [{"group": names[group], **of_groups[group]._asdict()} for group in names]
+    drawn = [row[key] for row in rows for key in ("value", "low", "high")]
+    domain = value_range(metric, whole, [*drawn, *(number for pair in of_groups.values() for number in pair)])
     scale = alt.Scale(domain=domain, nice=False, zero=False)
-    x = alt.X("value:Q", title=drawable(axis_title(metric)), scale=scale, axis=alt.Axis(tickCount=5))
-    place = {
-        "y": alt.Y(
-            "group:N",
-            title=None,
-            scale=alt.Scale(domain=list(names.values()), paddingInner=0.3),
-            axis=alt.Axis(labelLimit=400, ticks=False, labelPadding=6),
-        ),
-        "yOffset": alt.YOffset("series:N", scale=alt.Scale(domain=runs)),
-    }
-    series = series_encoding(runs, None)
-    layers = []
-    caption = "Dots and bars: values with 95% intervals."
-    if metric.chance_in_groups is not None:
-        layers.append(plot([{"value": metric.chance_in_groups}]).mark_rule(color=CHANCE, strokeWidth=1.5).encode(x=x))
-        caption += " Grey line: chance."
+    x = alt.X("value:Q", title=lines_of(axis_title(metric), length=40), scale=scale, axis=alt.Axis(tickCount=5))
+    labels = alt.Axis(labelLimit=400, ticks=False, labelPadding=6)
+    y = alt.Y("group:N", title=None, scale=alt.Scale(domain=list(names.values()), paddingInner=0.3), axis=labels)
+    place = {"y": y, "yOffset": alt.YOffset("series:N", scale=alt.Scale(domain=runs))}
+    series = series_encoding(runs, None, RUN_COLOURS)
+    layers, key = _yardstick_layers(whole, yardsticks, x, y, domain)
+    caption = f"Dots and bars: values with 95% intervals.{key}"
     bars = plot(rows).mark_rule(strokeWidth=1.5)
     layers.append(bars.encode(x="low:Q", x2="high:Q", color=series["color"], **place))
     layers.append(plot(rows).mark_point(filled=True, size=55, opacity=1).encode(x=x, **place, **series))
@@ -79,6 +85,33 @@ def _groups(section: TaskSection, task: Task, metric: Metric, column: str) -> It
         title = f"{runs[0]}: {title}"
     chart = alt.LayerChart(layer=layers, title=heading(title, section.meaning(metric.name)))
     yield Figure(f"by {column}", "", caption, chart.properties(width=250, height=len(names) * (10 + 11 * len(runs))))
+
+
+def _yardstick_layers(
+    whole: MetricResult, groups: list[ChartRow], x: alt.X, y: alt.Y, domain: list[float]
+) -> tuple[list[alt.Chart], str]:
+    """Chance and people, for each group where they have their own. Returns the key too."""
+
+    def ticks(field: str, colour: str) -> alt.Chart:
+        rows = [{"group": row["group"], "value": row[field]} for row in groups if row[field] is not None]
+        marks: alt.Chart = plot(rows).mark_tick(color=colour, thickness=2.5, size=18, opacity=1).encode(x=x, y=y)
+        return marks
+
+    layers, key = [], ""
+    chances = {row["chance"] for row in groups}
+    if len(chances) > 1:
+        layers.append(ticks("chance", CHANCE))
+        key += " Grey: chance in each group."
+    elif None not in chances:
+        layers.append(plot([{"value": chances.pop()}]).mark_rule(color=CHANCE, strokeWidth=1.5).encode(x=x))
+        key += " Grey line: chance."
+    if any(row["people"] is not None for row in groups):
+        layers.append(ticks("people", PEOPLE))
+        key += f" Blue: {people_in_words(whole) if whole.human_is_ceiling else 'people'} in each group."
+    elif of_all := people_layers(whole, x, domain):
+        layers += of_all
+        key += f" Blue: {people_in_words(whole)}, for all the groups together."
+    return layers, key
 
 
 def _maps(section: TaskSection, task: Task, metric: Metric, columns: tuple[str, ...]) -> Iterator[Figure]:

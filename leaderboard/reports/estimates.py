@@ -29,10 +29,18 @@ def mean_score(task: Task, entry: ScoredRun, scores: Sequence[float], indices: S
 def mean_statistic(task: Task, entry: ScoredRun, scores: Sequence[float], indices: Sequence[int]) -> Statistic:
     """Over the task's clusters. An empty region has no score to speak of, and is left out."""
     scored = [index for index in indices if entry.records[index].get("tokens") != 0]
-    clusters = [task.stimuli[index].cluster_key for index in scored]
-    values = np.array([scores[index] for index in scored], dtype=float)
-    mean = Statistic.over(clusters, statistics.mean(values), scale=Scale.SHARE if task.spec.prompt else Scale.NUMBER)
-    return replace(mean, bounds=task.headline_for(entry.model).score_bounds)
+    return replace(_mean(task, scores, scored), bounds=task.headline_for(entry.model).score_bounds)
+
+
+def mean_of_people(task: Task, values: Sequence[float], indices: Sequence[int]) -> Estimate:
+    """`values` has each stimulus's mean rating or, for an option, the share of people who chose it."""
+    return Estimate(**estimate(_mean(task, values, indices)))
+
+
+def _mean(task: Task, values: Sequence[float], indices: Sequence[int]) -> Statistic:
+    clusters = [task.stimuli[index].cluster_key for index in indices]
+    mean = statistics.mean(np.array([values[index] for index in indices], dtype=float))
+    return Statistic.over(clusters, mean, scale=Scale.SHARE if task.spec.prompt else Scale.NUMBER)
 
 
 def in_reading_order(labels: Sequence[str]) -> list[str]:

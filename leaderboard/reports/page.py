@@ -19,6 +19,7 @@ from .browser_data import packed_items
 from .estimates import overall_rows
 from .sections import TaskSection, sections
 from .wording import listed, reference, run_labels
+from .yardsticks import in_groups
 
 _TEMPLATES = Path(__file__).parent / "templates"
 
@@ -63,11 +64,20 @@ def write_report(runs: Sequence[Run], out: Path, figures: Path | None = None) ->
         problems=problems,
         cautions=caution_lines({label: run.description.cautions for label, run in labelled.items()}),
         pictures=drawn.pictures,
+        in_groups=in_groups,
+        addresses=_addresses(parts),
         packed=[_packed(section) for section in parts],
         comparison=comparison and (HEADERS, comparison_rows(comparison), comparison_notes(comparison)),
     )
     write_outputs({out: page.encode(errors="backslashreplace"), **drawn.files})
     return list(drawn.files)
+
+
+def _addresses(parts: Sequence[TaskSection]) -> list[str]:
+    """What the page's address calls each section: its task's name, with a number if an earlier one has that too."""
+    names = [section.name for section in parts]
+    earlier = [names[:number].count(name) for number, name in enumerate(names)]
+    return [f"{name}*{count + 1}" if count else name for name, count in zip(names, earlier, strict=True)]
 
 
 def _packed(section: TaskSection) -> str | None:

@@ -4,9 +4,13 @@ import re
 
 from rejoinder.tasks import Metric, Scale, TaskSpec, name_key
 
+from .wording import listed
+
 _AXES = {
     "holds": "share of items",
     "top": "share of items",
+    "predictions": "share of items",
+    "regression": "gain in log-likelihood, in nats a word",
     "mrr": "mean reciprocal rank",
     "f1": "F1",
     "spearman": "Spearman's correlation with people",
@@ -31,6 +35,30 @@ def as_sentence(text: str) -> str:
 def axis_title(metric: Metric) -> str:
     by_scale = {Scale.SHARE: "share", Scale.CORRELATION: "correlation"}
     return _AXES.get(metric.spec.kind) or by_scale.get(metric.scale, metric.name)
+
+
+def formula_in_words(formula: str) -> str:
+    return " ".join(formula.split()).replace(" - ", " minus ").replace(" + ", " plus ")
+
+
+def contrast_in_words(spec: TaskSpec) -> str:
+    """Empty unless the headline is a contrast."""
+    metric = spec.metrics[spec.headline]
+    if not metric.contrast:
+        return ""
+    averaged = f", averaged over {listed(metric.average_over)}" if metric.average_over else ""
+    formula = formula_in_words(metric.contrast)
+    return f"An item's contrast is {formula}, where each name stands for that condition's score{averaged}."
+
+
+def blind_in_words(spec: TaskSpec, metric: str) -> str:
+    """What the figure is that a result gives as this metric's `blind`."""
+    baseline = spec.metrics[metric].blind
+    if baseline is None:
+        return "a scorer that reads no context, and knows only how each reply fares in other items"
+    if spec.metrics[baseline].measure == "wrong_context":
+        return "the same model when each reply follows another dialogue's context"
+    return "the same model when it cannot see the context"
 
 
 def column_in_words(spec: TaskSpec, column: str) -> str:

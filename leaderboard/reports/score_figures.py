@@ -1,19 +1,37 @@
 """Figures of the scores themselves: against people's ratings, and sorted within each context."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import altair as alt
 import numpy as np
 
-from rejoinder.tasks import Scale, ScoredTask, Task, shuffled
+from rejoinder.tasks import Scale, ScoredTask, Stimulus, Task, shuffled
 
+from ..charts import PALETTE
 from .browser_data import score_name
-from .figure_parts import MODEL, PEOPLE, Figure, heading, lines_of, on_one_scale, padded, plot
+from .condition_figures import is_of_the_design
+from .figure_parts import (
+    MODEL,
+    PEOPLE,
+    ChartRow,
+    Figure,
+    heading,
+    lines_of,
+    on_one_scale,
+    padded,
+    plot,
+    rating_axis,
+    score_key,
+    series_encoding,
+)
+from .plain_words import contrast_in_words, formula_in_words
+from .rating_scale import RatingScale
 from .sections import ScoredRun, TaskSection, correct_candidates, ratings
-from .wording import with_interval
+from .wording import drawable, with_interval
 
 _MOST_POINTS = 400
+_MOST_COLOURED_POINTS = 2000
 _MOST_BOXES = 10
 _MOST_CONTEXTS = 20
 _MOST_CANDIDATES = 30
@@ -27,7 +45,7 @@ def score_figures(section: TaskSection, task: Task) -> Iterator[Figure]:
     correct = correct_candidates(task)
     if task.spec.ratings:
         for entry in section.entries:
-            if _rated_rows(task, entry, correct):
+            if _rated_rows(task, entry, correct, []):
                 yield _against_ratings(task, entry, on_one_scale(task, entry, section.entries), correct)
     contexts = {item: members for item, members in headline.items(headline.indices).items() if len(members) > 2}
     if not (contexts and task.spec.response and (task.spec.ratings or any(correct))):
@@ -41,66 +59,84 @@ def score_figures(section: TaskSection, task: Task) -> Iterator[Figure]:
     if len(chosen) < len(contexts):
         caption += f" A seeded sample of {len(chosen)} of {len(contexts):,}."
     if task.spec.ratings:
-        chart = _sorted_lines(chosen, ratings(task), correct, _rating_name(task), PEOPLE, [])
+        chart = _sorted_lines(chosen, ratings(task), correct, rating_axis("value", RatingScale.of(task.spec)), PEOPLE)
         yield Figure("sorted", "people", caption, chart.properties(title=heading("People")))
     for entry in section.entries:
         peers = [peer.scores(headline) for peer in on_one_scale(task, entry, section.entries)]
-        chart = _sorted_lines(chosen, entry.scores(headline), correct, score_name(task, entry), MODEL, peers)
-        yield Figure("sorted", entry.label, caption, chart.properties(title=heading(entry.label)))
+        y = _score_axis(score_name(task, entry), (peer[i] for peer in peers for members in chosen for i in members))
+        chart = _sorted_lines(chosen, entry.scores(headline), correct, y, MODEL).properties(title=heading(entry.label))
+        yield Figure("sorted", entry.label, f"{caption} {score_key(task, entry)}", chart)
 
 
-def _rating_name(task: Task) -> str:
-    return f"{task.spec.ratings.aggregate if task.spec.ratings else 'mean'} rating"
+def _score_axis(name: str, values: Iterable[float]) -> alt.Y:
+    scale = alt.Scale(domain=padded(values), nice=False, zero=False)
+    return alt.Y("value:Q", title=lines_of(name, length=36), scale=scale)
 
 
-def _rated_rows(task: Task, entry: ScoredRun, correct: Sequence[bool]) -> list[dict[str, Any]]:
+def _colouring(task: Task) -> list[str]:
+    """The factors of the design whose conditions are few enough to have a colour each."""
+    if task.spec.rates_whole_items:
+        return []  # A point is then an item, in all its conditions.
+    colouring: list[str] = []
+    for factor in task.factors[:-1] if task.spec.prompt else task.factors:
+        wanted = [*colouring, factor]
+        conditions = {_condition(task, stimulus, wanted) for stimulus in task.stimuli}
+        if is_of_the_design(task, factor) and 1 < len(conditions) <= len(PALETTE):
+            colouring = wanted
+    return colouring
+
+
+def _condition(task: Task, stimulus: Stimulus, factors: Sequence[str]) -> str:
+    levels = task.conditions(stimulus)
+    return drawable(", ".join(levels[factor] for factor in factors))
+
+
+def _rated_rows(task: Task, entry: ScoredRun, correct: Sequence[bool], colouring: Sequence[str]) -> list[ChartRow]:
     rated = ratings(task)
-    values = task.headline_for(entry.model).rated_values(entry.records)
-    return [{"rating": rated[index], "score": value, "correct": correct[index]} for index, value in values.items()]
+    return [
+        {"rating": rated[index], "score": value, "correct": correct[index]}
+        | {"series": _condition(task, task.stimuli[index], colouring)}
+        for index, value in task.headline_for(entry.model).rated_values(entry.records).items()
+    ]
 
 
-def _scores_drawn(rows: list[dict[str, Any]]) -> list[float]:
-    if len(rows) <= _MOST_POINTS:
-        return [row["score"] for row in rows]
-    return [box[end] for box in _boxes(rows) for end in ("p5", "p95")]
+def _scores_drawn(rows: list[ChartRow], as_boxes: bool) -> list[float]:
+    return [box[end] for box in _boxes(rows) for end in ("p5", "p95")] if as_boxes else [row["score"] for row in rows]
+
+
+def _what_is_plotted(task: Task, entry: ScoredRun) -> tuple[str, str]:
+    """The title of the model's axis, and the caption."""
+    if task.spec.prompt:
+        caption = "People's ratings against the model's, when it is asked. Any names of ratings are the prompt's."
+        return "the mean rating of the model's answer", caption
+    if contrast := task.spec.metrics[task.headline].contrast:
+        caption = f"People's ratings of each item against the model's contrast. {contrast_in_words(task.spec)}"
+        caption += f" Score: {score_name(task, entry)}. {score_key(task, entry)}"
+        return f"contrast: {formula_in_words(contrast)}", caption
+    return score_name(task, entry), f"People's ratings against the model's scores. {score_key(task, entry)}"
 
 
 def _against_ratings(task: Task, entry: ScoredRun, peers: Sequence[ScoredRun], correct: Sequence[bool]) -> Figure:
-    metric = task.metrics[task.headline]
-    rows = _rated_rows(task, entry, correct)
-    domain = padded(score for peer in peers for score in _scores_drawn(_rated_rows(task, peer, correct)))
-    title = score_name(task, entry)
-    if metric.spec.contrast:
-        title = f"{metric.spec.contrast}, in {title}"
-    if task.spec.prompt:
-        title = "the mean rating of the model's answer"
-    scale = alt.Scale(domain=domain, nice=False, zero=False)
+    metric, colouring = task.metrics[task.headline], _colouring(task)
+    rows = _rated_rows(task, entry, correct, colouring)
+    # Boxes would hide the conditions.
+    as_boxes = len(rows) > (_MOST_COLOURED_POINTS if colouring else _MOST_POINTS)
+    drawn = (_scores_drawn(_rated_rows(task, peer, correct, colouring), as_boxes) for peer in peers)
+    scale = alt.Scale(domain=padded(score for scores in drawn for score in scores), nice=False, zero=False)
+    title, caption = _what_is_plotted(task, entry)
     x = alt.X("score:Q", title=lines_of(title, length=46), scale=scale, axis=alt.Axis(tickCount=6))
-    y = alt.Y("rating:Q", title=_rating_name(task), scale=alt.Scale(zero=False, padding=12, nice=False))
-    caption = "People's ratings against the model's scores, where higher is more expected."
-    if metric.spec.contrast:
-        caption = "People's ratings of each item against the contrast between its conditions' scores."
-    if task.spec.prompt:
-        caption = "People's ratings against those that the model gives when it is asked."
-    if len(rows) <= _MOST_POINTS:
-        if any(correct):
-            caption += " Black diamonds are the correct candidates."
-        wrong, right = ([row for row in rows if row["correct"] == flag] for flag in (False, True))
-        layers = [plot(wrong).mark_circle(color=MODEL, opacity=0.55, size=40).encode(x=x, y=y)]
-        if right:
-            layers.append(plot(right).mark_point(color="black", shape="diamond", filled=True, size=70).encode(x=x, y=y))
-    else:
+    y = rating_axis("rating", RatingScale.of(task.spec))
+    if as_boxes:
         caption += (
             f" The {len(rows):,} scores are grouped by rating. A box shows its group's median score and quartiles,"
             " and a line the 5th to the 95th percentile."
         )
-        boxes = plot(_boxes(rows)).encode(y=y)
-        layers = [
-            boxes.mark_rule(color=MODEL).encode(x="p5:Q", x2="p95:Q"),
-            boxes.mark_rule(color=MODEL, strokeWidth=11).encode(x="p25:Q", x2="p75:Q"),
-            boxes.mark_tick(color="black", orient="vertical", size=13, thickness=2, opacity=1).encode(x=x),
-            boxes.mark_text(align="left", dx=6, fontSize=10, color="#57606a").encode(x=alt.value("width"), text="n:N"),
-        ]
+        layers = _box_layers(rows, x, y)
+    else:
+        layers = [_points(rows, colouring).encode(x=x, y=y)]
+        if right := [row for row in rows if row["correct"]]:
+            caption += " The correct candidates have a ring."
+            layers.append(plot(right).mark_point(color="black", size=110, strokeWidth=1.2).encode(x=x, y=y))
     # A raw correlation has the opposite sign to the one that this figure shows.
     stated = metric.scale is Scale.CORRELATION and not metric.spec.raw and not metric.is_baseline
     detail = f"{metric.name} {with_interval(entry.result.metrics[metric.name])}" if stated else ""
@@ -108,7 +144,26 @@ def _against_ratings(task: Task, entry: ScoredRun, peers: Sequence[ScoredRun], c
     return Figure("ratings", entry.label, caption, chart)
 
 
-def _boxes(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _points(rows: list[ChartRow], colouring: Sequence[str]) -> alt.Chart:
+    size = 40 if len(rows) <= _MOST_POINTS else 16
+    points: alt.Chart = plot(rows).mark_point(color=MODEL, filled=True, opacity=0.6, size=size, aria=False)
+    if colouring:
+        conditions = list(dict.fromkeys(row["series"] for row in rows))
+        points = points.encode(**series_encoding(conditions, drawable(", ".join(colouring))))
+    return points
+
+
+def _box_layers(rows: list[ChartRow], x: alt.X, y: alt.Y) -> list[alt.Chart]:
+    boxes = plot(_boxes(rows)).encode(y=y)
+    return [
+        boxes.mark_rule(color=MODEL).encode(x="p5:Q", x2="p95:Q"),
+        boxes.mark_rule(color=MODEL, strokeWidth=11).encode(x="p25:Q", x2="p75:Q"),
+        boxes.mark_tick(color="black", orient="vertical", size=13, thickness=2, opacity=1).encode(x=x),
+        boxes.mark_text(align="left", dx=6, fontSize=10, color="#57606a").encode(x=alt.value("width"), text="n:N"),
+    ]
+
+
+def _boxes(rows: list[ChartRow]) -> list[ChartRow]:
     rated, scores = (np.array([row[key] for row in rows]) for key in ("rating", "score"))
     edges = np.unique(rated)
     if len(edges) > _MOST_BOXES:
@@ -123,14 +178,8 @@ def _boxes(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def _sorted_lines(
-    contexts: Sequence[Sequence[int]],
-    values: Sequence[float],
-    correct: Sequence[bool],
-    name: str,
-    colour: str,
-    peers: Sequence[Sequence[float]],
+    contexts: Sequence[Sequence[int]], values: Sequence[float], correct: Sequence[bool], y: alt.Y, colour: str
 ) -> alt.LayerChart:
-    """The axis also has room for the `peers`, the values of the figures that are read beside this one."""
     lines, dots = [], []
     for context, members in enumerate(contexts):
         ordered = sorted((values[index] for index in members), reverse=True)
@@ -140,8 +189,6 @@ def _sorted_lines(
             dots.append({"rank": ordered.index(value) + (ordered.count(value) + 1) / 2, "value": value})
     ranks = alt.Scale(domain=[1, max(map(len, contexts))], nice=False, padding=8)
     x = alt.X("rank:Q", title="rank in the context", scale=ranks, axis=alt.Axis(tickMinStep=1, format="d"))
-    domain = padded(each[index] for each in (values, *peers) for members in contexts for index in members)
-    y = alt.Y("value:Q", title=lines_of(name, length=36), scale=alt.Scale(domain=domain, nice=False, zero=False))
     layers = [plot(lines).mark_line(color=colour, opacity=0.55, strokeWidth=1.3).encode(x=x, y=y, detail="context:N")]
     if dots:
         layers.append(plot(dots).mark_circle(color="black", size=36, opacity=0.75).encode(x=x, y=y))

@@ -24,7 +24,7 @@ from ..runs.figures import stored_definition
 from ..runs.files import Line, Run
 from ..runs.result import ResultError, TaskResult
 from ..runs.tokens import checked_tokens
-from .plain_words import as_sentence
+from .plain_words import as_sentence, blind_in_words
 from .wording import run_labels
 
 
@@ -94,6 +94,16 @@ class TaskSection:
         if self.spec is None or self.headline not in self.spec.metrics:
             return None
         return self.spec.metrics[self.headline].blind
+
+    @property
+    def blind_meaning(self) -> str:
+        """Empty if no run has such a figure beside its headline."""
+        found = (entry.result.metrics.get(self.headline) for entry in self.entries)
+        if not any(metric and metric.blind is not None for metric in found):
+            return ""
+        if self.spec is None or self.headline not in self.spec.metrics:
+            return "a baseline without the context"
+        return blind_in_words(self.spec, self.headline)
 
     @property
     def probe_baseline(self) -> str | None:

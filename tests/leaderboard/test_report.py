@@ -7,11 +7,14 @@ import shutil
 from xml.etree import ElementTree
 
 import pytest
+from figure_bounds import text_faults
+from questions import QUIZ, Answering, write_quiz
 from synthetic_runs import make_run
 
-from rejoinder.leaderboard import read_run
+import rejoinder
+from rejoinder.leaderboard import charts, read_run
 from rejoinder.leaderboard.reports import write_report
-from rejoinder.leaderboard.reports.browser_data import _pieces
+from rejoinder.leaderboard.reports.browser_data import _words
 from rejoinder.leaderboard.reports.score_figures import _boxes, score_figures
 from rejoinder.leaderboard.reports.sections import sections, worst_first
 
@@ -129,6 +132,11 @@ def test_the_browser_orders_pages_and_searches_by_keyboard(visit, report, runs):
     for key in ("Tab", "Tab", "Enter"):
         page.keyboard.press(key)
     assert page.locator("#list details[open]").count() == 2
+    page.locator("#list summary").last.focus()
+    for key in ("Tab", "Enter"):
+        page.keyboard.press(key)
+    assert listed(page) == worst[:20] and "page" not in page.url
+    assert page.evaluate("document.activeElement === document.querySelector('#list summary')")
     page.focus("#order")
     page.keyboard.press("ArrowDown")
     assert listed(settled(page)) == worst[::-1][:20]
@@ -151,7 +159,7 @@ def test_tokens_show_their_surprisal_and_markup_stays_text(visit, report, runs):
     assert SHOWN_NAME in page.title()
     assert "<b>described</b>" in page.text_content("#task-0")
     assert "For local use" in page.text_content("header")
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 11
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 12
     assert page.evaluate("document.documentElement.scrollWidth") == 375
 
 
@@ -170,9 +178,9 @@ def test_a_link_chooses_the_task_and_a_pair_scorer_has_no_tokens(visit, report):
     assert scores == sorted(scores, reverse=True)
 
 
-def test_figures_follow_from_the_definitions_and_are_exported(folder, report, runs):
+def test_figures_follow_from_the_definitions_and_are_exported(browser, folder, report, runs):
     hostile = "img-src-x-onerror-f-x07"
-    stems = ["claim-metrics", f"claim-map-{hostile}", "rated-metrics", "rated-sorted-people"]
+    stems = ["claim-metrics", f"claim-map-{hostile}", "rated-metrics", "rated-sorted-people", "rated-conditions-people"]
     stems += [f"claim-conditions-{hostile}"]
     stems += [f"rated-{kind}-{run}" for kind in ("ratings", "sorted", "conditions") for run in (hostile, "pair")]
     files = {path.name: path.read_bytes() for path in (folder / "figures").iterdir()}
@@ -180,6 +188,7 @@ def test_figures_follow_from_the_definitions_and_are_exported(folder, report, ru
     assert all(files[f"{stem}.png"].startswith(b"\x89PNG") for stem in stems)
     embedded = re.findall(r'src="data:image/svg\+xml;base64,([^"]+)"', report.read_text(encoding="utf-8"))
     assert set(map(base64.b64decode, embedded)) == {files[f"{stem}.svg"] for stem in stems}
+    assert text_faults(browser, {stem: files[f"{stem}.svg"].decode() for stem in stems}) == []
     texts = {stem: svg_texts(files[f"{stem}.svg"]) for stem in stems}
     assert {"claim", "People: above half", "share of items"} <= texts["claim-metrics"]
     assert {"claim", "share of items"} <= texts[f"claim-map-{hostile}"]
@@ -231,9 +240,9 @@ def test_many_ratings_are_drawn_as_boxes():
     assert [boxes[-1][key] for key in ("rating", "p5", "score", "p75")] == pytest.approx([9.5, -995, -950, -925])
 
 
-def test_bytes_of_one_character_share_a_piece():
-    line = {"logprobs": [-1, -2, -0.5, -4], "offsets": [[2, 4], [5, 6], [5, 6], [0, 0]]}
-    assert _pieces(line) == [2, 2, 100, 1, 1, 250, 0, 0, 400]
+def test_a_word_has_the_sum_of_its_tokens_and_the_bytes_of_a_character_share_a_piece():
+    line = {"logprobs": [-1, -2, -0.5, -0.25, -4], "offsets": [[2, 4], [5, 6], [5, 6], [6, 7], [7, 7]]}
+    assert _words("a bc é!", line) == [[100, 2, 2, 100], [275, 1, 1, 250, 0, 1, 25], [400, 0, 0, 400]]
 
 
 @pytest.mark.slow
@@ -242,7 +251,7 @@ def test_incomplete_runs_still_give_a_report(cli, visit, folder, tmp_path):
     (tmp_path / "gone.yaml").write_text(TASKS["rated"])
     bare = make_run(tmp_path / "bare", tasks=[folder / "claim.yaml", tmp_path / "gone.yaml"], limit=1)
     probed = make_run(tmp_path / "probed", tasks=[probe_task(folder), folder / "claim.yaml"])
-    for path in (bare / "tokens.jsonl", tmp_path / "gone.yaml"):
+    for path in (bare / "tokens.jsonl", tmp_path / "gone.yaml", tmp_path / "replies.csv"):
         path.unlink()
     done = cli("report", bare, probed, "--out", tmp_path / "new" / "report.html")
     assert done.code == 0
@@ -252,6 +261,11 @@ def test_incomplete_runs_still_give_a_report(cli, visit, folder, tmp_path):
     assert page.locator("#task option").all_text_contents() == ["claim (partial, n=1)", "claim", "probed"]
     assert page.locator("#list .text").first.text_content().startswith(MARKUP)
     assert page.locator("#list .token, #comparison").count() == 0
+    for number, name in ((1, "claim*2"), (0, "claim")):
+        page.select_option("#task", index=number)
+        assert f"?task={name}" == settled(page).evaluate("location.search")
+        page.reload()
+        assert settled(page).evaluate("document.getElementById('task').selectedIndex") == number
     page.select_option("#task", label="probed")
     assert "5 of 9 tokens right" in settled(page).locator("#list summary").first.text_content()
 
@@ -325,3 +339,61 @@ def test_differences_are_marked_and_a_relative_score_shows_both_terms(visit, rep
     tokens = first.locator(".token").evaluate_all("tokens => tokens.map(token => +token.dataset.surprisal)")
     assert (alone, in_context) == (8, pytest.approx(sum(tokens), abs=0.011))
     assert float(first.locator(".score").text_content().split()[1]) == pytest.approx(alone - in_context, abs=2e-4)
+
+
+@pytest.fixture
+def browse(visit, tmp_path, monkeypatch):
+    """Opens the items of a run, in a report with no figures."""
+    monkeypatch.setattr(charts, "draw", lambda wanted, **_: charts.Drawings([None] * len(wanted), None))
+
+    def open_run(run):
+        write_report([read_run(run)], tmp_path / "report.html")
+        page = visit(tmp_path / "report.html")
+        page.select_option("#order", "data")
+        return settled(page)
+
+    return open_run
+
+
+def own_task(folder, sheet, text):
+    (folder / "own.csv").write_text(sheet)
+    (folder / "own.yaml").write_text(f"data: own.csv\nitem: id\n{text}")
+    return [folder / "own.yaml"]
+
+
+def test_only_what_the_headline_compares_is_underlined(browse, tmp_path):
+    tasks = own_task(
+        tmp_path,
+        "id,rating\n1,1\n2,5\n",
+        "text: '{{opening}} {{polarity}}, I leave at {{id}}.'\nscore: sentence_total\n"
+        "conditions: {opening: {asked: 'Are you coming?', unasked: ''}, polarity: [Yes, No]}\n"
+        "ratings: {columns: rating, scale: [1, 5]}\nmetrics: {fit: {contrast: asked.yes - asked.no}}",
+    )
+    page = browse(make_run(tmp_path / "run", tasks=tasks))
+    assert page.locator("#list details[open] mark").all_text_contents() == ["Yes", "No", "Yes", "No"]
+    assert "contrast is asked.yes minus asked.no" in page.text_content("#rule")
+    assert "mean rating, from 1 to 5" in page.text_content("#rule")
+
+
+def test_an_empty_region_has_no_score(browse, tmp_path):
+    tasks = own_task(
+        tmp_path,
+        "id\n1\n2\n",
+        "text: 'At {{id}}{{mark}} {{end}}'\nregions: {end: we left}\nconditions: {mark: {plain: '', comma: ' then'}}\n"
+        "score: {slot: [mark, end]}\nmetrics: {effect: {holds: comma.end > plain.end}}",
+    )
+    scores = browse(make_run(tmp_path / "run", tasks=tasks)).locator("#list details[open] .score").all_text_contents()
+    assert scores[0] == "score \N{EN DASH}" and all(float(score.split()[1]) < 0 for score in scores[1:])
+
+
+def test_an_asked_item_shows_its_prompt_once_and_its_preview_shows_what_differs(browse, tmp_path):
+    quiz = write_quiz(tmp_path, text=QUIZ.replace("  Say which", "  Think hard.\n  Now please say which"))
+    rejoinder.evaluate(Answering(lambda *_: 0.2), tasks=[quiz], out=tmp_path / "run", cache=False, progress=False)
+    page = browse(tmp_path / "run")
+    assert page.locator("#list .snippet").all_text_contents() == [f"… {n}." for n in range(12)]
+    assert page.locator("#list details[open] .context").text_content().startswith("Think hard.")
+    assert page.locator("#list details[open] .text").all_text_contents() == [
+        "It is odd.",
+        "It is even.",
+        "It is neither.",
+    ]

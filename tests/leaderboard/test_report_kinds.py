@@ -3,6 +3,7 @@
 import statistics
 
 import pytest
+from figure_bounds import text_faults
 from scipy import stats
 from studies import Seeded, write_study
 from synthetic_runs import make_run
@@ -51,6 +52,7 @@ def test_three_kinds_of_model_fit_a_phone_and_a_page(browser, study):
         path.stem.replace("a-model-that-is-", "") for path in write_report(runs, study / "r.html", study / "figures")
     }
     assert {"claim-by-frame", "claim-conditions-masked", "judged-ratings-masked", "probed-metrics"} <= figures
+    assert text_faults(browser, {path.stem: path.read_text("utf-8") for path in study.glob("figures/*.svg")}) == []
     page = browser.new_page(viewport={"width": 390, "height": 700})
     page.goto((study / "r.html").as_uri())
     headlines = page.text_content("#headlines")
@@ -103,7 +105,7 @@ def test_the_overall_score_is_shown(study, no_figures):
     assert f"{result['overall']['study']['value']:.3f}" in row
 
 
-def test_regions_are_in_order_as_surprisal_with_intervals_over_clusters(tmp_path):
+def test_regions_are_in_order_with_the_runs_own_sign_and_intervals_over_clusters(tmp_path):
     regions = {"plain": ["start", "verb", "end"], "comma": ["start", "verb", "mark", "end"]}
     rows = [f"{n},{n // 3},{form},{region}\n" for n in range(24) for form in regions for region in regions[form]]
     (tmp_path / "sheet.csv").write_text("id,frame,form,region\n" + "".join(rows))
@@ -125,11 +127,10 @@ def test_regions_are_in_order_as_surprisal_with_intervals_over_clusters(tmp_path
     _, line, dots = first.chart.to_dict(validate=False)["layer"]
     assert (line["mark"]["type"], dots["encoding"]["x"]["scale"]["domain"]) == ("line", regions["comma"])
     assert dots["encoding"]["y"]["scale"] == second.chart.to_dict(validate=False)["layer"][2]["encoding"]["y"]["scale"]
+    assert dots["encoding"]["y"]["scale"]["reverse"] and dots["encoding"]["y"]["title"] == ["total log-probability"]
     drawn = {(row["series"], row["level"]): row for row in first.chart.layer[2].data["values"]}
     assert ("plain", "verb") not in drawn and "Empty regions" in first.caption
-    ends = [
-        -line["score"] for line in runs[0].lines["path"] if line["conditions"] == {"form": "comma", "region": "end"}
-    ]
+    ends = [line["score"] for line in runs[0].lines["path"] if line["conditions"] == {"form": "comma", "region": "end"}]
     frames = [statistics.fmean(ends[start : start + 3]) for start in range(0, 24, 3)]
     expected = [statistics.fmean(ends), *stats.ttest_1samp(frames, 0).confidence_interval()]
     assert [drawn["comma", "end"][key] for key in ("value", "low", "high")] == pytest.approx(expected)

@@ -24,35 +24,45 @@ function unpack(task) {
   return unpacked.get(task);
 }
 
-function tokenized(text, pieces, differs) {
+function tokenized(text, words, differs) {
   // Offsets count code points, as Python does.
   const characters = Array.from(text);
   const line = element("div", "text");
   let done = 0;
   const take = (length) => marked(characters, differs, done, (done += length));
-  for (let at = 0; at < pieces.length; at += 3) {
-    line.append(...take(pieces[at]));
-    const token = element("span", "token");
-    const nats = pieces[at + 2] / 100;
-    token.append(...take(pieces[at + 1]));
-    token.dataset.surprisal = nats.toFixed(2);
-    token.style.background = `rgb(230 120 20 / ${0.04 + 0.7 * Math.min(1, nats / DARKEST_NATS)})`;
-    line.append(token);
+  for (const [total, ...pieces] of words) {
+    const word = element("span", "word");
+    if (pieces.length > 3) word.dataset.total = (total / 100).toFixed(2);
+    for (let at = 0; at < pieces.length; at += 3) {
+      (at ? word : line).append(...take(pieces[at]));
+      const token = element("span", done < characters.length ? "token" : "token closing");
+      const nats = pieces[at + 2] / 100;
+      token.append(...take(pieces[at + 1]));
+      token.dataset.surprisal = nats.toFixed(2);
+      token.style.background = `rgb(230 120 20 / ${0.04 + 0.7 * Math.min(1, nats / DARKEST_NATS)})`;
+      word.append(token);
+    }
+    line.append(word);
   }
   line.append(...take(characters.length));
   return line;
 }
 
-function terms({ amount, pairs }, index) {
+function terms({ amount, pairs, tokens }, index) {
   const [alone, inContext] = pairs[index].map((nats) => nats.toFixed(4));
-  return element("span", "terms", `= ${amount} surprisal ${alone} without the context, minus ${inContext} with it`);
+  const text = tokens
+    ? `from ${amount} surprisals of ${alone} without the context and ${inContext} with it; tokens: ${tokens[index]}`
+    : `= ${amount} surprisal ${alone} without the context, minus ${inContext} with it`;
+  return element("span", "terms", text);
 }
 
 function stimulus(run, index, isFocus, differs) {
+  const isEmpty = run.score?.[index] === null;
   const facts = [
     isFocus && data.rating && element("strong", "", "widest gap"),
     data.correct[index] && element("strong", "", "correct"),
-    run.score && element("span", "score", "score " + run.score[index].toFixed(4)),
+    run.score && element("span", "score", "score " + (isEmpty ? "–" : run.score[index].toFixed(4))),
+    isEmpty && element("span", "", "nothing to score"),
     run.terms && terms(run.terms, index),
     data.rating && element("span", "", "rating " + Number(data.rating[index].toFixed(2))),
     data.chosen && element("span", "", "people " + data.chosen[index].toFixed(2)),
@@ -63,25 +73,44 @@ function stimulus(run, index, isFocus, differs) {
   return element("div", isFocus ? "stimulus focus" : "stimulus", element("div", "facts", ...facts.filter(Boolean)), text);
 }
 
+const contextOf = (index) => data.contexts[data.context[index]];
+
+// The words of a passage are stimuli of their own, and are read as one text.
+function passage(run, members) {
+  const words = members.map((index) => tokenized(data.text[index], run.tokens?.[index] ?? []));
+  return element("div", "stimulus passage", ...words.flatMap((word) => [word, " "]));
+}
+
+function stimuli(run, members, focus) {
+  const shown = [...members];
+  const scoreOf = (index) => run.score[index] ?? 0;
+  if (data.sortByScore) {
+    const byQuestion = (a, b) => (data.isAsked ? data.context[a] - data.context[b] : 0);
+    shown.sort((a, b) => byQuestion(a, b) || data.counted[b] - data.counted[a] || scoreOf(b) - scoreOf(a));
+  }
+  const marks = new Map();
+  for (const alike of new Set(members.map((index) => data.alike[index]))) {
+    const rivals = members.filter((index) => data.alike[index] === alike);
+    const texts = data.isAsked ? [] : rivals.map((index) => data.text[index]);
+    marks.set(alike, { inTexts: differences(texts), inContexts: differences(rivals.map(contextOf)) });
+  }
+  return shown.flatMap((index, position) => {
+    const { inTexts, inContexts } = marks.get(data.alike[index]);
+    const own = stimulus(run, index, index === focus, inTexts.get(data.text[index]));
+    const context = contextOf(index);
+    if (!context || (position && context === contextOf(shown[position - 1]))) return [own];
+    const characters = Array.from(context);
+    return [element("div", "context", ...marked(characters, inContexts.get(context), 0, characters.length)), own];
+  });
+}
+
 function item(run, [number, summary, focus], position) {
   const [name, members] = data.items[number];
-  const snippet = element("span", "snippet", data.text[focus ?? members[0]]);
+  data.preview ??= previewer(data);
+  const preview = data.isRunningText ? members.map((index) => data.text[index]).join(" ") : data.preview(focus ?? members[0]);
+  const snippet = element("span", "snippet", preview);
   const box = element("details", "", element("summary", "", element("strong", "", "Item " + name), ". " + summary, snippet));
-  const shown = [...members];
-  if (data.sortByScore) shown.sort((a, b) => data.counted[b] - data.counted[a] || run.score[b] - run.score[a]);
-  const inTexts = differences(members.map((index) => data.text[index]));
-  const contextOf = (index) => data.contexts[data.context[index]].join("\n");
-  const inContexts = differences(members.map(contextOf));
-  let context;
-  for (const index of shown) {
-    if (context !== data.context[index]) {
-      context = data.context[index];
-      const characters = Array.from(contextOf(index));
-      const turns = marked(characters, inContexts.get(contextOf(index)), 0, characters.length);
-      if (turns.length) box.append(element("div", "context", ...turns));
-    }
-    box.append(stimulus(run, index, index === focus, inTexts.get(data.text[index])));
-  }
+  box.append(...(data.isRunningText ? [passage(run, members)] : stimuli(run, members, focus)));
   box.open = position === 0;
   return box;
 }
@@ -94,12 +123,13 @@ function showPage(wanted) {
   const first = page * PAGE_SIZE;
   const shown = matches.slice(first, first + PAGE_SIZE);
   byId("list").replaceChildren(...shown.map((found, position) => item(currentRun(), found, position)));
-  byId("status").textContent = shown.length
-    ? `Items ${first + 1} to ${first + shown.length} of ${matches.length}`
-    : "No item matches.";
-  // A button that is really disabled would drop the keyboard's focus.
-  byId("previous").ariaDisabled = page === 0;
-  byId("next").ariaDisabled = page === last;
+  const status = shown.length ? `Items ${first + 1} to ${first + shown.length} of ${matches.length}` : "No item matches.";
+  for (const line of document.querySelectorAll(".pager span")) line.textContent = status;
+  for (const button of document.querySelectorAll(".pager button")) {
+    // A button that is really disabled would drop the keyboard's focus.
+    button.ariaDisabled = page === (button.dataset.step < 0 ? 0 : last);
+  }
+  byId("lower-pager").hidden = last === 0;
 }
 
 // Case, spacing and the shape of quotation marks do not count in a search.
@@ -119,11 +149,12 @@ function showItems(wantedPage) {
   };
   const mentions = ([number]) => {
     const [name, members] = data.items[number];
-    return holds(name) || members.some((i) => holds(data.text[i]) || data.contexts[data.context[i]].some(holds));
+    return holds(name) || members.some((i) => holds(data.text[i]) || holds(contextOf(i)));
   };
   const ordered = orders[byId("order").value]();
   matches = [...ordered.filter(isNamed), ...ordered.filter((found) => !isNamed(found) && mentions(found))];
-  byId("rule").textContent = (byId("order").value === "worst" ? run.rule + " " : "") + run.scoring;
+  const sentences = [byId("order").value === "worst" && run.rule, run.scoring, data.explanation];
+  byId("rule").textContent = sentences.filter(Boolean).join(" ");
   byId("key").hidden = !run.tokens;
   showPage(wantedPage);
 }
@@ -143,7 +174,7 @@ async function showAddress() {
   const address = location.search;
   const state = new URLSearchParams(address);
   shownAddress = address;
-  choose(byId("task"), (option) => option.text === state.get("task"));
+  choose(byId("task"), (option) => option.dataset.name === state.get("task"));
   choose(byId("order"), (option) => option.value === state.get("order"));
   const search = state.get("search") ?? "";
   if (byId("search").value !== search) byId("search").value = search;
@@ -157,7 +188,7 @@ async function showAddress() {
   byId("list").ariaBusy = false;
 }
 
-const taskName = (number) => [...byId("task").options].find((option) => option.value === number).text;
+const taskName = (number) => [...byId("task").options].find((option) => option.value === number).dataset.name;
 
 byId("task").addEventListener("change", () => {
   remember("pushState", { task: taskName(byId("task").value), page: "" });
@@ -170,9 +201,14 @@ for (const id of ["model", "order", "search"]) {
     showAddress();
   });
 }
-for (const [id, step] of [["previous", -1], ["next", 1]]) {
-  byId(id).addEventListener("click", () => {
-    showPage(page + step);
+for (const button of document.querySelectorAll(".pager button")) {
+  button.addEventListener("click", () => {
+    if (button.ariaDisabled === "true") return;
+    showPage(page + Number(button.dataset.step));
+    if (byId("lower-pager").contains(button)) {
+      byId("upper-pager").scrollIntoView();
+      byId("list").querySelector("summary").focus({ preventScroll: true });
+    }
     remember("replaceState", { page: page && page + 1 });
     shownAddress = location.search;
   });

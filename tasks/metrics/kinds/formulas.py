@@ -45,6 +45,15 @@ class OfConditions(ItemMean):
     def formula_text(self) -> str:
         return str(getattr(self.spec, self.key))
 
+    @property
+    def compared_factors(self) -> list[str]:
+        """Those in which the conditions of the formula differ."""
+        known = {levels for stimulus in self.whole.stimuli for levels in self._names(stimulus)}
+        named = [levels for levels in known if ".".join(levels) in self.formula.conditions]
+        # A sum of regions has one level fewer.
+        columns = zip(self._kept, *named, strict=False)
+        return [self.factors[position] for position, *levels in columns if len(set(levels)) > 1]
+
     def prepare(self) -> None:
         averaged = [name_key(factor) for factor in self.spec.average_over]
         for factor in averaged:
