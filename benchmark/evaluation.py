@@ -51,7 +51,7 @@ def load(model: Any, tokenizer: Any = None, **options: Any) -> CachedModel:
 
     Args:
         model: As for `evaluate`. A transformers model is copied, so that training it further changes no score.
-        tokenizer: The tokenizer of a transformers model.
+        tokenizer: As for `evaluate`.
         **options: As for `evaluate`. They hold for every later call.
     """
     if tokenizer is not None:
@@ -78,7 +78,7 @@ def evaluate(
     Args:
         model: A Hub id, `id@revision`, a folder, a loaded transformers model, an adapter of your own, or what `load`
             returned.
-        tokenizer: The tokenizer of a loaded model. Leave it out for any other.
+        tokenizer: The tokenizer of a loaded model, or the folder or Hub id of one for a checkpoint that has none.
         tasks: Names of built-in tasks and paths of task files, as a list or joined by commas.
         suite: A built-in suite's name or a suite file. With no `tasks` and no `suite`, the standard suite runs.
         limit: Score only a seeded sample of so many items of each task.

@@ -28,7 +28,9 @@ class RunContent(BaseModel):
 
 def scoring_setup(model: CachedModel) -> str:
     """What decides a model's scores beyond rounding, and is known without loading it."""
-    return repr((model.checkpoint.id, model.identity, replace(model.options, device="auto", device_map=None)))
+    # The identity has a tokenizer's contents, so its name is of no account.
+    options = replace(model.options, device="auto", device_map=None, tokenizer=None)
+    return repr((model.checkpoint.id, model.identity, options))
 
 
 def run_key(selection: Selection, model: CachedModel) -> str:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,16 @@ ADAPTER_CONFIG = "adapter_config.json"
 MODULE_LIST = "modules.json"
 TRAINING_RECORD = "training.json"
 _CONFIGS = ("config.json", ADAPTER_CONFIG)
-_DECISIVE_SUFFIXES = {".safetensors", ".bin", ".json", ".txt", ".model", ".codes", ".jinja", ".py"}
+TOKENIZER_FILES = (
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "vocab.json",
+    "vocab.txt",
+    "tokenizer.model",
+    "spiece.model",
+)
+_WEIGHT_SUFFIXES = (".safetensors", ".bin")
+_DECISIVE_SUFFIXES = {*_WEIGHT_SUFFIXES, ".json", ".txt", ".model", ".codes", ".jinja", ".py"}
 _NOT_THE_MODEL = re.compile(r"trainer_state\.json|(training_args|optimizer|scheduler)\.bin|(result|\w+_results)\.json")
 
 Stamp = tuple[tuple[object, ...], ...]
@@ -33,11 +43,13 @@ class Checkpoint:
     """The record that `rejoinder train` left with it."""
     stamp: Stamp = field(default=(), compare=False, repr=False)
     """The state of a folder's files just before they were hashed."""
+    tokenizer: "Checkpoint | None" = None
+    """Where the tokenizer is, if the user named one."""
 
     @property
     def fingerprint(self) -> str:
         own = self.weights_hash or f"{self.id}@{self.commit}"
-        return f"{own}+{self.base.fingerprint}" if self.base else own
+        return "+".join([own, *(part.fingerprint for part in (self.base, self.tokenizer) if part)])
 
 
 def local_path(name: str) -> Path:
@@ -51,7 +63,7 @@ def find_checkpoint(name: str) -> Checkpoint:
         if folder.exists() or name.startswith((".", "/", "~")):
             raise ModelError(f"'{name}' is not a folder. Give the folder that holds config.json, or a Hub id.")
         repository, _, revision = name.partition("@")
-        config = _hub_config(repository, revision or None)
+        config = _first_on_hub(repository, revision or None, _CONFIGS)
         commit = config.parent.name
         config = checkpoint_file(Checkpoint(repository, commit), ADAPTER_CONFIG, if_at_hand=True) or config
         return Checkpoint(repository, commit=commit, base=_base(config), training=_training(config, repository, commit))
@@ -69,11 +81,22 @@ def find_checkpoint(name: str) -> Checkpoint:
     raise ModelError(f"The folder '{name}' has no config.json. {hint}")
 
 
-def _hub_config(repository: str, revision: str | None) -> Path:
+def find_tokenizer(name: str) -> Checkpoint:
+    """`name` is as for `find_checkpoint`. A folder's hash leaves out any weights that it also holds."""
+    folder = local_path(name)
+    if folder.is_dir():
+        return Checkpoint(str(folder), weights_hash=folder_hash(folder, with_weights=False))
+    if folder.exists() or name.startswith((".", "/", "~")):
+        raise ModelError(f"'{name}' is not a folder. Give the folder that holds the tokenizer's files, or a Hub id.")
+    repository, _, revision = name.partition("@")
+    return Checkpoint(repository, commit=_first_on_hub(repository, revision or None, TOKENIZER_FILES).parent.name)
+
+
+def _first_on_hub(repository: str, revision: str | None, files: Sequence[str]) -> Path:
     from huggingface_hub import hf_hub_download
 
     failures = []
-    for file in _CONFIGS:
+    for file in files:
         try:
             return Path(hf_hub_download(repository, file, revision=revision))
         except Exception as error:  # The client raises its own errors and those of its HTTP library.
@@ -137,12 +160,13 @@ def checkpoint_file(checkpoint: Checkpoint, name: str, *, if_at_hand: bool = Fal
         return None
 
 
-def folder_hash(folder: Path) -> str:
+def folder_hash(folder: Path, *, with_weights: bool = True) -> str:
     digest = hashlib.sha256()
     try:
         for path in _decisive_files(folder):
-            with path.open("rb") as file:
-                digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
+            if with_weights or path.suffix not in _WEIGHT_SUFFIXES:
+                with path.open("rb") as file:
+                    digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
     except FileNotFoundError:
         raise changed_error(folder) from None
     return digest.hexdigest()

@@ -25,6 +25,7 @@ class Options:
     device: str = _option("auto", "cpu, cuda, cuda:1, mps, or auto for the best there is.")
     dtype: str = _option("float32", "float32, bfloat16 or float16. Half precision can flip close decisions.")
     kind: str | None = _option(None, "Score the model as this kind, whatever its checkpoint says (docs/models.md).")
+    tokenizer: str | None = _option(None, "A folder or Hub id, for a checkpoint saved without a tokenizer.", "NAME")
     pll: str | None = _option(
         None, "Masked models' pseudo-log-likelihood: original, as tasks have, or within_word_l2r, as words have."
     )

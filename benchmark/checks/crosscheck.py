@@ -50,7 +50,7 @@ def crosscheck(model: str, items: int, options: Options) -> Crosscheck:
     try:
         device = description.device if options.device == "auto" else options.device
         second = plain_model(scorer.checkpoint, description.kind, options).to(device)
-        route = PlainRoute(second, plain_tokenizer(scorer.checkpoint, options))
+        route = PlainRoute(second, plain_tokenizer(scorer.checkpoint.tokenizer or scorer.checkpoint, options))
         comparisons = _comparisons(route, description, groups, scores)
     except Exception as error:  # Whatever stops the other route, the user needs to hear that it was not ours.
         raise ModelError(

@@ -1,5 +1,6 @@
 """Load the model that a verified result names, to score some of its stimuli again."""
 
+import re
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -45,6 +46,7 @@ def _loaded(model: ModelRecord, folder: Path | None, kind: str | None) -> Cached
         pll=model.options.get("pll", "original"),
         chat=_chat_of(model),
         trust_remote_code=False,
+        tokenizer=_hub_tokenizer(model),
         start_token=model.options.get("start_token"),
         system=model.options.get("system"),
     )
@@ -64,6 +66,19 @@ def _chat_of(model: ModelRecord) -> bool | None:
     if model.options.get("format") == "chat":
         return True
     return False if "prompts" in model.options else None
+
+
+def _hub_tokenizer(model: ModelRecord) -> str | None:
+    pinned = model.options.get("tokenizer")
+    if pinned is None:
+        return None
+    on_hub = re.fullmatch(r"(\w[\w./-]*)@[0-9a-f]{40}", pinned)
+    if not on_hub or Path(on_hub[1]).exists() or Path(pinned).exists():
+        raise ResultError(
+            "The result's tokenizer is a local folder, or would be taken for one here, so it cannot be rescored. "
+            "Save the tokenizer with the weights, and run the model again."
+        )
+    return pinned
 
 
 def _check_checkpoint(model: ModelRecord, checkpoint: Checkpoint, *, on_hub: bool) -> None:

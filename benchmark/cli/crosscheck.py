@@ -14,7 +14,7 @@ app = typer.Typer()
 
 
 @app.command()
-@options.with_model_options(only=("device", "kind", "pll", "chat", "trust_remote_code"))
+@options.with_model_options(only=("device", "kind", "tokenizer", "pll", "chat", "trust_remote_code"))
 def crosscheck(
     model: options.Model,
     items: Annotated[int, Option(min=1, help="How many items to compare, at about four texts of each sort.")] = 5,

@@ -78,7 +78,10 @@ class CachedModel:
             adapter = self._found.load()
         said = [str(warning.message) for warning in caught if not issubclass(warning.category, _NOT_OF_SCORES)]
         said += adapter.description.warnings
-        self.description = replace(adapter.description, warnings=list(dict.fromkeys(said)))
+        options = dict(adapter.description.options)
+        if self.checkpoint.tokenizer:
+            options["tokenizer"] = self.checkpoint.tokenizer.fingerprint
+        self.description = replace(adapter.description, options=options, warnings=list(dict.fromkeys(said)))
         self._descriptions.write({self._setting: asdict(self.description)})
         self._warn(self.description)
         return adapter
@@ -153,6 +156,8 @@ class CachedModel:
 
 def model_for(model: Any, tokenizer: Any, options: Mapping[str, Any], *, cache: bool) -> CachedModel:
     """From the arguments of a public function, where `model` may come from `load`."""
+    if isinstance(tokenizer, str | os.PathLike):
+        tokenizer, options = None, {**options, "tokenizer": str(tokenizer)}
     if not isinstance(model, CachedModel):
         return CachedModel(model, tokenizer, Options(**options), cache=cache)
     if tokenizer is not None or replace(model.options, **options) != model.options:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from rejoinder.model_adapters import Description, ModelError, Request, Score, first_line, local_path
+from rejoinder.model_adapters import Checkpoint, Description, ModelError, Request, Score, first_line, local_path
 from rejoinder.tasks import shuffled
 
 from ..engine.cached_model import CachedModel
@@ -39,6 +39,9 @@ class OnRay:
             return
         if self.gpus == 0 and sweep.options.device == "auto" and not sweep.options.device_map:
             sweep = replace(sweep, options=replace(sweep.options, device="cpu"))  # A Mac's GPU cannot be hidden.
+        tokenizer = models[0][1].checkpoint.tokenizer
+        if tokenizer:
+            sweep = replace(sweep, options=replace(sweep.options, tokenizer=_pinned(tokenizer.id, tokenizer)))
         ray = self._connect()
         try:
             resources, workers = self._resources(ray.cluster_resources(), sweep.options.device)
@@ -50,7 +53,9 @@ class OnRay:
             say(f"Workers: {workers}. Models: {len(models)}{split}.")
             shared, running = ray.put(sweep), {}
             for model, cached in models:
-                job = _Job(_pinned(model, cached), cached.identity, resources["num_cpus"], resources["num_gpus"])
+                job = _Job(
+                    _pinned(model, cached.checkpoint), cached.identity, resources["num_cpus"], resources["num_gpus"]
+                )
                 scored = [score_part.remote(shared, job, part, parts) for part in range(parts)] if parts > 1 else []
                 running[evaluate.remote(shared, job, *scored)] = model
             while running:
@@ -114,10 +119,10 @@ class _Job(NamedTuple):
         return cached
 
 
-def _pinned(model: str, cached: CachedModel) -> str:
+def _pinned(model: str, checkpoint: Checkpoint) -> str:
     """A name that means the same on every worker."""
-    if cached.checkpoint.commit:
-        return f"{cached.checkpoint.id}@{cached.checkpoint.commit}"
+    if checkpoint.commit:
+        return f"{checkpoint.id}@{checkpoint.commit}"
     folder = local_path(model)
     return str(folder.resolve()) if folder.is_dir() else model
 

@@ -1,10 +1,11 @@
 """Hugging Face models, stored or in memory. torch is imported only once a model is needed."""
 
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from typing import Any
 
-from ..checkpoint import Checkpoint, find_checkpoint
+from ..checkpoint import Checkpoint, find_checkpoint, find_tokenizer
 from ..custom import CustomAdapter
 from ..interface import Adapter
 from ..options import Options
@@ -18,6 +19,8 @@ def find_stored_model(model: Any, tokenizer: Any, options: Options) -> FoundMode
     if tokenizer is not None or not isinstance(model, str | PathLike):
         return None
     checkpoint = find_checkpoint(str(model))
+    if options.tokenizer is not None:
+        checkpoint = replace(checkpoint, tokenizer=find_tokenizer(options.tokenizer))
     load = partial(load_adapter, checkpoint, options)
     return FoundModel(checkpoint, load, _LIBRARIES, is_cacheable=True, is_slow_to_load=True)
 

@@ -21,7 +21,7 @@ from .device import find_device
 from .fit import check_quantization
 from .kinds import kind_of_model
 from .sentence_folder import check_cross_encoder, embedding_settings
-from .tokenizer import warn_if_foreign, warn_if_rebuilt
+from .tokenizer import refuse_if_foreign, warn_if_foreign, warn_if_rebuilt
 from .weights import read_model, without_peft_wrapper
 
 
@@ -45,7 +45,8 @@ def _load(checkpoint: Checkpoint, options: Options, *, may_narrow: bool) -> Adap
         if not options.device_map:
             model.to(device)
         watch.protect(model)
-        warn_if_foreign(checkpoint.id, model, tokenizer, kind)
+        check_tokenizer = refuse_if_foreign if checkpoint.tokenizer else warn_if_foreign
+        check_tokenizer(checkpoint.id, model, tokenizer, kind)
         if marked_as(model.config) == "pair" and options.kind != "embedding":
             return _trained_pair_scorer(checkpoint, model, tokenizer, options)
         if kind == "cross_encoder":

@@ -9,11 +9,11 @@ from huggingface_hub import try_to_load_from_cache
 from huggingface_hub.errors import HFValidationError
 from tokenizers import Tokenizer
 
-from ...checkpoint import Checkpoint, checkpoint_file
+from ...checkpoint import TOKENIZER_FILES, Checkpoint, changed_error, checkpoint_file, find_tokenizer
+from ...interface import ModelError
 from ...options import Options
 
 _SAVED = "tokenizer.json"
-_ANY_OF = (_SAVED, "tokenizer_config.json", "vocab.json", "vocab.txt", "tokenizer.model", "spiece.model")
 # Each shows one way in which two pipelines over one vocabulary can differ.
 _PROBES = (
     "The Dog didn't bark, I'M told.",
@@ -28,8 +28,28 @@ _MOST_PADDING_ROWS = 128
 
 
 def read_tokenizer(checkpoint: Checkpoint, options: Options, *, as_saved: bool) -> Any:
+    """The one that the user named, or else the checkpoint's own, or None."""
+    own, source = _read(checkpoint, options, as_saved=as_saved), checkpoint.tokenizer
+    if source is None:
+        return own
+    named = _read(source, options, as_saved=as_saved)
+    if named is None:
+        raise ModelError(f"'{source.id}' holds no tokenizer. Give --tokenizer a folder or a Hub id that has one.")
+    if source.weights_hash and find_tokenizer(source.id) != source:
+        raise changed_error(Path(source.id))
+    if own is not None:
+        own_tokens = {id_: token for token, id_ in own.get_vocab().items()}
+        if any(own_tokens.get(id_, token) != token for token, id_ in named.get_vocab().items()):
+            raise ModelError(
+                f"'{checkpoint.id}' has a tokenizer of its own, with other tokens than '{source.id}'. "
+                "Leave out --tokenizer."
+            )
+    return named
+
+
+def _read(checkpoint: Checkpoint, options: Options, *, as_saved: bool) -> Any:
     """None if the checkpoint has none: transformers would make an empty one from the config."""
-    if not any(checkpoint_file(checkpoint, name, if_at_hand=True) for name in _ANY_OF):
+    if not any(checkpoint_file(checkpoint, name, if_at_hand=True) for name in TOKENIZER_FILES):
         return None
     tokenizer = transformers.AutoTokenizer.from_pretrained(
         checkpoint.id, revision=checkpoint.commit, trust_remote_code=options.trust_remote_code
@@ -102,6 +122,16 @@ def _warn_if_rebuilt(tokenizer: Any, file: Path, way_out: str) -> None:
                 stacklevel=2,
             )
             return
+
+
+def refuse_if_foreign(name: str, model: Any, tokenizer: Any, kind: str) -> None:
+    """For one that the user named, since nothing else ties it to the model."""
+    sign = _sign_of_another_model(model, tokenizer, kind)
+    if sign:
+        raise ModelError(
+            f"The tokenizer '{tokenizer.name_or_path}' does not fit '{name}': {sign}. If the model was trained with it "
+            "all the same, save it into the model's folder, and leave out --tokenizer."
+        )
 
 
 def warn_if_foreign(name: str, model: Any, tokenizer: Any, kind: str) -> None:

@@ -28,7 +28,8 @@ def read_model(checkpoint: Checkpoint, options: Options, *, may_narrow: bool) ->
     if checkpoint.base:
         if not options.kind and makes_embeddings(checkpoint):
             options = replace(options, kind="embedding")
-        model, tokenizer, kind = read_model(checkpoint.base, options, may_narrow=may_narrow)
+        base = replace(checkpoint.base, tokenizer=checkpoint.tokenizer)
+        model, tokenizer, kind = read_model(base, options, may_narrow=may_narrow)
         tokenizer = _tokenizer(checkpoint, options, kind) or tokenizer
         return _with_peft(model, len(tokenizer), checkpoint), tokenizer, kind
     config = transformers.AutoConfig.from_pretrained(
@@ -41,7 +42,9 @@ def read_model(checkpoint: Checkpoint, options: Options, *, may_narrow: bool) ->
     model = _network(checkpoint, config, kind, options, may_narrow=may_narrow)
     tokenizer = _tokenizer(checkpoint, options, kind)
     if tokenizer is None:
-        raise ModelError(f"'{checkpoint.id}' has no tokenizer. Add it with tokenizer.save_pretrained(FOLDER).")
+        raise ModelError(
+            f"'{checkpoint.id}' has no tokenizer. Name the one that it was trained with: --tokenizer FOLDER_OR_HUB_ID."
+        )
     return model, tokenizer, kind
 
 
