@@ -1,5 +1,6 @@
 """The overall score and the order. Each entry's figures follow from its own scores, so a new one moves no other."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from rejoinder.tasks import Task, overall_estimate, overall_terms
 
 from ..comparison.overall import spread_of_sum
-from ..comparison.paired import ALPHA, Jackknife, holm, p_values
+from ..comparison.paired import ALPHA, Jackknife, holm, jackknife, p_values
 from ..editions import Edition
 from ..runs.result import Estimate
 from .folder import Refused, edition_of, editions_of, verdicts_on
@@ -77,7 +78,8 @@ def _ranked(edition: Edition, checked: list[Verified | Refused]) -> Standings:
             if not why_unranked(entry, edition, needed):
                 terms = overall_terms(weights, specs, entry.headlines)
                 overall[slug] = Estimate(**overall_estimate(terms))
-                spreads[slug] = spread_of_sum(terms, entry.spreads)
+                own = {name: entry.spreads.get(name) or jackknife(entry.headlines[name]) for name in weights}
+                spreads[slug] = spread_of_sum(terms, own)
         # Not corrected for the number of pairs, or a new entry would change what is said of two others.
         places = _places(spreads, p_values(list(spreads.values())))
         return Ranking({slug: overall[slug] for slug in places}, places)
@@ -105,11 +107,12 @@ def why_unranked(entry: Verified, edition: Edition, needed: Collection[str]) -> 
         return f"this kind of model cannot do {', '.join(impossible)}"
     if missing:
         return f"it was not run on {', '.join(missing)}"
-    unusable = [name for name in needed if name in edition.weights and not entry.counts_on(name)]
-    outside = [name for name in unusable if entry.figures[name].is_mostly_outside]
-    if outside:
+    weighted = [name for name in needed if name in edition.weights]
+    outside = [name for name in weighted if entry.figures[name].is_mostly_outside]
+    if outside and edition.stated.needs_fitting_answers:
         return f"over half of its answer went to no option on {', '.join(outside)}"
-    return f"its headline is undefined on {', '.join(unusable)}" if unusable else None
+    undefined = [name for name in weighted if not math.isfinite(entry.headlines[name].value)]
+    return f"its headline is undefined on {', '.join(undefined)}" if undefined else None
 
 
 def task_places(entries: Sequence[Verified]) -> dict[str, dict[str, Place]]:

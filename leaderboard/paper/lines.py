@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 from statistics import fmean, stdev
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rejoinder.tasks import (
     ScoredTask,
@@ -52,7 +52,7 @@ class ResultLine(NamedTuple):
         found = [self.by_run[label] for label in labels]
         if len(found) == 1:
             return found[0]
-        counts = {"n": min(each.n for each in found), "ties": sum(each.ties for each in found)}
+        counts: dict[str, Any] = {"n": min(each.n for each in found), "ties": sum(each.ties for each in found)}
         values = [each.value for each in found if each.value is not None]
         if len(values) < len(found) or not all(section.task for section in self.sections):
             return Estimate(value=fmean(values) if len(values) == len(found) else None, ci=None, **counts)
