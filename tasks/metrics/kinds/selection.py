@@ -31,7 +31,8 @@ class _OfCandidates(Metric):
     def blind_baseline(self) -> float | None:
         # A score that subtracts the same with no context cancels any taste for a response.
         is_immune = any(measure.compares for measure in self.measures_read())
-        if not self.task.response or self.spec.blind or self.is_baseline or is_immune:
+        is_blind = self.is_baseline or self.spec.measure == "wrong_context"
+        if not self.task.response or self.spec.blind or is_blind or is_immune:
             return None
         whole = self.whole
         draws_negatives = self.task.negatives and self.task.negatives.sample
