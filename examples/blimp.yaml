@@ -8,7 +8,6 @@ conditions:
   sentence:
     good: '{{sentence_good}}'
     bad: '{{sentence_bad}}'
-start_token: auto
 score: sentence_total
 metrics:
   # `linguistics_term` is the phenomenon, and `UID` the paradigm.

@@ -7,7 +7,6 @@ conditions:
   sentence:
     good: '{{sentence_good}}'
     bad: '{{sentence_bad}}'
-start_token: auto
 score: sentence_total
 metrics:
   accuracy: {holds: good > bad, by: UID, chance: 0.5, headline: true}

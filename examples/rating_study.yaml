@@ -10,10 +10,11 @@ conditions:
 context: '{{question}}'
 response: '{{reply}}'
 ratings: {columns: made_up_rating, rater: placeholder_rater, scale: [1, 5]}
-start_token: auto
-score: relative
+speakers: [A, B]
+score: fit
 metrics:
-  placeholder_alignment: {compute: spearman, chance: 0, headline: true}
+  placeholder_alignment: {compute: spearman, chance: 0, blind: placeholder_blind, headline: true}
+  placeholder_blind: {compute: spearman, measure: wrong_context, chance: 0}
   placeholder_ceiling: {compute: ceiling}
   placeholder_length_baseline: {compute: spearman, measure: length}
   indirect_over_unrelated: {holds: indirect > unrelated, chance: 0.5}

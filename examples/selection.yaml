@@ -7,7 +7,7 @@ context: ['{{turn1}}', '{{turn2}}']
 response: '{{reply}}'
 negatives:
   given: ['{{wrong1}}', '{{wrong2}}']
-start_token: auto
+speakers: [A, B]
 score: relative_total
 metrics:
   accuracy: {top: 1, by: act, chance: 1/3, headline: true}

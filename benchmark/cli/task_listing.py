@@ -53,6 +53,7 @@ def _task_fields(spec: TaskSpec) -> Iterator[tuple[str, str]]:
     yield "Text", spec.text or ""
     yield "Context", "\n".join(spec.context or ())
     yield "Response", spec.response or ""
+    yield "Speakers", ", ".join(spec.speakers)
     factors = (f"{name}: {v if isinstance(v, str) else ', '.join(v)}" for name, v in spec.conditions.items())
     yield "Conditions", "\n".join(factors)
     yield "Score", "\n".join(f"{kind}: {how.measure or f'slot {_listed(how.slot)}'}" for kind, how in spec.score or ())

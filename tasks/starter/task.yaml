@@ -16,10 +16,10 @@ conditions:
     time: '{{time}}'
     place: '{{place}}'
 
-# The response's total surprisal, negated, so that higher means more expected.
-score: total
-# A causal model reads its own start-of-text token first.
-start_token: auto
+# Each turn is written after its speaker's label, so that the model knows that this is a dialogue.
+speakers: [A, B]
+# How much likelier the question makes the answer. Higher means more expected.
+score: fit
 
 metrics:
   interaction:

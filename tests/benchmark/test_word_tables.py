@@ -88,7 +88,8 @@ def test_whatever_a_task_reads_comes_back_with_its_own_columns(tmp_path, source)
     file.write_bytes(content.encode() if isinstance(content, str) else content)
     rows = scored(source)
     assert [row.pop("surprisal") for row in rows] == expected("Owls hunt.", "NA digs.")
-    assert [list(row.items()) for row in rows] == [list(zip(HEADER, row, strict=True)) for row in ROWS]
+    assert {list(row)[-1] for row in rows} == {"surprisal_method"}
+    assert [list(row.items())[:-1] for row in rows] == [list(zip(HEADER, row, strict=True)) for row in ROWS]
 
 
 def test_a_folder_of_tables(cli, tmp_path, monkeypatch):
@@ -101,7 +102,7 @@ def test_a_folder_of_tables(cli, tmp_path, monkeypatch):
     monkeypatch.setattr("rejoinder.word_surprisal.model_for", lambda *_, **__: rejoinder.load(ByCharacter("cli")))
     command = ["score", "any", "--table", "texts", "--word", "word", "--group", "source_file"]
     header, *found = csv.reader(io.StringIO(cli(*command).out))
-    assert (header, found[2][:3]) == (["source_file", "word", "rt", "surprisal"], ["b.tsv", "Moles", "3"])
+    assert (header[:-1], found[2][:3]) == (["source_file", "word", "rt", "surprisal"], ["b.tsv", "Moles", "3"])
     assert "is an input" in cli(*command, "--out", "texts/a.csv").err
 
 

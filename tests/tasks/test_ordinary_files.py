@@ -235,7 +235,8 @@ def test_a_lack_of_memory_is_named(load, monkeypatch):
 
 @pytest.mark.parametrize(("bad", "doubts"), [("猫が魚に食べた。", 0), ("犬が魚を食べた。", 1)])
 def test_the_first_word_of_a_script_without_spaces(load, bad, doubts):
-    assert len(lint(load(f"data: s.csv\n{PAIRS}", {"s.csv": f"good,bad\n猫が魚を食べた。,{bad}\n"}))) == doubts
+    task = f"data: s.csv\nstart_token: if_needed\n{PAIRS}"
+    assert len(lint(load(task, {"s.csv": f"good,bad\n猫が魚を食べた。,{bad}\n"}))) == doubts
 
 
 def test_the_word_mean_and_a_row_of_means(load):
