@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from difflib import get_close_matches
 
+from rejoinder.model_adapters import stretches_of
+
 from .abilities import CAUSAL
 from .metrics.kinds.answers import Accuracy
 from .metrics.kinds.formulas import OfConditions
@@ -19,9 +21,6 @@ from .stimuli.template import SINGLE_BRACES
 from .task import Task
 
 _CHANCE_TOLERANCE = 0.005
-# Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han put no spaces between words, so only a character is sure to be one.
-_UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
 _TOKEN_CHANGERS = {
     "curly quotes or apostrophes, which are other tokens than straight ones": "[\u2018\u2019\u201c\u201d]",
     "a non-breaking or other unusual space": r"[^\S \n]",
@@ -120,7 +119,8 @@ def _first_words(task: Task) -> Iterator[str]:
         first: dict[str, str] = {}
         differing = []
         for stimulus in task.stimuli:
-            word = _WORD.findall(stimulus.text)[0]
+            start, end = next(stretches_of(stimulus.text))
+            word = stimulus.text[start:end]
             first_word = first.setdefault(stimulus.item, word)
             if word != first_word:
                 differing.append(stimulus.item)
