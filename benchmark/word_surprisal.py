@@ -35,6 +35,7 @@ def surprisal(
     word_boundary: bool | None = None,
     bits: bool = False,
     entropy: bool = False,
+    top: int = 0,
     **options: Any,
 ) -> list[dict[str, Any]]:
     """Give the surprisal of each word or token of your own text, which may be of any length.
@@ -46,8 +47,8 @@ def surprisal(
         per: `word` or `token`. A word is what stands between spaces.
             Words that share a token share a row, and in a script without spaces each token has a row.
         dialogue: Whether each text is also a reply to the texts before it.
-        tokenizer: The tokenizer of a loaded model.
-        window, stride, word_boundary, bits, entropy: As for `table_surprisal`.
+        tokenizer: As for `evaluate`.
+        window, stride, word_boundary, bits, entropy, top: As for `table_surprisal`.
         **options: As for `evaluate`.
 
     Returns:
@@ -63,7 +64,7 @@ def surprisal(
     for index, own in enumerate(texts):
         has_words = per == "word" and not lacks_word_spaces(own)
         corrected = word_boundary if has_words else bool(word_boundary)
-        reading = Reading(window, stride, corrected, entropy, as_reply=True, of_words=per == "word")
+        reading = Reading(window, stride, corrected, entropy, as_reply=True, of_words=per == "word", top=top)
         requests.append(Request(own, context=turns + texts[:index] if dialogue else turns, reading=reading))
     scores = _scores(model_for(model, tokenizer, options, cache=False), requests, lambda index: f"text {index + 1}")
     split = words_of if per == "word" else _tokens
@@ -71,7 +72,7 @@ def surprisal(
     for number, (request, score) in enumerate(zip(requests, scores, strict=True), 1):
         for position, (start, end, tokens) in enumerate(split(request.text, score.offsets), 1):
             row = {"text": number, "position": position, per: request.text[start:end], "start": start, "end": end}
-            rows.append(row | _measures(score, tokens, bits=bits, entropy=entropy))
+            rows.append(row | _measures(score, tokens, bits=bits, entropy=entropy, top=top))
     _warn(_text_flags(requests, scores))
     if per == "word":
         _warn(_word_flags(texts, [row["word"] for row in rows]))
@@ -91,6 +92,7 @@ def table_surprisal(
     word_boundary: bool | None = None,
     bits: bool = False,
     entropy: bool = False,
+    top: int = 0,
     progress: bool = False,
     tokenizer: Any = None,
     **options: Any,
@@ -112,8 +114,10 @@ def table_surprisal(
             default this correction is made wherever it is defined. False gives the plain sum of a word's tokens.
         bits: Whether to give bits in place of nats.
         entropy: Whether to add the `entropy` of the prediction of each word's first token.
+        top: If above 0, add the `rank` of each word's first token, and so many of the likeliest tokens in its place,
+            as `top_1`, `top_1_probability` and so on.
         progress: Whether to show progress on standard error.
-        tokenizer: The tokenizer of a loaded model.
+        tokenizer: As for `evaluate`.
         **options: As for `evaluate`.
 
     Returns:
@@ -124,7 +128,7 @@ def table_surprisal(
         raise TaskError("The word-boundary correction is for words with a space between them. Leave out the joiner.")
     groups = [group] if isinstance(group, str) else group
     given = word_table(table, [word, *groups, order])
-    for column in ("surprisal", "surprisal_method", "straddling_tokens", *(["entropy"] if entropy else [])):
+    for column in (*_measures(Score((), ()), (), bits=bits, entropy=entropy, top=top), "straddling_tokens"):
         if any(column in row for row in given.rows):
             raise TaskError(f"{given.name} has a column '{column}' already. Rename it, so that it is not replaced.")
     passages = given.passages(word, groups, order, joiner)
@@ -132,7 +136,7 @@ def table_surprisal(
     cached = model_for(model, tokenizer, options, cache=False)
     if cached.options.chat:
         raise ModelError("A table is read as running text, and not as a chat. Leave out --chat.")
-    reading = Reading(window, stride, word_boundary if joiner == " " else False, entropy, of_words=True)
+    reading = Reading(window, stride, word_boundary if joiner == " " else False, entropy, of_words=True, top=top)
     requests = [Request(passage.text, context=(), reading=reading, words=tuple(passage.spans)) for passage in passages]
     scores = _scores(
         cached, requests, lambda index: f"the text that begins at {given.place(passages[index].rows[0][0])}", progress
@@ -141,7 +145,7 @@ def table_surprisal(
     for passage, score in zip(passages, scores, strict=True):
         for indices, own in zip(passage.rows, word_scores(passage.spans, score), strict=True):
             for index in indices:
-                given.rows[index] |= _measures(own, range(len(own.logprobs)), bits=bits, entropy=entropy)
+                given.rows[index] |= _measures(own, range(len(own.logprobs)), bits=bits, entropy=entropy, top=top)
                 if own.straddling_tokens:
                     straddling[index] = own.straddling_tokens
     if straddling:
@@ -169,12 +173,17 @@ def _scores(
     return [scores[request] for request in requests]
 
 
-def _measures(score: Score, tokens: Sequence[int], *, bits: bool, entropy: bool) -> dict[str, Any]:
+def _measures(score: Score, tokens: Sequence[int], *, bits: bool, entropy: bool, top: int) -> dict[str, Any]:
     """Of the word that is made of these tokens."""
     unit = log(2) if bits else 1.0
-    measures = {"surprisal": -fsum(score.logprobs[token] for token in tokens) / unit if tokens else nan}
+    measures: dict[str, Any] = {"surprisal": -fsum(score.logprobs[token] for token in tokens) / unit if tokens else nan}
     if entropy:
         measures["entropy"] = score.entropies[tokens[0]] / unit if tokens else nan
+    if top:
+        prediction = score.predictions[tokens[0]] if tokens else None
+        measures["rank"], likeliest = prediction or (nan, [(None, nan)] * top)
+        for place, (token, probability) in enumerate(likeliest, 1):
+            measures |= {f"top_{place}": token, f"top_{place}_probability": probability}
     return measures | {"surprisal_method": score.method}
 
 

@@ -116,10 +116,10 @@ def require_finite(request: Request, values: Iterable[float]) -> None:
 def require_whole_texts(requests: Iterable[Request]) -> None:
     """For an adapter that reads a text in one piece, and sees no distribution behind its tokens."""
     readings = {request.reading for request in requests if request.reading}
-    if any(how.word_boundary or how.entropy or (how.window, how.stride) != (None, None) for how in readings):
+    if any(how.word_boundary or how.entropy or how.top or (how.window, how.stride) != (None, None) for how in readings):
         raise ModelError(
             "This model reads a text whole, and gives only the probability of each token. Leave out the window, the "
-            "stride, the word-boundary correction and entropy, or use a causal checkpoint."
+            "stride, the word-boundary correction, entropy and --top, or use a causal checkpoint."
         )
 
 

@@ -22,6 +22,8 @@ class Reading(NamedTuple):
     """True if a chat template or another dialogue format applies."""
     of_words: bool = False
     """True if a masked model is not to see the rest of a token's word, unless the user chose otherwise."""
+    top: int = 0
+    """How many of the likeliest tokens to give in each token's place."""
 
 
 class Request(NamedTuple):
@@ -54,6 +56,15 @@ class Request(NamedTuple):
         return AUTO_START if choice == START_IF_NEEDED and not self.is_sentence else choice
 
 
+class Prediction(NamedTuple):
+    """What the model expected in a token's place."""
+
+    rank: int
+    """1 for the likeliest token. Tokens that tie have the same."""
+    likeliest: list[tuple[str, float]]
+    """Tokens, with their probabilities."""
+
+
 class Score(NamedTuple):
     """Each scored token's natural log-probability, and its characters in the request's text."""
 
@@ -72,3 +83,5 @@ class Score(NamedTuple):
     """If they are wanted: a NumPy array with a row for each token."""
     method: str = TOKEN_SUM
     """Of running text: what the sum of a word's log-probabilities is. It may also name a masked model's variant."""
+    predictions: Sequence[Prediction | None] = ()
+    """If a `Reading` asks for its `top` tokens: one for each token, or None if nothing predicts it."""

@@ -75,7 +75,7 @@ def checks() -> list[Check]:
         for request in sentences[:4]
         for label in "12"
     ]
-    windows = Reading(64, 32, word_boundary=True, entropy=True)
+    windows = Reading(64, 32, word_boundary=True, entropy=True, top=2)
     story = [Request(" ".join(request.text for request in sentences[:6]), context=(), reading=windows)]
     return [
         Check("causal, packed", "llama", {}, sentences + responses),

@@ -42,6 +42,9 @@ def score(
     ] = None,
     bits: Annotated[bool, Option("--bits", help="Give bits in place of nats.")] = False,
     entropy: Annotated[bool, Option("--entropy", help="Add the next-token entropy just before each row.")] = False,
+    top: Annotated[
+        int | None, Option(min=1, metavar="K", help="Add each row's rank, and the K likeliest tokens in its place.")
+    ] = None,
     *,
     chosen: Options,
 ) -> None:
@@ -63,7 +66,7 @@ def score(
     given = word_table(table, [word, *(group or ()), order]) if table else None
     if out:
         check_table_path(out, Inputs(_files_read(model, file), given.tidy.hashes.values() if given else ()))
-    settings = asdict(chosen)
+    settings = asdict(chosen) | {"top": top or 0}
     settings |= {"window": window, "stride": stride, "word_boundary": word_boundary, "bits": bits, "entropy": entropy}
     if given and word:
         rows = table_surprisal(
@@ -75,7 +78,7 @@ def score(
     if out:
         write_csv(rows, out)
     else:
-        _print(rows, per, ["surprisal", "entropy"] if entropy else ["surprisal"])
+        _print(rows, per, ["surprisal", "entropy"] if entropy else ["surprisal"], top or 0)
 
 
 def _texts(texts: list[str] | None, file: Path | None) -> list[str]:
@@ -96,12 +99,17 @@ def _without_nan(row: dict[str, Any]) -> dict[str, Any]:
     return {column: None if isinstance(cell, float) and isnan(cell) else cell for column, cell in row.items()}
 
 
-def _print(rows: list[dict[str, Any]], per: str, measures: list[str]) -> None:
+def _print(rows: list[dict[str, Any]], per: str, measures: list[str], top: int) -> None:
     from tabulate import tabulate
 
-    cells = [(row["text"], row[per], *(f"{row[measure]:7.3f}" for measure in measures)) for row in rows]
-    alignment = ("right", "left", *("right" for _ in measures))
-    typer.echo(tabulate(cells, ("text", per, *measures), disable_numparse=True, colalign=alignment))
+    cells = [[row["text"], row[per], *(f"{row[measure]:7.3f}" for measure in measures)] for row in rows]
+    columns = {"text": "right", per: "left"} | dict.fromkeys(measures, "right")
+    if top:
+        columns |= {"rank": "right", "likeliest": "left"}
+        for own, row in zip(cells, rows, strict=True):
+            likeliest = [(row[f"top_{place}"], row[f"top_{place}_probability"]) for place in range(1, top + 1)]
+            own += [row["rank"], "  ".join(f"{token!r} {share:.3f}" for token, share in likeliest if token is not None)]
+    typer.echo(tabulate(cells, list(columns), disable_numparse=True, colalign=list(columns.values())))
     methods = dict.fromkeys(row["surprisal_method"] for row in rows)
     typer.echo(f"Method: {', '.join(methods)} (docs/words.md).", err=True)
 

@@ -118,6 +118,7 @@ def word_scores(words: Sequence[Span], score: Score) -> list[Score]:
                 unknown_tokens=0 if scores else score.unknown_tokens,
                 straddling_tokens=straddling,
                 entropies=[score.entropies[token] for token in tokens] if score.entropies else (),
+                predictions=[score.predictions[token] for token in tokens] if score.predictions else (),
                 method=score.method,
             )
         )

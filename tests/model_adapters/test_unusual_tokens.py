@@ -56,7 +56,7 @@ def test_the_word_boundary_correction_adds_no_token_to_the_input(at_the_limit, c
     )
     ids = [tokenizer.bos_token_id, *tokenizer("".join(f"{turn}\n" for turn in context) + text).input_ids[1 - length :]]
     assert plain.logprobs == pytest.approx(causal_logprobs(model, ids)[-len(own) :], abs=1e-4)
-    ends = [id_ for token, id_ in tokenizer.get_vocab().items() if token.startswith("Ġ")]
+    ends = [id_ for token, id_ in tokenizer.get_vocab().items() if token.startswith(("Ġ", END))]
     with torch.no_grad():
         word_ends = model(torch.tensor([ids])).logits[0, -1].log_softmax(-1)[ends].logsumexp(0).item()
     assert sum(corrected.logprobs) == pytest.approx(sum(plain.logprobs) + word_ends, abs=1e-4)

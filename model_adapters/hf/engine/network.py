@@ -23,8 +23,9 @@ _FEWEST_POSITIONS_WHEN_WIDENING = 512
 # With the second, a 4-bit layer of bitsandbytes would repack its weights for good, and compute in bfloat16.
 _OFF_WHILE_SCORING = ("training", "support_avx512bf16_for_cpu")
 
-Summary = Callable[[Tensor], Tensor]
-"""From log-probabilities, with a row for each prediction and a column for each token, to a number for each row."""
+Summary = Callable[[Tensor, Tensor, Tensor], Tensor]
+"""Gives some numbers for each scored token. It gets log-probabilities, with a row for each prediction and a column for
+each token of the vocabulary, and then each scored token's row and column."""
 
 
 def input_device(model: Any) -> torch.device:
@@ -85,20 +86,22 @@ class Network:
         width = inputs["input_ids"].shape[1]
         places, place_of = torch.unique(rows * width + columns, return_inverse=True)
         arguments = on_device(inputs, self.device) | self._settings
-        values = torch.empty(len(tokens), 1 + len(summaries))
+        values: Tensor | None = None
         first = 0
         with scoring_mode(self.model), replaced(self.kernels):
             for logits in self._logits(arguments, places // width, places % width):
                 logits = logits.float()
                 torch.log_softmax(logits, -1, out=logits)
                 here = (place_of >= first) & (place_of < first + len(logits))
-                predictions = place_of[here] - first
-                values[here, 0] = logits[predictions, tokens[here]].cpu()
-                for column, summary in enumerate(summaries, 1):
-                    values[here, column] = summary(logits).cpu()[predictions]
+                own = ((place_of[here] - first).to(logits.device), tokens[here].to(logits.device))
+                found = torch.column_stack([logits[own], *(summary(logits, *own) for summary in summaries)]).cpu()
+                if values is None:
+                    values = torch.empty(len(tokens), found.shape[1])
+                values[here] = found
                 first += len(logits)
                 # Freed before the next chunk is made, so that its memory is reused instead of paged in afresh.
                 del logits
+        assert values is not None
         return values
 
     def states(self, inputs: dict[str, Tensor]) -> Tensor:

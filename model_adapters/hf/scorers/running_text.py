@@ -4,12 +4,13 @@ import copy
 import math
 import sys
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import torch
 from torch import Tensor
 
 from ...interface import ModelError
-from ...requests import TOKEN_SUM, WORD_BOUNDARY, Reading, Request, Score
+from ...requests import TOKEN_SUM, WORD_BOUNDARY, Prediction, Reading, Request, Score
 from ..engine.network import Summary
 from ..text.encoding import Encoder, Target
 from ..text.formats import FormattedEncoder
@@ -40,6 +41,12 @@ class RunningTexts(WholeTexts):
             self.summaries.append(self._logprob_of_a_boundary(vocabulary_size))
         if reading.entropy:
             self.summaries.append(_entropy)
+        if not 0 <= reading.top <= vocabulary_size:
+            raise ModelError(
+                f"--top can be 1 to {vocabulary_size}, which is all the model's tokens, not {reading.top}."
+            )
+        if reading.top:
+            self.summaries.append(partial(_rank_and_likeliest, count=reading.top))
 
     def texts(self, requests: Sequence[Request]) -> Iterator[Text]:
         windows_of = [self._windows(request) for request in requests]
@@ -63,11 +70,22 @@ class RunningTexts(WholeTexts):
         logprobs = [token[0] for token in tokens[:length]]
         if self._corrects:
             self._move_spaces(logprobs, text.encoded.target, [token[1] for token in tokens])
-        entropies = [token[-1] for token in tokens[:length]] if self._reading.entropy else ()
+        after_boundary = [token[1 + self._corrects :] for token in tokens[:length]]
+        entropies = [values[0] for values in after_boundary] if self._reading.entropy else ()
+        after_entropy = (values[self._reading.entropy :] for values in after_boundary)
+        predictions = list(map(self._prediction, after_entropy)) if self._reading.top else ()
         method = WORD_BOUNDARY if self._corrects else TOKEN_SUM
         if not self._encoder.is_causal:
             method = self._encoder.pll_of(text.request)
-        return text.encoded.score(logprobs)._replace(entropies=entropies, method=method)
+        return text.encoded.score(logprobs)._replace(entropies=entropies, method=method, predictions=predictions)
+
+    def _prediction(self, values: Sequence[float]) -> Prediction | None:
+        """From the numbers of `_rank_and_likeliest`."""
+        if math.isnan(values[0]):
+            return None
+        ids, probabilities = values[1 : 1 + self._reading.top], values[1 + self._reading.top :]
+        texts = [self._encoder.vocabulary.text([int(token)]) for token in ids]
+        return Prediction(int(values[0]), list(zip(texts, probabilities, strict=True)))
 
     def _windows(self, request: Request) -> Windows:
         encoder, size = self._encoder, self._size
@@ -92,7 +110,7 @@ class RunningTexts(WholeTexts):
                 "Leave it out."
             )
         boundaries = torch.tensor([token for token in vocabulary.word_boundaries if token < vocabulary_size])
-        return lambda logprobs: logprobs.index_select(-1, boundaries.to(logprobs.device)).logsumexp(-1)
+        return lambda logprobs, rows, _: logprobs.index_select(-1, boundaries.to(logprobs.device)).logsumexp(-1)[rows]
 
     def _move_spaces(self, logprobs: list[float], target: Target, of_a_boundary: Sequence[float]) -> None:
         """That a word has ended is news about that word, so its probability moves there from the next word."""
@@ -104,6 +122,13 @@ class RunningTexts(WholeTexts):
         logprobs[-1] += of_a_boundary[-1]
 
 
-def _entropy(logprobs: Tensor) -> Tensor:
+def _entropy(logprobs: Tensor, rows: Tensor, tokens: Tensor) -> Tensor:
     entropies: Tensor = torch.special.entr(logprobs.exp()).sum(-1)
-    return entropies
+    return entropies[rows]
+
+
+def _rank_and_likeliest(logprobs: Tensor, rows: Tensor, tokens: Tensor, *, count: int) -> Tensor:
+    """The token's rank, the ids of the likeliest tokens, and then their probabilities. float32 holds any id exactly."""
+    ranks = 1 + (logprobs[rows] > logprobs[rows, tokens, None]).sum(-1)
+    likeliest = logprobs.topk(count)
+    return torch.column_stack([ranks.float(), likeliest.indices[rows].float(), likeliest.values[rows].exp()])

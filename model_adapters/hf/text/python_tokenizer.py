@@ -70,8 +70,8 @@ class PythonTokenizer:
     def get_vocab(self) -> dict[str, int]:
         return {_spelling(token): id_ for token, id_ in self._tokenizer.get_vocab().items()}
 
-    def id_to_token(self, id_: int) -> str:
-        return _spelling(self._tokenizer.convert_ids_to_tokens(id_))
+    def id_to_token(self, id_: int) -> str | None:
+        return _spelling(self._tokenizer.convert_ids_to_tokens(id_)) if id_ < len(self._tokenizer) else None
 
     def token_to_id(self, token: str) -> int:
         return int(self._tokenizer.convert_tokens_to_ids(token))

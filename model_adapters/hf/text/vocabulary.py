@@ -106,7 +106,8 @@ class Vocabulary:
     def _readable(self, token: int) -> str:
         if token in self._added:
             return str(self._added[token])
-        spelling: str = self._backend.id_to_token(token)
+        # A model may have more tokens than its tokenizer.
+        spelling: str = self._backend.id_to_token(token) or f"<token {token}>"
         if self._is_byte_level and set(spelling) <= _BYTE_OF.keys():
             return bytes(_BYTE_OF[character] for character in spelling).decode(errors="backslashreplace")
         return spelling.replace("▁", " ")
