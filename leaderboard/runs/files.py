@@ -7,7 +7,7 @@ import json
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, TypeVar
 import jsonlines
 from pydantic import BaseModel, ValidationError
 
-from rejoinder.tasks import Record, Task, TaskError
+from rejoinder.tasks import SUITES, Record, Suite, Task, TaskError, load_suite
 
 from .derived import todays_figures
 from .description import Answer, Description
@@ -64,6 +64,11 @@ def read_result(path: Path) -> Result:
     return read_checked(path, Result, migrated)
 
 
+@cache
+def _suites_with_a_score() -> list[Suite]:
+    return [suite for suite in map(load_suite, SUITES) if suite.overall]
+
+
 class OnBoard(NamedTuple):
     """What a board says of an entry. It takes the place of what the entry's result says."""
 
@@ -84,10 +89,15 @@ class Run:
 
     @property
     def overall_weights(self) -> Mapping[str, Mapping[str, float]]:
-        """By the name of each overall score that it may have."""
+        """By the name of each overall score that it stores, or that it has all the built-in tasks for."""
         if self.on_board:
             return self.on_board.overall_weights
-        return {name: overall.weights for name, overall in self.result.overall.items()}
+        weights = {name: overall.weights for name, overall in self.result.overall.items()}
+        built_in = {name for name, recorded in self.result.tasks.items() if recorded.file is None}
+        for suite in _suites_with_a_score():
+            if suite.name not in weights and suite.overall.keys() <= built_in:
+                weights = suite.overall_scores() | weights
+        return weights
 
     @property
     def description(self) -> Description:
