@@ -44,7 +44,7 @@ class Measure:
     compares: str | None = None
     """`mean` or `total`, if it compares that surprisal in context with that with none. It then needs a context."""
     negated_words: str | None = None
-    """For where "minus" in front of `words` would mislead."""
+    """Its words once it is `directed`, where there are plainer ones than "minus" in front of `words`."""
     needs_language: bool = False
     for_scores: bool = True
     for_metrics: bool = True
@@ -65,10 +65,37 @@ class Measure:
 
 
 _TABLE = (
-    Measure("total", Of.RESPONSE, "total surprisal in context", lambda values: values["total"], is_a_logprob=True),
-    Measure("mean", Of.RESPONSE, "mean token surprisal in context", lambda values: values["mean"], is_a_logprob=True),
-    Measure("max", Of.RESPONSE, "highest token surprisal in context", lambda values: values["max"], is_a_logprob=True),
-    Measure("var", Of.RESPONSE, "mean squared change in surprisal from token to token", lambda values: values["var"]),
+    Measure(
+        "total",
+        Of.RESPONSE,
+        "total surprisal in context",
+        lambda values: values["total"],
+        negated_words="total log-probability in context",
+        is_a_logprob=True,
+    ),
+    Measure(
+        "mean",
+        Of.RESPONSE,
+        "mean token surprisal in context",
+        lambda values: values["mean"],
+        negated_words="mean token log-probability in context",
+        is_a_logprob=True,
+    ),
+    Measure(
+        "max",
+        Of.RESPONSE,
+        "highest token surprisal in context",
+        lambda values: values["max"],
+        negated_words="lowest token log-probability in context",
+        is_a_logprob=True,
+    ),
+    Measure(
+        "var",
+        Of.RESPONSE,
+        "mean squared change in surprisal from token to token",
+        lambda values: values["var"],
+        negated_words="evenness of surprisal (its mean squared change from token to token, negated)",
+    ),
     Measure(
         "relative",
         Of.RESPONSE,
@@ -108,6 +135,7 @@ _TABLE = (
         "mean token surprisal with no context",
         # Rounded, so that one response gets the same value whichever context it was stored with.
         lambda values: np.round(values["mean"] - values["relative"], 6),
+        negated_words="mean token log-probability with no context",
         for_scores=False,
         is_a_logprob=True,
     ),

@@ -5,8 +5,11 @@ import gzip
 import json
 from typing import Any, NamedTuple
 
+from rejoinder.model_adapters import Request
+from rejoinder.model_adapters.spans import plain_text
 from rejoinder.model_adapters.words import words_of
-from rejoinder.tasks import MEASURES, OfAnswers, ScoredTask, Task, by_item
+from rejoinder.tasks import MEASURES, OfAnswers, ScoredTask, Stimulus, Task, by_item
+from rejoinder.tasks.measures import WRONG_SCORE
 from rejoinder.tasks.metrics.kinds.formulas import OfConditions
 
 from ..runs.files import Line
@@ -28,7 +31,7 @@ def packed_items(section: TaskSection, task: Task) -> str:
     metric = task.metrics[task.headline]
     items, counted = by_item(task.stimuli), set(metric.indices)
     numbers = {item: number for number, item in enumerate(items)}
-    turns = ["\n".join(stimulus.context or ()) for stimulus in task.stimuli]
+    turns = [_turns(task, stimulus) for stimulus in task.stimuli]
     contexts = {context: number for number, context in enumerate(dict.fromkeys(turns))}
     is_rated = task.spec.ratings and not task.spec.prompt
     content = {
@@ -36,6 +39,7 @@ def packed_items(section: TaskSection, task: Task) -> str:
         "contexts": list(contexts),
         "context": [contexts[context] for context in turns],
         "text": [stimulus.text for stimulus in task.stimuli],
+        "speaker": task.spec.speakers[-1] if task.spec.speakers else None,
         "isAsked": bool(task.spec.prompt),
         "isRunningText": bool(task.spec.words),
         "alike": _alike(task),
@@ -65,6 +69,12 @@ def peoples_shares(task: Task) -> list[float] | None:
         if isinstance(metric, OfAnswers) and metric.reads_ratings:
             return metric.peoples_shares()
     return None
+
+
+def _turns(task: Task, stimulus: Stimulus) -> str:
+    """The context as a language model reads it, with any speakers' labels."""
+    written = plain_text(Request(stimulus.text, context=stimulus.context, speakers=tuple(task.spec.speakers)))
+    return written.text[: written.shift].rpartition("\n")[0]
 
 
 def _alike(task: Task) -> list[int]:
@@ -97,6 +107,7 @@ def _run(task: Task, entry: ScoredRun, numbers: dict[str, int]) -> dict[str, Any
         "ordered": sum(bool(finding.agreement) for finding in findings),
         "terms": _terms(task, entry),
         "score": _scores(task, entry) if score else None,
+        "wrong": _after_wrong_contexts(task, entry),
         "tokens": entry.tokens and [_words(s.text, line) for s, line in zip(task.stimuli, entry.tokens, strict=True)],
     }
 
@@ -105,6 +116,13 @@ def _scores(task: Task, entry: ScoredRun) -> list[float | None]:
     """None for a region or a word of which nothing was scored."""
     scores = zip(entry.scores(task.metrics[task.headline]), entry.records, strict=True)
     return [None if record.get("tokens") == 0 else score for score, record in scores]
+
+
+def _after_wrong_contexts(task: Task, entry: ScoredRun) -> list[float] | None:
+    """They are in the task's own score, so they cannot stand beside another measure."""
+    if WRONG_SCORE not in entry.records[0] or task.spec.metrics[task.headline].measure:
+        return None
+    return [round(record[WRONG_SCORE], 4) for record in entry.records]
 
 
 def _terms(task: Task, entry: ScoredRun) -> dict[str, Any] | None:

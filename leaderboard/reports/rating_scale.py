@@ -27,6 +27,7 @@ class RatingScale:
                 rating = by_key.get(option, float(option) if option.isdecimal() else None)
                 if rating is not None:
                     names[rating] = text
+        names |= {rating: name for name, rating in spec.ratings.anchors.items()}
         ends = spec.ratings.scale or ((min(labels), max(labels)) if len(labels) > 1 else None)
         # A point that is named by its own number has no name.
         named = {rating: name for rating, name in sorted(names.items()) if name != f"{rating:g}"}

@@ -19,3 +19,4 @@ context_turns: 3
 ratings:
   columns: judgments
   labels: {O: 1, T: 0.5, X: 0}
+  anchors: {no breakdown: 1, possible breakdown: 0.5, breakdown: 0}

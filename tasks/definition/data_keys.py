@@ -83,6 +83,8 @@ class Ratings(Section):
     """In place of `columns`: for each column that counts the people who gave one rating, that rating."""
     labels: dict[str, Number] = {}
     """The rating that each label stands for."""
+    anchors: dict[Text, Number] = {}
+    """What a report calls points of the scale, as in {Not at all: 1, Completely: 7}."""
     missing: Texts = []
     """Answers that are no rating. `not a number` stands for any answer in words."""
     fewest: Count | None = None

@@ -397,3 +397,33 @@ def test_an_asked_item_shows_its_prompt_once_and_its_preview_shows_what_differs(
         "It is even.",
         "It is neither.",
     ]
+
+
+class WordsAndAnEnd:
+    """Each word costs 1 nat after a context and 3 alone, and the line break that ends the turn 0.5."""
+
+    kind, name, fingerprint = "causal", "words", "words"
+
+    def score(self, requests):
+        for request in requests:
+            words = [word.span() for word in re.finditer(r"\s*\S+", request.text)]
+            logprobs = [-1.0 if request.context else -3.0] * len(words)
+            yield rejoinder.Score([*logprobs, -0.5], [*words, (len(request.text), len(request.text))])
+
+
+def test_a_next_turn_shows_its_speakers_its_end_and_what_its_fit_is_made_of(browse, tmp_path):
+    tasks = own_task(
+        tmp_path,
+        "id,rating\n1,1\n2,5\n",
+        "context: [Hello., 'Is it {{id}}?']\nresponse: 'Yes it is.'\nspeakers: [Ann, Bo]\nscore: fit\nratings: rating\n"
+        "metrics: {agrees: {compute: spearman}, blind: {compute: spearman, measure: wrong_context}}",
+    )
+    rejoinder.evaluate(WordsAndAnEnd(), tasks=tasks, out=tmp_path / "run", cache=False, progress=False)
+    item = browse(tmp_path / "run").locator("#list details[open]")
+    assert item.locator(".context, .text").all_text_contents() == ["Bo: Hello.\nAnn: Is it 1?", "Bo: Yes it is."]
+    assert item.locator(".closing").get_attribute("data-surprisal") == "0.50" and item.locator(".closing").is_visible()
+    assert item.locator(".score, .terms, .wrong").all_text_contents() == [
+        "score 3.0000",
+        "from total surprisals of 9.5000 without the context and 3.5000 with it; tokens: 4",
+        "3.0000 after a wrong context",
+    ]

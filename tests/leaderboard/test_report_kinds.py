@@ -13,9 +13,10 @@ from rejoinder.leaderboard import charts, read_run
 from rejoinder.leaderboard.reports import write_report
 from rejoinder.leaderboard.reports.breakdown_figures import breakdown_figures
 from rejoinder.leaderboard.reports.condition_figures import condition_figures
+from rejoinder.leaderboard.reports.estimates import overall_rows
 from rejoinder.leaderboard.reports.plain_words import column_in_words
 from rejoinder.leaderboard.reports.sections import sections
-from rejoinder.tasks import load_task
+from rejoinder.tasks import load_suite, load_task
 
 SENTENCES = "data: sheet.csv\nitem: id\ntext: '{{id}} {{frame}} {{form}}'\n"
 TASKS = {
@@ -81,6 +82,8 @@ def test_each_verdict_is_shown(study, no_figures):
     for name in wins:
         (study / f"{name}.yaml").write_text(TASKS["claim"] + ("\ncluster: frame" if name == "few" else ""))
 
+    files = [study / f"{name}.yaml" for name in wins]
+
     def run(side):
         def records(task, _):
             won = wins[task.name][side]
@@ -88,14 +91,20 @@ def test_each_verdict_is_shown(study, no_figures):
             return [{"score": -1.0 if is_right else -2.0, "tokens": 3} for is_right in right]
 
         return read_run(
-            make_run(study / f"run{side}", tasks=[study / f"{name}.yaml" for name in wins], records=records)
+            make_run(study / f"run{side}", "m", files, records=records, dtype=("float32", "bfloat16")[side])
         )
 
     with pytest.warns(UserWarning, match="without token surprisals"):
         write_report([run(0), run(1)], study / "r.html")
     cells = (study / "r.html").read_text(encoding="utf-8").split('data-label="Verdict">')[1:]
     verdicts = [cell.partition("<")[0] for cell in cells]
-    assert verdicts == ["A higher", "B higher", "only before correction", "no difference found", "not tested"]
+    assert verdicts == [
+        "m (float32) higher",
+        "m (bfloat16) higher",
+        "only before correction",
+        "no difference found",
+        "not tested",
+    ]
 
 
 def test_the_overall_score_is_shown(study, no_figures):
@@ -103,6 +112,17 @@ def test_the_overall_score_is_shown(study, no_figures):
     write_report([read_run(study / "run")], study / "r.html")
     row = (study / "r.html").read_text(encoding="utf-8").partition("overall: study")[2].partition("</tr>")[0]
     assert f"{result['overall']['study']['value']:.3f}" in row
+
+
+def test_a_full_run_that_stores_no_overall_score_gets_one(published_data, tmp_path):
+    counted = list(load_suite("standard").overall)
+    run = read_run(make_run(tmp_path / "full", tasks=counted, limit=8))
+    (row,) = overall_rows(sections([run], with_tokens=False))
+    headlines = [run.result.tasks[name].metrics[run.result.tasks[name].headline] for name in counted]
+    expected = statistics.fmean((each.value - each.chance) / (1 - each.chance) for each in headlines)
+    assert not run.result.overall
+    assert (row.name, row.by_run["model"].value) == ("overall: standard (partial)", pytest.approx(expected))
+    assert not read_run(make_run(tmp_path / "part", tasks=counted[1:], limit=8)).overall_weights
 
 
 def test_regions_are_in_order_with_the_runs_own_sign_and_intervals_over_clusters(tmp_path):

@@ -24,7 +24,7 @@ item: id
 conditions: {kind: '{{kind}}'}
 context: 'question {{id}}'
 response: 'reply {{id}} {{kind}}'
-ratings: {columns: [ann, bo, cy], aggregate: median, labels: {awful: 1, so-so: 2, fine by me: 4}}
+ratings: {columns: [ann, bo, cy], aggregate: median, labels: {awful: 1, so-so: 2, fine by me: 4}, anchors: {great: 4}}
 score: relative
 metrics: {agreement: {compute: spearman, chance: 0, human: ceiling, by: topic}, ceiling: {compute: ceiling}}
 """
@@ -88,7 +88,7 @@ def test_the_scatter_has_the_whole_scale_with_its_labels_and_a_colour_for_each_c
     assert points["color"]["scale"]["domain"] == ["direct", "odd"]
     figures = [scatter, *breakdown_figures(rated, rated.task)]
     drawings, _ = charts.draw([standing_alone(rated, figure) for figure in figures])
-    for text in ("1: awful", "4: fine by me", "people's median rating, from 1 to 4"):
+    for text in ("1: awful", "4: great", "people's median rating, from 1 to 4"):
         assert f">{text}<" in drawings[0].svg
     assert text_faults(browser, {figure.kind: each.svg for figure, each in zip(figures, drawings, strict=True)}) == []
 

@@ -64,12 +64,14 @@ function stimulus(run, index, isFocus, differs) {
     run.score && element("span", "score", "score " + (isEmpty ? "–" : run.score[index].toFixed(4))),
     isEmpty && element("span", "", "nothing to score"),
     run.terms && terms(run.terms, index),
+    run.wrong && element("span", "wrong", run.wrong[index].toFixed(4) + " after a wrong context"),
     data.rating && element("span", "", "rating " + Number(data.rating[index].toFixed(2))),
     data.chosen && element("span", "", "people " + data.chosen[index].toFixed(2)),
     data.condition[index] && element("span", "", data.condition[index]),
     !data.counted[index] && element("span", "", "not in the headline"),
   ];
   const text = tokenized(data.text[index], run.tokens ? run.tokens[index] : [], differs);
+  if (data.speaker) text.prepend(element("span", "speaker", data.speaker + ": "));
   return element("div", isFocus ? "stimulus focus" : "stimulus", element("div", "facts", ...facts.filter(Boolean)), text);
 }
 
