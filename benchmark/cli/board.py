@@ -156,12 +156,16 @@ def build(
     repository: Annotated[
         str | None, Option(metavar="URL", help="The http(s) address of the repository that takes submissions.")
     ] = None,
+    manual: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="Link to the manual: an http(s) address, or a path from the site's folder."),
+    ] = None,
 ) -> None:
     """Write the leaderboard as a static site."""
     from rejoinder.leaderboard.board import accepted_board, printable
     from rejoinder.leaderboard.site import build
 
-    editions = build(board or accepted_board(), out, repository)
+    editions = build(board or accepted_board(), out, repository, manual)
     ranked = ", ".join(f"{len(found.places)} in {printable(found.edition.name)}" for found in editions)
     typer.echo(f"Entries: {len(editions[0].entries)}, of which ranked: {ranked}. Open {out / 'index.html'}")
     _fail_if_any(editions[0].refused)

@@ -99,11 +99,13 @@ def people_cell(task: Task) -> BoardCell:
     return people.cell
 
 
-def level_ranks(slug: str, places: Mapping[str, Place], *, brief: bool = True) -> str:
-    """The ranks that an entry cannot be separated from, as in `1, 3-5`."""
+def level_ranks(slug: str, places: Mapping[str, Place]) -> str:
+    """Whom an entry is too close to call with, as in `ranks 1, 3-5`."""
     others = places[slug].level_with
     ranks = sorted({places[other].rank for other in others})
+    if len(ranks) < 2:
+        return f"rank {ranks[0]}" if ranks else "no other model"
     spans = [[rank for _, rank in span] for _, span in groupby(enumerate(ranks), lambda pair: pair[1] - pair[0])]
-    if brief and len(spans) > _MOST_RANGES:
-        return f"{len(others)} among {ranks[0]}-{ranks[-1]}"
-    return ", ".join(f"{span[0]}-{span[-1]}" if len(span) > 1 else str(span[0]) for span in spans) or "none"
+    if len(spans) > _MOST_RANGES:
+        return f"{len(others)} models, from rank {ranks[0]} to {ranks[-1]}"
+    return "ranks " + ", ".join(f"{span[0]}-{span[-1]}" if len(span) > 1 else str(span[0]) for span in spans)

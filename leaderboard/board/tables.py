@@ -17,7 +17,7 @@ Style = Literal["text", "markdown", "latex"]
 def as_table(board: Standings, style: Style) -> str:
     """Only the overall score has its interval here, so that the table fits a page."""
     tasks = [board.edition.task(name) for name in board.edition.frozen]
-    headers = ["Rank", "Model", "Kind", "Overall", "95% interval", "Not separated from rank"]
+    headers = ["Rank", "Model", "Kind", "Overall", "95% interval", "Too close to call with"]
     headers += [family.replace("_", " ").capitalize() for family in board.families]
     headers += [
         f"{task.name.replace('_', ' ').capitalize()}{'' if task.spec.ranked else ' (control)'}" for task in tasks
@@ -32,7 +32,7 @@ def as_table(board: Standings, style: Style) -> str:
     no_families = [""] * len(board.families)
     rows.append(["", "People", "", "", "", "", *no_families, *(people_cell(task).text for task in tasks)])
     rows.append(["", "Chance", "", "0.000", "", "", *no_families, *(chance_cell(task).text for task in tasks)])
-    notes = ["Overall is 0 at chance and 1 at best. Not separated: p >= 0.05 in a paired test of the overall scores."]
+    notes = ["Overall is 0 at chance and 1 at best. Too close to call: p >= 0.05 in a paired test of overall scores."]
     if len(board.places) < len(board.entries):
         notes.append("Only entries with all these tasks are ranked. n/a: this kind of model cannot do the task.")
     if board.families:

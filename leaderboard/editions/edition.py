@@ -131,8 +131,8 @@ class Edition:
     def corrections(self) -> list[str]:
         """A sentence for each task whose headline has been corrected since the edition was frozen."""
         return [
-            f"The headline of {name} has been corrected since this edition was frozen. Every entry is shown by the "
-            f"corrected one, at version {self.spec(name).version}."
+            f"The way of computing the score on {name} has been corrected (version {self.spec(name).version}). Every "
+            "model is shown by the corrected score, which may differ from one quoted earlier."
             for name, frozen in self.frozen.items()
             if self.task(name).headline_hash != frozen.headline_hash
         ]

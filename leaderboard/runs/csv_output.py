@@ -44,10 +44,15 @@ def write_csv(rows: Iterable[Mapping[str, Any]], path: Path | None, *, as_given:
     if path is None:
         _write(list(rows), sys.stdout, ",", as_given)
         return
+    text = csv_text(rows, "\t" if path.suffix.lower() in _TAB_SEPARATED else ",", as_given=as_given)
+    write_outputs({path: text.encode(errors="backslashreplace")})
+
+
+def csv_text(rows: Iterable[Mapping[str, Any]], separator: str = ",", *, as_given: bool = False) -> str:
+    """As a file holds it. Without the byte-order mark, Excel misreads every letter beyond ASCII."""
     text = io.StringIO(newline="")
-    _write(list(rows), text, "\t" if path.suffix.lower() in _TAB_SEPARATED else ",", as_given)
-    # Without the byte-order mark, Excel misreads every letter beyond ASCII.
-    write_outputs({path: text.getvalue().encode("utf-8-sig", errors="backslashreplace")})
+    _write(list(rows), text, separator, as_given)
+    return "\N{BYTE ORDER MARK}" + text.getvalue()
 
 
 def _write(rows: Sequence[Mapping[str, Any]], file: TextIO, separator: str, as_given: bool) -> None:

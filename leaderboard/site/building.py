@@ -1,6 +1,8 @@
 """The static site. It opens from a file and asks the network for nothing."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +13,10 @@ from rejoinder.tasks import Task
 from ..board import cells
 from ..board.folder import accepted_board, default_edition
 from ..board.ranking import Place, Standings, all_standings, task_places
+from ..markup import bibtex
 from ..metric_wording import describe_metric, describe_scoring
 from ..pages import BASE_CSS, environment
-from . import commands, profile, rankings, wording
+from . import addresses, commands, downloads, pairs, profile, rankings, wording
 from .plots import draw_plots, selection_plot, size_plot
 from .writing import check_site_folder, write_site
 
@@ -22,18 +25,25 @@ _TEMPLATES = _HERE / "templates"
 _RANKS_ON_THE_FIRST_PAGE = 15
 
 
-def build(folder: Path, out: Path, repository: str | None = None) -> list[Standings]:
-    """Write the site of the board in `folder` into `out`. `repository` is where its readers are to submit."""
+def build(folder: Path, out: Path, repository: str | None = None, manual: str | None = None) -> list[Standings]:
+    """Write the site of the board in `folder` into `out`.
+
+    `repository` is where its readers are to submit, and `manual` where they find the manual.
+    """
     if repository is not None:
-        commands.check_repository(repository)
+        addresses.check_repository(repository)
+    if manual is not None:
+        addresses.check_manual(manual)
     check_site_folder(out)
     boards = all_standings(folder)
     is_accepted = folder.resolve() == accepted_board().resolve()
-    write_site(out, dict(_files(boards, repository, is_accepted=is_accepted)))
+    write_site(out, dict(_files(boards, repository, manual, is_accepted=is_accepted)))
     return boards
 
 
-def _files(boards: Sequence[Standings], repository: str | None, *, is_accepted: bool) -> Iterator[tuple[str, str]]:
+def _files(
+    boards: Sequence[Standings], repository: str | None, manual: str | None, *, is_accepted: bool
+) -> Iterator[tuple[str, str]]:
     entries = {entry.slug: entry for entry in sorted(boards[0].entries, key=lambda entry: entry.name.casefold())}
     tasks = {name: board.edition.task(name) for board in boards for name in board.edition.frozen}
     further = {name: task for name, task in boards[0].tasks.items() if name not in tasks}
@@ -46,12 +56,16 @@ def _files(boards: Sequence[Standings], repository: str | None, *, is_accepted: 
     selection = selection_plot(next(board for board in boards if board.edition is edition))
     plots = [plot for plot in (*size_plots.values(), selection) if plot]
     pictures = draw_plots(plots)
+    built = {"date": datetime.now(UTC).date().isoformat(), "version": version("rejoinder")}
+    published = _published(tasks)
 
     pages = environment(_TEMPLATES)
     pages.filters |= {"words": wording.words, "task_title": wording.task_title, "unit": rankings.unit_of}
+    pages.filters["bibtex"] = bibtex
     pages.tests["drawn"] = profile.is_drawn
     pages.globals |= {"cells": cells, "commands": commands, "profile": profile, "rankings": rankings}
     pages.globals |= {"wording": wording, "describe_metric": describe_metric, "describe_scoring": describe_scoring}
+    pages.globals |= {"addresses": addresses, "downloads": downloads, "pairs": pairs}
     pages.globals |= {
         "entries": entries,
         "tasks": tasks,
@@ -62,24 +76,32 @@ def _files(boards: Sequence[Standings], repository: str | None, *, is_accepted: 
         "ticks": profile.profile_ticks(tasks, scores.values()),
         "pictures": pictures,
         "edition": edition,
-        "published": YAML(typ="safe").load(_HERE / "published.yaml"),
+        "published": published,
+        "built": built,
+        "repository": repository,
+        "manual": manual,
+        "is_accepted": is_accepted,
     }
 
     def page(path: str, template: str, **values: Any) -> tuple[str, str]:
         return path, pages.get_template(template).render(root="../" if "/" in path else "", path=path, **values)
 
     yield "board.css", BASE_CSS + (_TEMPLATES / "board.css").read_text(encoding="utf-8")
-    yield "board.js", (_TEMPLATES / "board.js").read_text(encoding="utf-8")
+    yield from ((name, (_TEMPLATES / name).read_text(encoding="utf-8")) for name in ("board.js", "compare.js"))
     yield from ((plot.path, pictures[plot.name].alone) for plot in plots if plot.name in pictures)
     first_page = {"most": _RANKS_ON_THE_FIRST_PAGE, "size_plots": size_plots, "selection": selection}
     yield page("index.html", "index.html", refused=boards[0].refused, **first_page)
-    yield page("add.html", "add.html", repository=repository, is_accepted=is_accepted)
-    for path in ("models.html", "tasks.html", "guide.html", "published.html"):
+    for path in ("compare.html", "models.html", "tasks.html", "guide.html", "add.html"):
         yield page(path, path)
-    for view in views:
+    if published["tables"]:
+        yield page("published.html", "published.html")
+    for board, view in zip(boards, views, strict=True):
         yield page(view.path, "ranking.html", view=view, whole=None)
         yield from (page(family.path, "ranking.html", view=family, whole=view) for family in view.families)
+        for ranking in (view, *view.families):
+            yield from downloads.download_files(board, ranking, built)
     by_task = task_places(boards[0].entries)
+    yield "pairs.js", pairs.pairs_script(entries, views, by_task)
     weighted = {name for board in boards for name in board.edition.weights}
     for name, task in tasks.items():
         places = by_task.get(name, {}) if name in weighted else {}
@@ -87,6 +109,13 @@ def _files(boards: Sequence[Standings], repository: str | None, *, is_accepted: 
         yield page(f"tasks/{name}.html", "task.html", task=task, places=places, slugs=slugs)
     for slug, entry in entries.items():
         yield page(f"models/{slug}.html", "model.html", entry=entry, model=entry.result.model, figures=entry.figures)
+
+
+def _published(tasks: Mapping[str, Task]) -> dict[str, Any]:
+    """The papers' own figures, for the tasks that are on this board."""
+    published: dict[str, Any] = YAML(typ="safe").load(_HERE / "published.yaml")
+    builtin = {name for name, task in tasks.items() if wording.is_builtin(task)}
+    return published | {"tables": [table for table in published["tables"] if table["task"] in builtin]}
 
 
 def _in_task_order(

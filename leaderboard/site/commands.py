@@ -5,17 +5,16 @@ import shlex
 from collections.abc import Iterable
 from functools import cache
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
 
 from rejoinder.tasks import SUITES, load_suite
 
 from ..board.verification import Verified
 from ..editions import Edition
 from ..pages import printable
-from ..runs.result import ModelRecord, Result, ResultError
+from ..runs.result import ModelRecord, Result
 from .wording import words
 
-_FLAG_OF_OPTION = {"pll": "--pll", "start_token": "--start-token", "system": "--system", "extra_body": "--extra-body"}
+_FLAG_OF_OPTION = {"start_token": "--start-token", "system": "--system", "extra_body": "--extra-body"}
 _RECIPES = ("turngpt", "bert-fp")
 _PINNED = re.compile(r"(.+)@([0-9a-f]{40})")
 
@@ -28,20 +27,6 @@ class Training(NamedTuple):
     others: dict[str, str]
     """The rest of the record, such as the corpus and the outcome."""
     command: str | None
-
-
-def check_repository(address: str) -> None:
-    """It becomes a link on a public page."""
-    try:
-        parts = urlsplit(address)
-        is_web_address = parts.scheme in ("http", "https") and bool(parts.hostname) and "@" not in parts.netloc
-    except ValueError:
-        is_web_address = False
-    if not is_web_address or not address.isprintable() or " " in address:
-        raise ResultError(
-            "--repository takes an http or https address with no space, user name or password in it, such as "
-            "https://example.org/lab/board."
-        )
 
 
 def shell(*arguments: str) -> str:
@@ -83,7 +68,13 @@ def run_command(entry: Verified, edition: Edition) -> str:
         arguments.append("--chat")
     elif "prompts" in model.options:
         arguments.append("--no-chat")
+    # The default is recorded as `original` too, though it scores a corpus's words in the other way.
+    if model.options.get("pll", "original") != "original":
+        arguments.append(f"--pll={model.options['pll']}")
     arguments += [f"{flag}={model.options[name]}" for name, flag in _FLAG_OF_OPTION.items() if name in model.options]
+    if "tokenizer" in model.options:
+        named = model.options["tokenizer"]
+        arguments.append(f"--tokenizer={named if _PINNED.fullmatch(named) else 'TOKENIZER_FOLDER'}")
     return shell(*arguments)
 
 

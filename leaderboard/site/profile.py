@@ -8,10 +8,13 @@ from rejoinder.tasks import Scale, Task
 
 from ..board.cells import BoardCell, estimate_cell, headline_cell, model_free_cell
 from ..board.verification import Verified
+from ..metric_wording import describe_metric
+from ..pages import figure
 from ..runs.description import caution_lines
 from .rankings import RankingView
 from .wording import task_title
 
+NOT_SCORED = "not scored in this run"
 _TICK = 0.25
 _WHAT_IS_COMPUTED = {"holds", "mean", "top", "compute", "contrast", "where", "raw", "per_item", "average_over"}
 
@@ -33,7 +36,22 @@ def baseline_of(task: Task) -> str | None:
 
 
 def baseline_title(task: Task) -> str:
-    return "Without context" if task.spec.metrics[task.headline].blind else "Position only"
+    baseline = baseline_of(task)
+    if baseline and baseline != task.spec.metrics[task.headline].blind:
+        return "Position only"
+    return (
+        "Wrong context" if baseline and task.spec.metrics[baseline].measure == "wrong_context" else "Blind to context"
+    )
+
+
+def describe_baseline(task: Task) -> str:
+    baseline = baseline_of(task)
+    if baseline:
+        return describe_metric(task.spec, baseline)
+    return (
+        "What a liking for some responses would earn on these items, whatever their context. A score that subtracts "
+        "the same with no context cancels such a liking, and has no baseline."
+    )
 
 
 def length_baseline(task: Task) -> BoardCell | None:
@@ -51,13 +69,21 @@ def scores_of(entry: Verified) -> dict[str, Scores]:
     for name, task in entry.tasks.items():
         baseline = baseline_of(task)
         if baseline is None:
-            cell = BoardCell("")
+            blind = entry.figures[name].metrics[task.headline].blind
+            cell = BoardCell("") if blind is None else BoardCell(figure(blind), blind)
         elif baseline in entry.figures[name].metrics:
             cell = estimate_cell(entry.figures[name].metrics[baseline])
+        elif baseline in task.metrics_for(entry.result.model.abilities):
+            cell = BoardCell(NOT_SCORED)
         else:
-            cell = BoardCell("n/a")
+            cell = BoardCell("none for this kind of model")
         scores[name] = Scores(headline_cell(entry, task), cell)
     return scores
+
+
+def baseline_texts(task: Task, boards_scores: Iterable[Mapping[str, Scores]]) -> set[str]:
+    """Empty if no entry has a baseline on the task."""
+    return {scores[task.name].baseline.text for scores in boards_scores if task.name in scores} - {""}
 
 
 def cautions_by_task(entry: Verified) -> list[str]:

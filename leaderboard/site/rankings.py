@@ -32,7 +32,7 @@ class Column(NamedTuple):
     chance: BoardCell
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class RankingView:
     title: str
     about: str
@@ -46,6 +46,12 @@ class RankingView:
     people: People
     columns: list[Column]
     families: list["RankingView"]
+    family: str | None = None
+    """Its name in the edition, if this is a family's ranking."""
+
+    @property
+    def tasks_in_no_family(self) -> list[Task]:
+        return [task for task in self.tasks if not any(task.name in family.weights for family in self.families)]
 
     @cached_property
     def axis(self) -> tuple[float, float]:
@@ -88,8 +94,9 @@ def ranking_view(board: Standings, people: Mapping[str, People]) -> RankingView:
                 overall=within.overall,
                 places=within.places,
                 people=_people_overall(tasks, weights, people),
-                columns=[_task_column(task, board, within.places, people) for task in tasks],
+                columns=[_in_family(_task_column(task, board, within.places, people), family) for task in tasks],
                 families=[],
+                family=family,
             )
         )
     tasks = [edition.task(name) for name in edition.frozen]
@@ -130,6 +137,12 @@ def _task_column(task: Task, board: Standings, places: Mapping[str, Place], peop
     )
 
 
+def _in_family(column: Column, family: str) -> Column:
+    """Under the heading "Next turn", "Next turn (GRADE)" is just "GRADE"."""
+    named = re.fullmatch(rf"{re.escape(wording.title(family))} \((.+)\)", column.title)
+    return column._replace(title=named[1]) if named else column
+
+
 def _family_column(family: RankingView, board: Standings) -> Column:
     cells = {entry.slug: family.overall_cell(entry) for entry in board.entries if entry.slug in board.places}
     return Column(family.title, family.path, counted(len(family.tasks), "task"), cells, family.people, _AT_CHANCE)
@@ -148,7 +161,7 @@ def _people_overall(tasks: Sequence[Task], weights: Mapping[str, float], people:
         else:
             lacking.append(wording.task_title(task))
     if lacking:
-        part = f"{len(lacking)} of {len(weighted)} tasks" if len(lacking) < len(weighted) else ""
+        part = f"on {len(lacking)} of {len(weighted)} tasks" if len(lacking) < len(weighted) else ""
         return People("not measured", BoardCell(part), f"People have no score on the items of: {', '.join(lacking)}.")
     score = total / sum(weights.values())
     are_ceilings = [people[task.name].is_ceiling for task in weighted]
@@ -157,9 +170,19 @@ def _people_overall(tasks: Sequence[Task], weights: Mapping[str, float], people:
     return People("measured", BoardCell(figure(score), score), source, is_ceiling=all(are_ceilings))
 
 
-def of_other_kinds(entries: Iterable[Verified], edition: Edition) -> list[str]:
-    """The slugs of those that belong in another ranking of the same tasks."""
-    return [entry.slug for entry in entries if not edition.is_for(entry.result.model.kind)]
+def ranked_elsewhere(
+    entries: Iterable[Verified], view: RankingView, views: Sequence[RankingView]
+) -> list[tuple[RankingView, list[str]]]:
+    """The other rankings of the same tasks, each with the slugs of the entries whose kind belongs there."""
+    kinds = {entry.slug: entry.result.model.kind for entry in entries}
+    siblings = [other for other in views if other.edition.stated is view.edition.stated]
+    found = [
+        (ranking, [slug for slug, kind in kinds.items() if other.edition.is_for(kind)])
+        for other in siblings
+        for ranking in (other, *other.families)
+        if other.edition is not view.edition and ranking.family == view.family
+    ]
+    return [(ranking, slugs) for ranking, slugs in found if slugs]
 
 
 def absentees(entries: Iterable[Verified], edition: Edition, tasks: Sequence[Task]) -> dict[str, list[Verified]]:

@@ -10,7 +10,7 @@ from ..runs.result import ResultError
 
 _MARK = ".rejoinder-site"
 """Holds the hash of each file of the last build. That of 0.1.0 is empty."""
-_COME_AND_GO = ("models/*.html", "tasks/*.html", "rankings/*.html", "figures/*.svg")
+_COME_AND_GO = ("models/*.html", "tasks/*.html", "rankings/*.*", "figures/*.svg", "published.html")
 
 
 def check_site_folder(out: Path) -> None:

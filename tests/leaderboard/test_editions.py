@@ -121,7 +121,7 @@ def test_a_frozen_task_cannot_change_unnoticed(cli, lab, file, old, new, cause):
 def test_a_corrected_headline_is_said_on_the_board(cli, lab):
     assert "corrected" not in cli("leaderboard", "show", "--board", "board").out
     replace_in(lab / "choice.yaml", "top: 1", "top: 1, measure: mean")
-    assert "The headline of choice has been corrected" in cli("leaderboard", "show", "--board", "board").out
+    assert "the score on choice has been corrected" in cli("leaderboard", "show", "--board", "board").out
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import shutil
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -11,6 +12,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from figure_bounds import text_faults
 from markdown_it import MarkdownIt
 from scipy.stats import spearmanr
 from synthetic_runs import edit_json, make_entry
@@ -141,7 +143,8 @@ def test_ranks_are_written_as_ranges():
         places = {str(rank): Place(rank, []) for rank in ranks}
         return level_ranks("own", places | {"own": Place(2, list(places))})
 
-    assert (written(), written(1, 3, 4, 5), written(1, 3, 5, 7, 9)) == ("none", "1, 3-5", "5 among 1-9")
+    assert (written(), written(3), written(1, 3, 4, 5)) == ("no other model", "rank 3", "ranks 1, 3-5")
+    assert written(1, 3, 5, 7, 9) == "5 models, from rank 1 to 9"
 
 
 def test_a_build_names_a_refused_entry_and_drops_its_page(cli, board, ranking, site, tmp_path):
@@ -212,6 +215,31 @@ def test_filtering_keeps_the_people_and_chance_rows(page, ranking):
     assert not page.locator(".interval:visible").count()
 
 
+def test_the_filter_finds_a_hub_id_however_it_is_spelt(page):
+    for typed in ("lab/also-good", "AlsoGood", "also good", "https://huggingface.co/lab/also-good"):
+        page.get_by_label("Name").fill(typed)
+        assert shown(page) == ["also-good"]
+
+
+def test_the_address_keeps_the_order_and_the_filter(page):
+    for _ in range(2):
+        page.get_by_role("button", name="Overall").click()
+    page.get_by_label("Model kind").select_option("causal")
+    assert page.url.endswith("?sort=overall&order=ascending&kind=causal")
+    for leave_and_return in (page.reload, lambda: (page.click(".entries a:visible"), page.go_back())):
+        leave_and_return()
+        assert shown(page) == ["perverse", "good"]
+        assert page.get_by_label("Model kind").input_value() == "causal"
+    page.goto(page.url.partition("?")[0] + "?sort=gone&order=up&kind=gone")
+    assert len(shown(page)) == 3
+
+
+def test_a_ranking_is_a_whole_table_on_a_small_laptop(page):
+    page.set_viewport_size({"width": 1024, "height": 700})
+    assert page.locator("#board").evaluate("table => getComputedStyle(table).display") == "table"
+    assert page.evaluate("document.documentElement.scrollWidth") <= 1024
+
+
 def absent(page):
     return {
         group.locator("summary").text_content().rpartition(":")[0]: group.locator("a").all_text_contents()
@@ -238,8 +266,13 @@ def test_every_entry_is_accounted_for_in_words(page, site):
 
 def test_the_first_page_has_agreement_first_even_with_nobody_in_it(page, site):
     page.goto((site / "index.html").as_uri())
-    headings = page.locator(".edition > h2").all_inner_texts()
-    assert headings == ["Agreement with people", "The standard tasks", "Asked outright"]
+    headings = page.locator(".edition:not(#cite) > h2").all_inner_texts()
+    assert headings == [
+        "Agreement with people",
+        "Agreement with people: masked models",
+        "The standard tasks",
+        "Asked outright",
+    ]
     assert "No model is ranked here yet" in page.inner_text("#ranking-1")
     assert not page.locator("#ranking-1 table").count()
     assert "not run" not in page.inner_text("main").lower()
@@ -272,6 +305,13 @@ def test_the_plots_have_the_correlation_across_models_and_stand_alone(page, boar
         assert part in text
 
 
+def test_no_text_of_a_plot_is_cut_or_overlaps(browser, ranking, site):
+    figures = {path.name: path.read_text(encoding="utf-8") for path in site.glob("figures/*.svg")}
+    inline = re.findall(r'class="drawing"[^>]*>(<svg.*?</svg>)', (site / "index.html").read_text(), re.DOTALL)
+    assert len(inline) == len(figures) >= 2
+    assert text_faults(browser, figures | dict(enumerate(inline))) == []
+
+
 def test_focus_is_never_hidden_under_the_headings(page):
     page.set_viewport_size({"width": 1280, "height": 260})
     page.locator(".entries a").last.focus()
@@ -297,7 +337,7 @@ def test_every_page_is_linked_fits_a_phone_and_a4_and_has_no_dead_link(page, sit
         page.goto(path.as_uri())
         page.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
         # A4 less its margins is 688 px wide.
-        for media, width in (("print", 688), ("screen", 360), ("screen", 1165)):
+        for media, width in (("print", 688), ("screen", 360), ("screen", 1024)):
             page.emulate_media(media=media)
             page.set_viewport_size({"width": width, "height": 700})
             assert page.evaluate("document.documentElement.scrollWidth") <= width, (path, width)

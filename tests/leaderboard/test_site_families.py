@@ -51,8 +51,8 @@ def test_the_first_page_has_the_families_with_people_where_they_were_measured(vi
     assert "gptq 4-bit" in page.inner_text("#ranking-1 .entries")
     mean = sum(count * stored(folder, f"next_turn_{name}", "alignment") for name, count in CONTEXTS.items()) / 734
     assert page.inner_text("#ranking-1 .entries [data-label='Next turn']").startswith(f"{mean:.3f}")
-    assert page.inner_text("#ranking-1 .reference [data-label='Next turn']").startswith("4 of 6 tasks")
-    assert page.inner_text("#ranking-1 .reference [data-label='Implied meaning']") == "1 of 2 tasks\nnot measured"
+    assert page.inner_text("#ranking-1 .reference [data-label='Next turn']").endswith("on 2 of 6 tasks")
+    assert page.inner_text("#ranking-1 .reference [data-label='Implied meaning']") == "not measured\non 1 of 2 tasks"
 
 
 def test_a_pair_scorer_is_ranked_within_its_family(visit):

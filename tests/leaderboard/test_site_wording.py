@@ -3,7 +3,9 @@
 import html
 import re
 import shlex
+from importlib.metadata import version
 from types import SimpleNamespace
+from urllib.parse import urljoin
 
 import pytest
 from synthetic_runs import make_entry
@@ -12,6 +14,7 @@ from rejoinder.leaderboard.board import accepted_board
 from rejoinder.leaderboard.editions import builtin_edition
 from rejoinder.leaderboard.metric_wording import describe_metric, describe_scoring
 from rejoinder.leaderboard.runs.files import read_result
+from rejoinder.leaderboard.site.addresses import check_manual, link_to
 from rejoinder.leaderboard.site.commands import run_command, training_of
 from rejoinder.leaderboard.site.wording import size
 from rejoinder.tasks import builtin_tasks, read_task
@@ -59,7 +62,7 @@ def test_a_labs_board_is_described_from_its_own_files(cli, lab):
     assert done.code == 0 and "ranked: 1 in human" in done.out
     index = text_of(lab / "site/index.html")
     assert FAMILY in index and "People judged" not in index
-    pages = sorted(path.name for path in lab.glob("site/rankings/*"))
+    pages = sorted(path.name for path in lab.glob("site/rankings/*.html"))
     assert pages == ["overall-1.html", "overall-rest.html", "overall.html"]
     assert "measured 0.800." in index  # 0.9 is four fifths of the way from chance to 1.
     assert "measured 0.9. Our pilot." in text_of(lab / "site/tasks/one.html")
@@ -76,6 +79,7 @@ def test_adding_a_model_is_explained_without_an_address(cli, lab):
     steps = text_of(lab / "site/add.html")
     assert "pip install" in steps and "whoever keeps" in steps
     assert "git clone" not in steps and "None" not in steps
+    assert "Manual" not in steps and not (lab / "site/published.html").exists()
 
 
 @pytest.mark.parametrize(
@@ -96,6 +100,25 @@ def test_only_a_web_address_is_taken_for_the_repository(cli, tmp_path, address):
     assert not (tmp_path / "site").exists()
 
 
+@pytest.mark.parametrize(
+    "address", ["javascript:alert(1)", "//example.org", "/\\example.org", "https://a:secret@b", ""]
+)
+def test_the_manual_is_at_a_web_address_or_a_path(cli, tmp_path, address):
+    done = cli("leaderboard", "build", "--board", tmp_path, "--out", tmp_path / "site", "--manual", address)
+    assert done.code == 1 and "--manual takes" in done.err and "secret" not in done.err
+
+
+def test_every_page_links_to_the_manual_and_gives_the_version(cli, lab):
+    assert cli("leaderboard", "build", "--board", lab / "board", "--out", lab / "site", "--manual", "manual/").code == 0
+    for page in lab.glob("site/**/*.html"):
+        (link,) = re.findall(r'href="([^"]*)">Manual<', page.read_text(encoding="utf-8"))
+        assert urljoin(page.as_uri(), link) == f"{(lab / 'site/manual').as_uri()}/"
+        assert re.search(rf"Built on 20\d\d-\d\d-\d\d with Rejoinder {version('rejoinder')}", text_of(page))
+    for address in ("https://example.org/manual", "/manual/"):
+        check_manual(address)
+        assert link_to(address, "../") == address
+
+
 def test_the_command_repeats_the_run_and_a_shell_reads_it_back():
     result = accepted("turngpt-cpu-*")
     result.model = accepted("gpt2-fc*").model
@@ -107,6 +130,10 @@ def test_the_command_repeats_the_run_and_a_shell_reads_it_back():
     ]
     assert "--tasks" in command_for(result.model_copy(update={"suite": "bundled"})), "the suite has other tasks today"
     assert "\x1b" not in "".join(command_for(result, options={"pll": "\x1b[2J"}))
+    assert command_for(result, options={"pll": "original", "tokenizer": "a" * 64})[-2:] == [
+        "causal",
+        "--tokenizer=TOKENIZER_FOLDER",
+    ]
     trained_pair = command_for(accepted("minilm-cross-encoder-*"))
     assert trained_pair[2] == "MODEL_FOLDER" and "--kind" not in trained_pair
 
