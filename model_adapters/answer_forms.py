@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from .interface import Plan, RequestError, Step
 from .requests import Request, Score
 
-_PUNCTUATION = ".,:;!)"
+PUNCTUATION = ".,:;!)"
 
 Planner = Callable[[Sequence[Request]], Plan]
 
@@ -40,7 +40,7 @@ def plan_with_forms(requests: Sequence[Request], plan: Planner) -> Plan:
 
 
 def _marked(label: str) -> list[str]:
-    return [label + mark for mark in _PUNCTUATION]
+    return [label + mark for mark in PUNCTUATION]
 
 
 def _as_forms(request: Request, others: Iterable[str]) -> list[Request]:

@@ -24,6 +24,8 @@ class Signature:
 
     def distance(self, readings: Readings) -> float:
         """In nats a token. A token that only one of two lists has was at most as likely as the other's last."""
+        if len(readings) != len(self.readings):
+            return inf
         gaps = [
             abs(own.get(token, min(own.values(), default=-inf)) - other.get(token, min(other.values(), default=-inf)))
             for own, other in zip(self.readings, readings, strict=True)

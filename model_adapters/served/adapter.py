@@ -2,10 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import chain
 from urllib.parse import urlsplit
 
+from ..answer_forms import plan_with_forms
 from ..interface import Description, ModelError, Plan
 from ..options import Options
+from ..provider import Readings
 from ..requests import AUTO_START, Request
 from .calls import plan_of
 from .chat_check import checked_service
@@ -35,18 +40,37 @@ class ServedModel:
                 why_no_echo = str(error)
         if self._echo is None:
             self._chat = _only_chat(server, options, why_no_echo)
+        elif options.chat is None and options.start_token in (None, AUTO_START):
+            # As a local model is asked through its chat template, if it has one.
+            with suppress(Declined):
+                self._chat = ChatScorer(checked_service(server, None), options.samples)
         self.description = self._described(server, options, why_no_echo)
 
         # The whole name and the private fields tell models apart, and are only ever kept as a hash.
         setting = [server.address.rstrip("/"), server.reported_name, server.extra.sent, self.description.options]
-        witness = self._echo or self._chat
-        assert witness
-        self.recognition = Recognition(server.address, setting, witness.readings, can_tell=witness.can_tell)
+        scorers = [scorer for scorer in (self._echo, self._chat) if scorer]
+        telling = [scorer for scorer in scorers if scorer.can_tell]
+
+        def readings() -> Readings:
+            return [reading for scorer in telling or scorers for reading in scorer.readings()]
+
+        self.recognition = Recognition(server.address, setting, readings, can_tell=bool(telling))
 
     def plan(self, requests: Sequence[Request]) -> Plan:
-        jobs = self._chat.jobs(requests) if self._chat else []
-        jobs += self._echo.jobs(requests) if self._echo else []
-        return plan_of(jobs, self._concurrency, self.recognition)._replace(preview=self._echo and self._echo.preview)
+        if self._echo is None:
+            return self._asking(requests)
+        asked = self._asking([request for request in requests if self.description.formats(request)])
+        texts = [request for request in requests if not self.description.formats(request)]
+        read = plan_with_forms(texts, partial(self._reading, self._echo))
+        calls = (asked.calls or 0) + (read.calls or 0)
+        preview = None if asked.calls else read.preview
+        return Plan(asked.tokens + read.tokens, chain(asked.steps, read.steps), calls, preview)
+
+    def _asking(self, requests: Sequence[Request]) -> Plan:
+        return plan_of(self._chat.jobs(requests) if self._chat else [], self._concurrency, self.recognition)
+
+    def _reading(self, echo: EchoScorer, requests: Sequence[Request]) -> Plan:
+        return plan_of(echo.jobs(requests), self._concurrency, self.recognition)._replace(preview=echo.preview)
 
     def _described(self, server: Server, options: Options, why_no_echo: str) -> Description:
         echo, chat = self._echo, self._chat
@@ -55,7 +79,8 @@ class ServedModel:
             "scored_by": " and ".join(scorer.route for scorer in (echo, chat) if scorer),
             "reported_name": _reported_name(server),
             "start_token": options.start_token if echo else None,
-            "format": "chat" if chat else None,
+            "format": None if echo else "chat",
+            "prompts": "plain" if options.chat is False else None,
             "system": options.system,
             "extra_body": server.extra.recorded if server.extra.sent else None,
         }
@@ -72,11 +97,12 @@ class ServedModel:
             start_tokens=echo.start_tokens if echo else {},
             warnings=echo.warnings if echo else [],
             why_lacking=why_no_texts,
+            asks_as_chat=bool(echo and chat),
         )
 
 
-class _NoChat(ModelError):
-    """The check found no route."""
+class _NoRoute(ModelError):
+    """The check found no way to score the model as asked."""
 
 
 def connect(name: str, address: str, options: Options) -> ServedModel:
@@ -86,7 +112,7 @@ def connect(name: str, address: str, options: Options) -> ServedModel:
     for _ in range(_MOST_CHECKS):
         try:
             model = ServedModel(server, options)
-        except (Declined, _NoChat):
+        except (Declined, _NoRoute):
             if not server.has_relented():
                 raise
         else:
@@ -96,13 +122,15 @@ def connect(name: str, address: str, options: Options) -> ServedModel:
 
 
 def _only_chat(server: Server, options: Options, why_no_echo: str) -> ChatScorer:
+    if options.chat is False:
+        raise _NoRoute(f"This model can only be asked in a chat, since {why_no_echo}. Leave out --no-chat.")
     if options.start_token not in (None, AUTO_START):
-        raise ModelError(f"A chat has an opening of its own, and {why_no_echo}. Leave out --start-token.")
+        raise _NoRoute(f"A chat has an opening of its own, and {why_no_echo}. Leave out --start-token.")
     try:
         return ChatScorer(checked_service(server, options.system), options.samples)
     except Declined as error:
         also = "" if options.chat else f" Besides, {why_no_echo}."
-        raise _NoChat(
+        raise _NoRoute(
             f"{server.address} holds no chat with '{server.name}': it {error.cause}.{also} Check the name, and the "
             "address, which usually ends in /v1."
         ) from None

@@ -3,10 +3,11 @@
 import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 from .client import OutOfTokens, Server
-from .first_tokens import Listed, first_tokens, listed_in
+from .openings import listed_in, openings
 from .prompt_length import LengthCheck
 from .reasoning import Reasoning, answer_in
 from .replies import Chat
@@ -37,9 +38,9 @@ class Dialect:
         """A reasoning model's first token is no answer."""
         return not self.listed or self.reasoning is not Reasoning.NONE
 
-    @property
-    def longest_reply(self) -> int:
-        return SHORT_REPLY if self.reasoning is Reasoning.NONE else REPLY_WITH_REASONING
+    def longest_reply(self, characters: int) -> int:
+        """In tokens, with room for an answer of so many characters."""
+        return SHORT_REPLY + characters // 2 if self.reasoning is Reasoning.NONE else REPLY_WITH_REASONING
 
 
 class ChatService:
@@ -62,19 +63,18 @@ class ChatService:
         self._lengths.require_whole(prompt, counted)
         return value
 
-    def first_tokens(self, prompt: str, *, past_blanks: bool = True, **settings: Any) -> dict[str, float]:
+    def openings(self, prompt: str, goes_on: Callable[[str], bool], **settings: Any) -> dict[str, float]:
         settings = {"logprobs": True, "top_logprobs": self.dialect.listed, **settings}
+        return openings(partial(self._ask_whole, lambda reply: listed_in(reply, goes_on), prompt, **settings), goes_on)
 
-        def draw(limit: int) -> Listed:
-            return self._ask_whole(lambda reply: listed_in(reply, limit), prompt, limit, **settings)
-
-        return first_tokens(draw, past_blanks=past_blanks)
+    def first_tokens(self, prompt: str, **settings: Any) -> dict[str, float]:
+        return self.openings(prompt, lambda text: False, **settings)
 
     def likeliest_reply(self, prompt: str) -> str:
         settings = {"temperature": 0, **self.dialect.afresh}
         return self.ask(lambda reply: reply.choices[0].message.text, prompt, SHORT_REPLY, **settings)
 
-    def sample(self, prompt: str, count: int) -> list[str]:
+    def sample(self, prompt: str, count: int, limit: int) -> list[str]:
         def answers(reply: Chat) -> list[str]:
             return [answer_in(choice, self.dialect.reasoning) for choice in reply.choices]
 
@@ -84,7 +84,7 @@ class ChatService:
             # Some models refuse `n` even if it is 1.
             many = {"n": wanted} if self.dialect.draws_many and wanted > 1 else {}
             try:
-                drawn += self._ask_whole(answers, prompt, self.dialect.longest_reply, **many)[:wanted]
+                drawn += self._ask_whole(answers, prompt, limit, **many)[:wanted]
             except OutOfTokens:
                 drawn.append("")
         return drawn

@@ -117,7 +117,7 @@ def _likeliest_listed(service: ChatService, length: int) -> str | None:
     """None if it lists no such number of tokens. A server that lists only the one that it drew tells us nothing."""
     try:
         for _ in range(_DRAWS):
-            listed = service.first_tokens(_PROBE, past_blanks=False, top_logprobs=length)
+            listed = service.first_tokens(_PROBE, top_logprobs=length)
             if len(listed) > 1:
                 return max(listed, key=listed.__getitem__) or " "
     except Declined:

@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from functools import partial
 
 from ..interface import require_own_start
 from ..provider import Readings
 from ..requests import Request, Score
-from .answers import listed_shares, sampled_shares
+from .answers import Answers
 from .calls import Job
 from .chat import ChatService
 from .replies import NOT_COMPUTED
@@ -25,28 +24,33 @@ class ChatScorer:
 
     def jobs(self, requests: Sequence[Request]) -> list[Job]:
         require_own_start(requests, None)
-        answers: dict[str, list[Request]] = {}
+        # Two tasks can share a prompt, and differ in what counts as an answer.
+        answers: dict[tuple[str, bool], list[Request]] = {}
         for request in requests:
-            answers.setdefault("".join(request.context or ()), []).append(request)
-        calls, written = 1, 1
-        if self._dialect.is_sampled:
-            calls = 1 if self._dialect.draws_many else self._samples
-            written = self._samples * self._dialect.longest_reply
-        return [Job(prompt, own, partial(self._scores, prompt, own), calls, written) for prompt, own in answers.items()]
+            answers.setdefault(("".join(request.context or ()), request.other_forms is None), []).append(request)
+        return [self._job(prompt, own) for (prompt, _), own in answers.items()]
 
-    def _scores(self, prompt: str, answers: Sequence[Request]) -> dict[Request, Score]:
-        if self._dialect.is_sampled:
-            shares = sampled_shares(self._service.sample(prompt, self._samples), answers)
-        else:
-            shares = listed_shares(self._service.first_tokens(prompt), answers)
-        return {answer: Score((), (), value=shares.get(answer)) for answer in answers}
+    def _job(self, prompt: str, requests: list[Request]) -> Job:
+        answers = Answers(requests)
+        limit = self._dialect.longest_reply(answers.longest)
+
+        def scores() -> dict[Request, Score]:
+            if self._dialect.is_sampled:
+                shares = answers.sampled(self._service.sample(prompt, self._samples, limit))
+            else:
+                shares = answers.listed(self._service.openings(prompt, answers.goes_on))
+            return {request: Score((), (), value=shares.get(request)) for request in requests}
+
+        if not self._dialect.is_sampled:
+            return Job(prompt, requests, scores)
+        return Job(prompt, requests, scores, 1 if self._dialect.draws_many else self._samples, self._samples * limit)
 
     def readings(self) -> Readings:
         return [self._reading(question) for question in _OPEN_QUESTIONS]
 
     def _reading(self, question: str) -> dict[str, float]:
         if self._dialect.listed:
-            listed = self._service.first_tokens(question, past_blanks=False, **self._dialect.afresh)
+            listed = self._service.first_tokens(question, **self._dialect.afresh)
             return {token: math.log(probability) for token, probability in listed.items()}
         if self._dialect.takes_temperature_0:
             # At that temperature one reply is certain, and any other impossible.

@@ -39,6 +39,7 @@ def test_llama_cpp_python_gives_the_local_scores(weights):
         Request("No, he did not.", context=("Did he adopt a dog?",)),
         Request("No, he did not.", context=()),
     ]
+    question = Request("1", context=("Which is an animal?\n1) A chair\n2) A horse\nAnswer:",), is_answer=True)
     command = [
         PROGRAMS / "python",
         "-m",
@@ -53,6 +54,10 @@ def test_llama_cpp_python_gives_the_local_scores(weights):
     with serving(command, free_port()) as (_, address):
         served = find_model("openai:smollm", None, Options(base_url=address)).load()
         found = scores(served, requests)
+        (answer,) = scores(served, [question])
+    (expected,) = scores(real(SMOLLM), [question])
+    assert served.description.options["scored_by"] == "echo and top 20 tokens"
+    assert answer.value == pytest.approx(math.exp(sum(expected.logprobs)), rel=0.02)
     # It is off by a position after any other start.
     assert served.description.start_tokens == {"auto": "<|im_start|>", "sentence": "<|im_start|>"}
     for own, expected in zip(found, scores(real(SMOLLM, start_token="<|im_start|>"), requests), strict=True):

@@ -67,8 +67,21 @@ def test_echoed_scores_are_the_local_ones(serve, local, dialect, adds_bos, start
     assert_same(found, expected)
     assert [list(score.offsets) for score in found] == [list(score.offsets) for score in expected]
     answers = [Request(label, context=("1) yes\n2) no\nAnswer:",)) for label in ("1", "2", "he said no")]
-    answers = [answer._replace(is_answer=True) for answer in answers]
-    assert_same(scores(served, answers), scores(own, answers))
+    answers = [answer._replace(is_answer=True, other_forms=("yes",)) for answer in answers]
+    found, expected = scores(served, answers), scores(own, answers)
+    assert_same(found, expected)
+    assert [score.value for score in found] == pytest.approx([score.value for score in expected], rel=1e-3)
+
+
+def test_a_server_with_an_echo_is_asked_in_its_chat_unless_told_not_to(serve, local):
+    server = serve(completions=completions(local[1], byte_tokenizer()), chat=chat(lambda prompt: {"1": 0.3, "2": 0.6}))
+    requests = [Request("2", context=("Which?",), is_answer=True, other_forms=()), REQUESTS[0]]
+    own = scores(load(local[0]), requests)
+    answer, text = scores(connected(server), requests)
+    assert answer.value == pytest.approx(0.6) and text.logprobs == pytest.approx(own[1].logprobs, abs=1e-4)
+    assert scores(connected(server, chat=False), requests)[0].value == pytest.approx(own[0].value, rel=1e-3)
+    with pytest.raises(ModelError, match="Leave out --no-chat"):
+        connected(serve(chat=chat()), chat=False)
 
 
 @pytest.mark.parametrize(
@@ -237,7 +250,7 @@ def test_word_surprisal_is_the_local_plain_sum(vllm, local, start):
         with warnings.catch_warnings(action="ignore"):
             found = function("openai:model", read, **served, **more)
             expected = function(str(local[0]), read, **own, **more)
-        assert [row["word"] for row in found] == text.split()
+        assert [(row["word"], row["surprisal_method"]) for row in found] == [(w, "token_sum") for w in text.split()]
         values = [row["surprisal"] for row in expected]
         assert [row["surprisal"] for row in found] == pytest.approx(values, abs=1e-3, nan_ok=True)
 
@@ -394,7 +407,7 @@ def test_answers_are_sampled_where_there_is_nothing_else(serve, tmp_path, settin
     ],
 )
 def test_a_reply_is_never_guessed_at(reply, label):
-    assert label_in(reply, ["1", "2", "-1", "A", "I", "Yes", "No"]) == label
+    assert label_in(reply, {own: own for own in ("1", "2", "-1", "A", "I", "Yes", "No")}) == label
 
 
 def test_a_served_entry_is_marked_as_not_pinned(serve, cli, tmp_path):

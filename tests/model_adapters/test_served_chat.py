@@ -75,6 +75,26 @@ def test_each_likely_blank_is_followed_whichever_is_drawn(serve):
         assert shares(adapter) == pytest.approx([0.6, 0.3, 0.1])
 
 
+def test_a_blank_after_which_the_reply_may_end_is_still_followed(serve):
+    endings = itertools.cycle([None, {"2": 0.9, "1": 0.1}])
+    steps = {(): lambda: {" ": 0.999, "3": 0.001}, (" ",): endings.__next__}
+    adapter = connected(serve(chat=writing(lambda prompt, written: steps.get(written, dict)())))
+    for _ in range(3):
+        assert shares(adapter) == pytest.approx([0.0999, 0.8991, 0.001])
+
+
+@pytest.mark.parametrize("lists", [True, False])
+def test_an_option_gets_its_label_with_any_punctuation_and_its_text(serve, lists):
+    steps = {(): {"Definitely": 0.5, "1": 0.1, "2.": 0.2, "Maybe": 0.15, "Hm": 0.05}}
+    steps["Definitely",] = {" no": 0.7, " yes": 0.2, " so": 0.1}
+    adapter = connected(serve(chat=writing(lambda prompt, written: steps.get(written), lists)), samples=2000)
+    texts = {"1": "Definitely yes", "2": "Definitely no", "3": "Maybe"}
+    requests = [Request(label, context=("So?",), is_answer=True, other_forms=(texts[label],)) for label in texts]
+    found = [score.value for score in scores(adapter, requests)]
+    assert found == pytest.approx([0.1 + 0.5 * 0.2, 0.2 + 0.5 * 0.7, 0.15], abs=1e-6 if lists else 0.03)
+    assert not lists or shares(adapter) == [pytest.approx(0.1), None, None], "bare labels count alone"
+
+
 @pytest.mark.parametrize("defaults", [{"top_p": 0.8}, {"top_k": 2}, {"min_p": 0.3}])
 @pytest.mark.parametrize("is_strict", [False, True])
 def test_the_servers_own_sampling_settings_are_turned_off(serve, defaults, is_strict):
