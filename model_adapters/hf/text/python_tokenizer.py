@@ -52,7 +52,9 @@ class PythonTokenizer:
                 "cannot follow. Wrap the model in an adapter of your own (docs/models.md)."
             )
         self.encode_special_tokens = True
-        self.model = SimpleNamespace(unk_token=None)
+        self.model = SimpleNamespace(
+            unk_token=None if tokenizer.unk_token == tokenizer.eos_token else tokenizer.unk_token
+        )
         # Two texts are the same to this tokenizer if they get the same ids.
         self.normalizer = SimpleNamespace(normalize_str=lambda text: str(self._ids(text)))
         self.add_tokens([])
