@@ -188,7 +188,9 @@ def measure(name: str, case: Case, *, scale: float, profiled: bool, same_kernels
             raise SystemExit(
                 f"{name}: {peer_name}'s scores differ by {difference:.1e}, so the times are not comparable."
             )
-        times = [f"{seconds:.1f}", f"{share:.0%}", f"{peer_name} ({size})", f"{peer_seconds:.1f}"]
+        # An encoder-decoder's shared keys and values would be counted for each response.
+        of_rate = "-" if adapter.description.kind == "seq2seq" else f"{share:.0%}"
+        times = [f"{seconds:.1f}", of_rate, f"{peer_name} ({size})", f"{peer_seconds:.1f}"]
         rows.append(
             [name, case.model, str(len(requests)), *times, f"{peer_seconds / seconds:.1f}x", f"{difference:.0e}"]
         )

@@ -37,6 +37,12 @@ def on_device(inputs: dict[str, Tensor], device: torch.device) -> dict[str, Any]
     return {name: tensor.to(device) for name, tensor in inputs.items()}
 
 
+def positions_at_once(model: Any, vocabulary: int) -> int:
+    """How many positions to make logits for in one go."""
+    fewest = _FEWEST_POSITIONS_WHEN_WIDENING if is_widened(model) else _FEWEST_POSITIONS_AT_ONCE
+    return max(fewest, _LOGITS_AT_ONCE.get(input_device(model).type, _LOGITS_AT_ONCE_ON_GPU) // vocabulary)
+
+
 def describe(model: Any, kind: str, engine: str, **options: str) -> Description:
     quantization = quantization_name(model.config)
     if quantization:
@@ -75,9 +81,9 @@ class Network:
         self.model, self.shortcuts = model, shortcuts
         self.device = input_device(model)
         self.kernels = cpu_kernels(model) if shortcuts else {}
-        self._fewest_positions = _FEWEST_POSITIONS_WHEN_WIDENING if is_widened(model) else _FEWEST_POSITIONS_AT_ONCE
         self._settings = {"use_cache": False} if getattr(model.config.get_text_config(), "use_cache", False) else {}
         self.vocabulary: int = model.get_input_embeddings().weight.shape[0]
+        self._at_once = positions_at_once(model, self.vocabulary)
 
     def summarized(
         self, inputs: dict[str, Tensor], rows: Tensor, columns: Tensor, tokens: Tensor, summaries: Sequence[Summary]
@@ -114,8 +120,6 @@ class Network:
         if not self.shortcuts:
             yield self.model(**arguments).logits[rows, columns]
             return
-        budget = _LOGITS_AT_ONCE.get(self.device.type, _LOGITS_AT_ONCE_ON_GPU)
-        at_once = max(self._fewest_positions, budget // self.vocabulary)
         body = self._body()
         run_body = body.forward
         output: Any = None
@@ -128,7 +132,7 @@ class Network:
                     narrowed = self._narrow_last_layer(stack, rows, columns)
                     output = run_body(*args, **kwargs)
                 states = output.last_hidden_state[0] if narrowed else output.last_hidden_state[rows, columns]
-                pending.extend(states.chunk(-(-len(states) // at_once)))
+                pending.extend(states.chunk(-(-len(states) // self._at_once)))
             output.last_hidden_state = pending.pop(0)[None]
             return output
 

@@ -1,11 +1,11 @@
 """Encoder-decoder scoring: the encoder reads the context, and the decoder predicts the response."""
 
 import copy
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from transformers.modeling_outputs import BaseModelOutput
 
 from ...answer_forms import plan_with_forms
@@ -15,11 +15,10 @@ from ...spans import plain_text
 from ..engine.architectures import PADDABLE, length_limit
 from ..engine.batching import Batcher, HasIds, padded_inputs, right_padded
 from ..engine.kernels import cpu_kernels, replaced
-from ..engine.network import describe, input_device, on_device, scoring_mode
+from ..engine.network import describe, input_device, on_device, positions_at_once, scoring_mode
 from ..text.answers import too_long
 from ..text.pair_inputs import Input, PairEncoder
 
-_LOGITS_AT_ONCE = 16_000_000
 _IGNORED = -100
 
 
@@ -70,6 +69,9 @@ class Seq2SeqLM:
         self._encoder = PairEncoder(tokenizer, self._limit)
         self._opening, self._closing = _target_frame(tokenizer)
         self._device, self._kernels = input_device(model), cpu_kernels(model)
+        # A GPU's batch of contexts is too large to keep every layer's keys and values for.
+        layers = model.get_decoder().modules() if self._device.type == "cpu" else ()
+        self._sharing_layers = [layer for layer in layers if type(layer) is nn.Linear]
         self.batcher = Batcher(self._device)
 
     def plan(self, requests: Sequence[Request]) -> Plan:
@@ -127,18 +129,35 @@ class Seq2SeqLM:
             yield from self._decode(batch, states, mask)
 
     def _decode(self, contexts: Sequence[_Context], states: Tensor, mask: Tensor) -> Iterator[Step]:
+        projected: dict[nn.Module, Tensor] = {}
+
+        def once_a_context(layer: nn.Module, own: list[int], gathered: Tensor) -> Callable[[Tensor], Tensor]:
+            """Cross-attention's keys and values are the same for all of a context's responses."""
+            forward: Callable[[Tensor], Tensor] = self._kernels.get(layer, layer.forward)
+
+            def shared(given: Tensor) -> Tensor:
+                if given is not gathered:
+                    return forward(given)
+                if layer not in projected:
+                    projected[layer] = forward(states)
+                return projected[layer][own, : gathered.shape[1]]
+
+            return shared
+
         def read(batch: list[_Row]) -> dict[Request, list[float]]:
             own = [row.context for row in batch]
             width = max(len(contexts[index].ids) for index in own)
-            with scoring_mode(self.model), replaced(self._kernels):
+            gathered = states[own, :width]
+            sharing = {layer: once_a_context(layer, own, gathered) for layer in self._sharing_layers}
+            with scoring_mode(self.model), replaced(self._kernels | sharing):
                 logits = self.model(
-                    encoder_outputs=BaseModelOutput(states[own, :width]),
+                    encoder_outputs=BaseModelOutput(gathered),
                     attention_mask=mask[own, :width],
                     labels=right_padded([row.ids for row in batch], _IGNORED).to(self._device),
                     use_cache=False,
-                ).logits
+                ).logits.float()
             found: dict[Request, list[float]] = {}
-            for row, logprobs in zip(batch, torch.log_softmax(logits.float(), -1), strict=True):
+            for row, logprobs in zip(batch, torch.log_softmax(logits, -1, out=logits), strict=True):
                 for labels in row.responses:
                     values = logprobs[range(labels.start, labels.stop), list(labels.ids[labels.start : labels.stop])]
                     found |= dict.fromkeys(contexts[row.context].askers[labels], values.tolist())
@@ -146,7 +165,7 @@ class Seq2SeqLM:
 
         rows = [_Row(index, alike) for index, context in enumerate(contexts) for alike in _alike(context.askers)]
         rows.sort(key=lambda row: -len(row.ids))
-        most = _LOGITS_AT_ONCE // len(self.model.get_output_embeddings().weight)
+        most = positions_at_once(self.model, len(self.model.get_output_embeddings().weight))
         for batch, found in self.batcher.run(rows, read, _at_least_half, most):
             scores = {request: self._score(request, logprobs) for request, logprobs in found.items()}
             yield Step(sum(len(row.ids) for row in batch), scores)
