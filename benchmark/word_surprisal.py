@@ -181,7 +181,8 @@ def _measures(score: Score, tokens: Sequence[int], *, bits: bool, entropy: bool,
         measures["entropy"] = score.entropies[tokens[0]] / unit if tokens else nan
     if top:
         prediction = score.predictions[tokens[0]] if tokens else None
-        measures["rank"], likeliest = prediction or (nan, [(None, nan)] * top)
+        measures["rank"] = prediction.rank if prediction else nan
+        likeliest: Sequence[tuple[str | None, float]] = prediction.likeliest if prediction else [(None, nan)] * top
         for place, (token, probability) in enumerate(likeliest, 1):
             measures |= {f"top_{place}": token, f"top_{place}_probability": probability}
     return measures | {"surprisal_method": score.method}

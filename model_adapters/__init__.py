@@ -8,7 +8,7 @@ from .options import Options
 from .provider import Signature
 from .providers import find_model
 from .requests import Reading, Request, Score
-from .words import Word, lacks_word_spaces, stretches_of, words_of
+from .words import Word, lacks_word_spaces, words_of
 
 __all__ = [
     "TRAINING_RECORD",
@@ -36,6 +36,5 @@ __all__ = [
     "load_adapter",
     "local_path",
     "register_adapter",
-    "stretches_of",
     "words_of",
 ]

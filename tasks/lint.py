@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from difflib import get_close_matches
 
-from rejoinder.model_adapters import stretches_of
+from rejoinder.model_adapters.words import stretches_of
 
 from .abilities import CAUSAL
 from .metrics.kinds.answers import Accuracy

@@ -66,7 +66,8 @@ def score(
     given = word_table(table, [word, *(group or ()), order]) if table else None
     if out:
         check_table_path(out, Inputs(_files_read(model, file), given.tidy.hashes.values() if given else ()))
-    settings = asdict(chosen) | {"top": top or 0}
+    settings = asdict(chosen)
+    settings["top"] = top or 0
     settings |= {"window": window, "stride": stride, "word_boundary": word_boundary, "bits": bits, "entropy": entropy}
     if given and word:
         rows = table_surprisal(

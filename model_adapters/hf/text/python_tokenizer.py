@@ -45,7 +45,7 @@ class PythonTokenizer:
     def __init__(self, tokenizer: Any) -> None:
         if not isinstance(tokenizer, PreTrainedTokenizer):
             raise ModelError(f"{type(tokenizer).__name__} cannot be read here. Save the model with a tokenizer.json.")
-        self._tokenizer = copy.deepcopy(tokenizer)
+        self._tokenizer: Any = copy.deepcopy(tokenizer)
         if self._tokenizer(text_target=_PROBE, add_special_tokens=False).input_ids != self._plain_ids(_PROBE):
             raise ModelError(
                 f"{type(tokenizer).__name__} splits a target text differently from a source text, which Rejoinder "
