@@ -25,7 +25,7 @@ def unigram_values(text: str, language: str) -> dict[str, float]:
     import wordfreq
 
     zipf_frequency(text, language)  # This refuses a language that has no list.
-    words = wordfreq.tokenize(text, language)
+    words = wordfreq.tokens.tokenize(text, language)
     rarest = _rarest(language)
     logprob = math.fsum(math.log(wordfreq.word_frequency(word, language, minimum=rarest)) for word in words)
     return {"unigram_logprob": logprob, "unigram_words": len(words)}

@@ -57,7 +57,7 @@ def restore_unsaved_tensors(name: str, model: Any) -> None:
 
 def _unsaved_tensors(model: nn.Module) -> dict[str, Tensor]:
     """Buffers that are not persistent, and tensors that are plain attributes."""
-    found = {}
+    found: dict[str, Tensor] = {}
     for prefix, module in model.named_modules():
         unsaved = {name: module._buffers.get(name) for name in module._non_persistent_buffers_set} | vars(module)
         found |= {f"{prefix}.{name}".lstrip("."): value for name, value in unsaved.items() if isinstance(value, Tensor)}
