@@ -117,7 +117,7 @@ def series_encoding(names: Sequence[str], title: str | None, palette: Sequence[s
     legend = None
     if len(names) > 1:
         columns = 2 if max(map(len, names)) <= _LONGEST_IN_A_COLUMN else 1
-        legend = alt.Legend(orient="bottom", columns=columns, labelLimit=300, titleLimit=340, symbolOpacity=1)
+        legend = alt.Legend(orient="bottom", columns=columns, labelLimit=400, titleLimit=340, symbolOpacity=1)
     shapes = [_SHAPES[number % len(_SHAPES)] for number in range(len(names))]
     colours = [palette[number % len(palette)] for number in range(len(names))]
     return {

@@ -91,7 +91,7 @@ def _panel(section: TaskSection, metric: Metric) -> alt.LayerChart:
     scale = alt.Scale(domain=domain, nice=False, zero=False)
     title = lines_of(axis_title(metric), length=46)
     x = alt.X("value:Q", title=title, scale=scale, axis=alt.Axis(tickCount=5, titleFontSize=11))
-    labels = alt.Axis(ticks=False, labelPadding=6, labelLimit=300)
+    labels = alt.Axis(ticks=False, labelPadding=6, labelLimit=400)
     y = alt.Y("run:N", title=None, scale=alt.Scale(domain=list(results)), axis=labels)
     layers = []
     if first.chance is not None:

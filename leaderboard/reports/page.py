@@ -3,12 +3,12 @@
 import base64
 import re
 import warnings
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..comparison.table import HEADERS, comparison_notes, comparison_rows
-from ..comparison.two_runs import compare
+from ..comparison.table import comparison_notes, comparison_rows
+from ..comparison.two_runs import Comparison, compare
 from ..pages import environment, interval, printable
 from ..runs.description import caution_lines
 from ..runs.files import Run
@@ -28,12 +28,6 @@ class Picture(NamedTuple):
     kind: str
     description: str
     url: str
-
-
-class ComparisonTable(NamedTuple):
-    headers: list[str]
-    rows: list[tuple[str, ...]]
-    notes: list[str]
 
 
 class Illustrations(NamedTuple):
@@ -59,6 +53,7 @@ def write_report(runs: Sequence[Run], out: Path, figures: Path | None = None) ->
         warnings.warn(printable(problem), stacklevel=2)
     pages = environment(_TEMPLATES)
     pages.filters |= {"interval": interval, "reference": reference, "metric": dict.get, "listed": listed}
+    comparison = _comparison(runs, parts)
     labelled = dict(zip(run_labels(runs), runs, strict=True))
     page = pages.get_template("report.html").render(
         runs=labelled,
@@ -72,7 +67,7 @@ def write_report(runs: Sequence[Run], out: Path, figures: Path | None = None) ->
         in_groups=in_groups,
         addresses=_addresses(parts),
         packed=[_packed(section) for section in parts],
-        comparison=_comparison(labelled, parts),
+        comparison=comparison and (comparison_rows(comparison), comparison_notes(comparison)),
     )
     write_outputs({out: page.encode(errors="backslashreplace"), **drawn.files})
     return list(drawn.files)
@@ -89,15 +84,9 @@ def _packed(section: TaskSection) -> str | None:
     return packed_items(section, section.task) if section.task else None
 
 
-def _comparison(runs: Mapping[str, Run], parts: Sequence[TaskSection]) -> ComparisonTable | None:
-    """What `compare` prints, with the runs' labels in place of A and B."""
+def _comparison(runs: Sequence[Run], parts: Sequence[TaskSection]) -> Comparison | None:
     share_a_task = any(section.task and len(section.entries) == 2 for section in parts)
-    if len(runs) != 2 or not share_a_task:
-        return None
-    comparison, (a, b) = compare(*runs.values()), runs
-    named = {"A": a, "B": b, "A - B": "Difference", "A higher": f"{a} higher", "B higher": f"{b} higher"}
-    rows = [(*cells, named.get(verdict, verdict)) for *cells, verdict in comparison_rows(comparison)]
-    return ComparisonTable([named.get(header, header) for header in HEADERS], rows, comparison_notes(comparison))
+    return compare(runs[0], runs[1]) if len(runs) == 2 and share_a_task else None
 
 
 def _illustrations(parts: Sequence[TaskSection], folder: Path | None) -> Illustrations:

@@ -1,5 +1,6 @@
 """Figures of the scores themselves: against people's ratings, and sorted within each context."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -35,6 +36,7 @@ _MOST_COLOURED_POINTS = 2000
 _MOST_BOXES = 10
 _MOST_CONTEXTS = 20
 _MOST_CANDIDATES = 30
+_MOST_RANKS_NAMED = 10
 _SIZE: dict[str, Any] = {"width": 290, "height": 220}
 
 
@@ -187,8 +189,10 @@ def _sorted_lines(
         for value in (values[index] for index in members if correct[index]):
             # Among equals, the correct candidate is in the middle, not first.
             dots.append({"rank": ordered.index(value) + (ordered.count(value) + 1) / 2, "value": value})
-    ranks = alt.Scale(domain=[1, max(map(len, contexts))], nice=False, padding=8)
-    x = alt.X("rank:Q", title="rank in the context", scale=ranks, axis=alt.Axis(tickMinStep=1, format="d"))
+    last = max(map(len, contexts))
+    ranks = alt.Scale(domain=[1, last], nice=False, padding=8)
+    ticks = list(range(1, last + 1, math.ceil(last / _MOST_RANKS_NAMED)))
+    x = alt.X("rank:Q", title="rank in the context", scale=ranks, axis=alt.Axis(values=ticks, format="d"))
     layers = [plot(lines).mark_line(color=colour, opacity=0.55, strokeWidth=1.3).encode(x=x, y=y, detail="context:N")]
     if dots:
         layers.append(plot(dots).mark_circle(color="black", size=36, opacity=0.75).encode(x=x, y=y))

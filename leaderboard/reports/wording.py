@@ -21,11 +21,17 @@ def drawable(text: str) -> str:
 
 def run_labels(runs: Sequence[Run]) -> list[str]:
     """Short enough for an axis."""
-    labels = labels_of(list(map(model_name, runs)), runs)
+    labels = []
+    for label in labels_of(list(map(model_name, runs)), runs):
+        # Apart, so that a long name leaves room for what tells two runs of a model apart.
+        name, bracket, details = label.partition(" (")
+        labels.append(_shortened(name) + _shortened(bracket + details))
+    return numbered_if_alike(labels)
+
+
+def _shortened(text: str) -> str:
     half = _LONGEST_LABEL // 2
-    return numbered_if_alike(
-        [each if len(each) <= _LONGEST_LABEL else f"{each[: half - 1]}…{each[-half:]}" for each in labels]
-    )
+    return text if len(text) <= _LONGEST_LABEL else f"{text[: half - 1]}…{text[-half:]}"
 
 
 def with_interval(estimate: Estimate) -> str:

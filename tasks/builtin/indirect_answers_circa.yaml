@@ -17,5 +17,6 @@ ratings:
     In the middle, neither yes nor no: 0
     Probably no: -1
     No: -2
+  anchors: {Probably or on some conditions yes: 1}
   missing: [Other, I am not sure how X will interpret Y’s answer]
   fewest: 3

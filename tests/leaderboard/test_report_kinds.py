@@ -16,6 +16,7 @@ from rejoinder.leaderboard.reports.condition_figures import condition_figures
 from rejoinder.leaderboard.reports.estimates import overall_rows
 from rejoinder.leaderboard.reports.plain_words import column_in_words
 from rejoinder.leaderboard.reports.sections import sections
+from rejoinder.leaderboard.reports.wording import run_labels
 from rejoinder.tasks import load_suite, load_task
 
 SENTENCES = "data: sheet.csv\nitem: id\ntext: '{{id}} {{frame}} {{form}}'\n"
@@ -105,6 +106,16 @@ def test_each_verdict_is_shown(study, no_figures):
         "no difference found",
         "not tested",
     ]
+
+
+def test_a_long_name_leaves_room_for_what_differs(study):
+    runs = [
+        read_run(
+            make_run(study / start, "lab/SmolLM2-135M-Instruct", [study / "claim.yaml"], options={"start_token": start})
+        )
+        for start in ("auto", "none")
+    ]
+    assert run_labels(runs) == [f"SmolLM2-135M-Instruct (start_token={start})" for start in ("auto", "none")]
 
 
 def test_the_overall_score_is_shown(study, no_figures):
