@@ -5,7 +5,7 @@ import gzip
 import json
 from typing import Any, NamedTuple
 
-from rejoinder.model_adapters import Request
+from rejoinder.model_adapters.requests import Request
 from rejoinder.model_adapters.spans import plain_text
 from rejoinder.model_adapters.words import words_of
 from rejoinder.tasks import MEASURES, OfAnswers, ScoredTask, Stimulus, Task, by_item
