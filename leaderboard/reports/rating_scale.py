@@ -24,9 +24,10 @@ class RatingScale:
         if isinstance(spec.options, dict):
             by_key = {name_key(label): rating for label, rating in rating_of.items()}
             for option, text in option_texts(spec).items():
-                rating = by_key.get(option, float(option) if option.isdecimal() else None)
-                if rating is not None:
-                    names[rating] = text
+                if option in by_key:
+                    names[by_key[option]] = text
+                elif option.isdecimal():
+                    names[float(option)] = text
         names |= {rating: name for name, rating in spec.ratings.anchors.items()}
         ends = spec.ratings.scale or ((min(labels), max(labels)) if len(labels) > 1 else None)
         # A point that is named by its own number has no name.
