@@ -93,6 +93,8 @@ def test_a_report_has_a_metric_that_was_added_after_the_run(cli, study):
 
 def test_a_run_of_0_1_0_moves_too_and_pairs_with_a_new_one(cli, study, tmp_path):
     old = shutil.copytree(RELEASED, tmp_path / "old")
+    task = old / "agreement.yaml"
+    task.write_text(task.read_text() + "\nstart_token: if_needed\n")
     rejoinder.evaluate(Seeded("new"), suite=old / "study.yaml", out=old / "new")
     tasks, _ = findings(cli, old / "run", old / "new")
     stored = read_run(old / "run").result.tasks
