@@ -47,7 +47,7 @@ def baseline_title(task: Task) -> str:
 def describe_baseline(task: Task) -> str:
     baseline = baseline_of(task)
     if baseline:
-        return describe_metric(task.spec, baseline)
+        return f"{describe_metric(task.spec, baseline)} A model's score is to be read against its own figure for this."
     return (
         "What a liking for some responses would earn on these items, whatever their context. A score that subtracts "
         "the same with no context cancels such a liking, and has no baseline."

@@ -140,7 +140,7 @@ def _task_column(task: Task, board: Standings, places: Mapping[str, Place], peop
 def _in_family(column: Column, family: str) -> Column:
     """Under the heading "Next turn", "Next turn (GRADE)" is just "GRADE"."""
     named = re.fullmatch(rf"{re.escape(wording.title(family))} \((.+)\)", column.title)
-    return column._replace(title=named[1]) if named else column
+    return column._replace(title=wording.title(named[1])) if named else column
 
 
 def _family_column(family: RankingView, board: Standings) -> Column:

@@ -259,6 +259,7 @@ def test_every_entry_is_accounted_for_in_words(page, site):
     page.goto((site / "tasks/response_selection.html").as_uri())
     assert "Pair scorers" in page.inner_text("main")
     assert "†" in page.inner_text("tr:has(a[href$='/pair.html']) .lead")
+    assert page.inner_text("tr:has(a[href$='/pair.html']) [data-label='Blind to context']") == "0.143"
     page.locator("#board").get_by_role("link", name="pair").click()
     assert "cannot be rescored" in page.inner_text("main")
     assert "<b>pair" in page.inner_text("main")

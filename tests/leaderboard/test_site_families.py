@@ -12,7 +12,9 @@ pytestmark = pytest.mark.slow
 CONTEXTS = {"switchboard": 10, "dailydialog": 10, "grade": 554, "coherence": 40, "zhao": 60, "usr": 60}
 
 
-def with_seven_cut(task, rows):
+def with_seven_cut_and_a_baseline_lacking(task, rows):
+    if task.name == "next_turn_usr":
+        return [{field: value for field, value in row.items() if field != "wrong_score"} for row in rows]
     cut = 7 if task.name == "next_turn_grade" else 0
     return [row | {"truncated_tokens": 1} for row in rows[:cut]] + rows[cut:]
 
@@ -22,8 +24,8 @@ def folder(published_data, tmp_path_factory):
     folder = tmp_path_factory.mktemp("families")
     make_entry(folder / "board", "whole", tasks="human", skill=0.5, options={"quantization": "gptq 4-bit"})
     trained_on = {"Switchboard": "yes"}
-    pair = {"skill": 2, "seed": 1, "kind": "cross_encoder", "trained_on": trained_on, "records": with_seven_cut}
-    make_entry(folder / "board", "pair", tasks="human", **pair)
+    pair = {"skill": 2, "seed": 1, "kind": "cross_encoder", "trained_on": trained_on}
+    make_entry(folder / "board", "pair", tasks="human", records=with_seven_cut_and_a_baseline_lacking, **pair)
     build(folder / "board", folder / "site")
     return folder
 
@@ -79,6 +81,14 @@ def test_a_task_s_page_warns_of_the_scores_that_are_inexact(visit):
     warnings = visit("tasks/next_turn_grade.html").locator(".warning").all_inner_texts()
     assert warnings == ["7 stimuli were cut to fit the model: pair."]
     assert not visit("tasks/turn_plausibility_dailydialog.html").locator(".warning").count()
+
+
+def test_a_baseline_that_a_run_lacks_is_said_in_words(visit, folder):
+    page = visit("tasks/next_turn_usr.html")
+    cell = "tr:has(a[href$='/{}.html']) [data-label='Wrong context']"
+    assert page.inner_text(cell.format("pair")) == "not scored in this run"
+    assert page.inner_text(cell.format("whole")).startswith(f"{stored(folder, 'next_turn_usr', 'alignment_blind'):.3f}")
+    assert "a new run will have it" in page.inner_text("main")
 
 
 def test_the_profile_puts_each_mark_where_its_axis_says(visit, folder):
