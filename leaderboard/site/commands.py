@@ -14,7 +14,7 @@ from ..pages import printable
 from ..runs.result import ModelRecord, Result
 from .wording import words
 
-_FLAG_OF_OPTION = {"start_token": "--start-token", "system": "--system", "extra_body": "--extra-body"}
+_FLAG_OF_OPTION = {"pll": "--pll", "start_token": "--start-token", "system": "--system", "extra_body": "--extra-body"}
 _RECIPES = ("turngpt", "bert-fp")
 _PINNED = re.compile(r"(.+)@([0-9a-f]{40})")
 
@@ -68,9 +68,6 @@ def run_command(entry: Verified, edition: Edition) -> str:
         arguments.append("--chat")
     elif "prompts" in model.options:
         arguments.append("--no-chat")
-    # The default is recorded as `original` too, though it scores a corpus's words in the other way.
-    if model.options.get("pll", "original") != "original":
-        arguments.append(f"--pll={model.options['pll']}")
     arguments += [f"{flag}={model.options[name]}" for name, flag in _FLAG_OF_OPTION.items() if name in model.options]
     if "tokenizer" in model.options:
         named = model.options["tokenizer"]

@@ -48,7 +48,7 @@ def pairs_script(
     rankings = [ranking for view in views for ranking in (view, *view.families)]
     best_first = _best_first(entries, rankings)
     in_full = [_side(entries[slug], rankings) for slug in best_first[:MOST_IN_FULL]]
-    models = {slug: _model(entry, rankings) | {"order": best_first.index(slug)} for slug, entry in entries.items()}
+    models = {slug: _model(entry, rankings, best_first.index(slug)) for slug, entry in entries.items()}
     for one, other in combinations(in_full, 2):
         rows = _differences(one, other)
         a, b = one.entry.slug, other.entry.slug
@@ -105,7 +105,7 @@ def _texts(row: TaskDifference) -> list[str]:
     return [row.verdict, difference, interval(row.ci), p, corrected]
 
 
-def _model(entry: Verified, rankings: Sequence[RankingView]) -> dict[str, Any]:
+def _model(entry: Verified, rankings: Sequence[RankingView], order: int) -> dict[str, Any]:
     scores = {name: _marked(headline_cell(entry, task)) for name, task in entry.tasks.items()}
     for ranking in rankings:
         if entry.slug in ranking.places:
@@ -113,6 +113,7 @@ def _model(entry: Verified, rankings: Sequence[RankingView]) -> dict[str, Any]:
     return {
         "slug": entry.slug,
         "name": entry.name,
+        "order": order,
         "argument": commands.shell(entry.slug),
         "kind": wording.words(entry.result.model.kind),
         "summary": wording.model_summary(entry.description),

@@ -80,7 +80,7 @@ def test_a_task_s_page_shows_what_length_alone_earns(visit, folder):
 def test_a_task_s_page_warns_of_the_scores_that_are_inexact(visit):
     warnings = visit("tasks/next_turn_grade.html").locator(".warning").all_inner_texts()
     assert warnings == ["7 stimuli were cut to fit the model: pair."]
-    assert not visit("tasks/turn_plausibility_dailydialog.html").locator(".warning").count()
+    assert not visit("tasks/next_turn_dailydialog.html").locator(".warning").count()
 
 
 def test_a_baseline_that_a_run_lacks_is_said_in_words(visit, folder):

@@ -130,10 +130,7 @@ def test_the_command_repeats_the_run_and_a_shell_reads_it_back():
     ]
     assert "--tasks" in command_for(result.model_copy(update={"suite": "bundled"})), "the suite has other tasks today"
     assert "\x1b" not in "".join(command_for(result, options={"pll": "\x1b[2J"}))
-    assert command_for(result, options={"pll": "original", "tokenizer": "a" * 64})[-2:] == [
-        "causal",
-        "--tokenizer=TOKENIZER_FOLDER",
-    ]
+    assert command_for(result, options={"tokenizer": "a" * 64})[-1] == "--tokenizer=TOKENIZER_FOLDER"
     trained_pair = command_for(accepted("minilm-cross-encoder-*"))
     assert trained_pair[2] == "MODEL_FOLDER" and "--kind" not in trained_pair
 
