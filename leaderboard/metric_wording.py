@@ -49,6 +49,16 @@ def describe_metric(task: TaskSpec, name: str) -> str:
     return " ".join(sentences)
 
 
+def blind_in_words(spec: TaskSpec, metric: str) -> str:
+    """What the figure is that a result gives as this metric's `blind`."""
+    baseline = spec.metrics[metric].blind
+    if baseline is None:
+        return "a scorer that reads no context, and knows only how each reply fares in other items"
+    if spec.metrics[baseline].measure == "wrong_context":
+        return "the same model when each reply follows another dialogue's context"
+    return "the same model when it cannot see the context"
+
+
 def describe_scoring(task: TaskSpec) -> dict[str, str]:
     """For each group of models that can do the task, the score of one text that the headline is computed from."""
     if task.prompt:

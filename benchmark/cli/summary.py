@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from tabulate import tabulate
 
 from rejoinder.leaderboard import Description, Estimate, MetricResult, Result, caution_lines, p_figure
+from rejoinder.leaderboard.metric_wording import blind_in_words
 
 from ..engine.score_table import start_in_words
 from ..engine.selection import Selection
@@ -67,14 +68,13 @@ def notes(result: Result, selection: Selection) -> Iterator[str]:
             tasks_by_start.setdefault(start_in_words(task.start_token), []).append(name)
     for start, names in tasks_by_start.items():
         yield f"Scored after {start}: {', '.join(names)}."
-    with_blind = [name for name, task in result.tasks.items() if task.metrics[task.headline].blind is not None]
-    of_items = [
-        task.name for task in selection.tasks if task.name in with_blind and not task.spec.metrics[task.headline].blind
-    ]
-    if of_items:
-        yield f"On {', '.join(of_items)}, Blind is what a scorer can earn that never reads the context."
-    if len(of_items) < len(with_blind):
-        yield "Blind is the same model's figure when it cannot see the context."
+    tasks_by_blind: dict[str, list[str]] = {}
+    for task in selection.tasks:
+        if task.name in result.tasks and result.tasks[task.name].metrics[task.headline].blind is not None:
+            tasks_by_blind.setdefault(blind_in_words(task.spec, task.headline), []).append(task.name)
+    for words, names in tasks_by_blind.items():
+        where = f" on {', '.join(names)}" if len(tasks_by_blind) > 1 else ""
+        yield f"Blind{where} is the figure of {words}."
     outside = [f"{name} {task.answers.outside:.1%}" for name, task in result.tasks.items() if task.answers]
     if outside:
         yield f"Of the answers, this much went to no option: {', '.join(outside)}."

@@ -168,8 +168,15 @@ def _notes(lines: Sequence[ResultLine], columns: Sequence[Column]) -> list[str]:
         notes.append("An overall score is 0 at chance and 1 at best.")
     if any(line.sections[0].is_control for line in lines):
         notes.append("For a control, chance is unbiased and higher is not better.")
-    for name in dict.fromkeys(line.metric for line in lines if line.metric == line.sections[0].blind_metric):
-        notes.append(f"{name} is the same model's figure when it cannot see the context.")
+    baselines = [
+        line for line in lines if line.metric == line.sections[0].blind_metric and line.sections[0].blind_meaning
+    ]
+    meanings: dict[tuple[str, str], dict[str, None]] = {}
+    for line in baselines:
+        meanings.setdefault((line.metric, line.sections[0].blind_meaning), {})[line.sections[0].name] = None
+    for (metric, meaning), tasks in meanings.items():
+        where = f" on {', '.join(tasks)}" if len(meanings) > 1 else ""
+        notes.append(f"{metric}{where} is the figure of {meaning}.")
     for line in lines:
         blinds = {found.blind for found in line.by_run.values() if isinstance(found, MetricResult)} - {None}
         if line.metric == line.sections[0].headline and not line.sections[0].blind_metric:

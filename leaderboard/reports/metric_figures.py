@@ -6,9 +6,10 @@ import altair as alt
 
 from rejoinder.tasks import Metric, Scale, Task
 
+from ..metric_wording import blind_in_words
 from ..runs.result import MetricResult
 from .figure_parts import CHANCE, MODEL, PEOPLE, Figure, heading, lines_of, padded, plot, with_ends
-from .plain_words import axis_title, blind_in_words
+from .plain_words import axis_title
 from .sections import TaskSection
 from .wording import drawable
 

@@ -51,16 +51,6 @@ def contrast_in_words(spec: TaskSpec) -> str:
     return f"An item's contrast is {formula}, where each name stands for that condition's score{averaged}."
 
 
-def blind_in_words(spec: TaskSpec, metric: str) -> str:
-    """What the figure is that a result gives as this metric's `blind`."""
-    baseline = spec.metrics[metric].blind
-    if baseline is None:
-        return "a scorer that reads no context, and knows only how each reply fares in other items"
-    if spec.metrics[baseline].measure == "wrong_context":
-        return "the same model when each reply follows another dialogue's context"
-    return "the same model when it cannot see the context"
-
-
 def column_in_words(spec: TaskSpec, column: str) -> str:
     """With its part in the design, if it has one: `verb1` fills the level `embedded` of the factor `aux`."""
 

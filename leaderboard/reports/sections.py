@@ -18,13 +18,13 @@ from rejoinder.tasks import (
 )
 
 from ..comparison.two_runs import load_as_run
-from ..metric_wording import describe_metric
+from ..metric_wording import blind_in_words, describe_metric
 from ..runs.description import Caution, caution_lines
 from ..runs.figures import stored_definition
 from ..runs.files import Line, Run
 from ..runs.result import ResultError, TaskResult
 from ..runs.tokens import checked_tokens
-from .plain_words import as_sentence, blind_in_words
+from .plain_words import as_sentence
 from .wording import run_labels
 
 

@@ -36,5 +36,5 @@ def test_a_pair_scorer_is_shown_what_needs_no_context(tmp_path):
     assert lines[1].split()[-1] == "Blind" and " p " not in lines[1]
     assert lines[3].split()[-1] == f"{run.result.tasks['t'].metrics['m'].blind:.3f}"
     assert [line for line in lines[4:] if "Blind" in line] == [
-        "On t, Blind is what a scorer can earn that never reads the context."
+        "Blind is the figure of a scorer that reads no context, and knows only how each reply fares in other items."
     ]
