@@ -48,7 +48,12 @@ def surprisal(
             Words that share a token share a row, and in a script without spaces each token has a row.
         dialogue: Whether each text is also a reply to the texts before it.
         tokenizer: As for `evaluate`.
-        window, stride, word_boundary, bits, entropy, top: As for `table_surprisal`.
+        window: As for `table_surprisal`.
+        stride: As for `table_surprisal`.
+        word_boundary: As for `table_surprisal`.
+        bits: As for `table_surprisal`.
+        entropy: As for `table_surprisal`.
+        top: As for `table_surprisal`.
         **options: As for `evaluate`.
 
     Returns:

@@ -1,4 +1,4 @@
-name: Publish the leaderboard
+name: Publish the leaderboard and the manual
 
 on:
   push:
@@ -15,6 +15,8 @@ jobs:
   build:
     runs-on: ubuntu-latest
     timeout-minutes: 60
+    env:
+      REJOINDER_REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
     steps:
       - uses: actions/checkout@v7
         with:
@@ -23,9 +25,10 @@ jobs:
         with:
           python-version: "3.12"
           cache: pip
-      - run: pip install .
+      - run: pip install ".[docs]"
       - run: rejoinder verify
-      - run: rejoinder leaderboard build --out site --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
+      - run: rejoinder leaderboard build --out site --repository "$REJOINDER_REPOSITORY" --manual manual/index.html
+      - run: mkdocs build --site-dir site/manual
       - uses: actions/upload-pages-artifact@v5
         with:
           path: site
