@@ -2,17 +2,16 @@
 
 import csv
 import json
-import re
 from math import log, nan
 from pathlib import Path
 
+import manual
 import pytest
 from scipy.stats import zscore
 
 from rejoinder.tasks import lint, load_task
 
-PAGE = (Path(__file__).parents[2] / "docs" / "task-files.md").read_text(encoding="utf-8")
-FILES = dict(re.findall(r"^`([\w.]+)`\n\n```\w+\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE))
+FILES = manual.files("task-files")
 
 # For each recipe: a scorer that does what the study hopes for, and the headline and n that it earns.
 RECIPES = {
@@ -48,12 +47,11 @@ RAW_RECIPES = {
 @pytest.fixture(autouse=True)
 def in_the_study(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name, content in FILES.items():
-        Path(name).write_text(content, encoding="utf-8")
+    manual.write_files("task-files")
 
 
 def test_no_recipe_is_left_out():
-    assert PAGE.count("```yaml") == len(RECIPES) + len(RAW_RECIPES) + 2
+    assert len(manual.blocks("task-files", "yaml")) == len(RECIPES) + len(RAW_RECIPES) + 2
     assert {Path(name).stem for name in FILES if name.endswith(".yaml")} == {*RECIPES, *RAW_RECIPES, "reading", "lab"}
 
 

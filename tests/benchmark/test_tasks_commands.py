@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+import manual
 import pytest
 from jsonschema import Draft7Validator
 from ruamel.yaml import YAML
@@ -72,9 +73,8 @@ def test_check_goes_on_after_a_mistake_and_warns(cli):
 
 
 def test_generated_items_run_as_the_docs_say(cli):
-    page = (ROOT / "docs" / "data.md").read_text(encoding="utf-8")
-    Path("fresh.yaml").write_text(re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1])
-    Path("words.csv").write_text(re.search(r"```csv\n(.*?)```", page, re.DOTALL)[1])
+    Path("fresh.yaml").write_text(manual.files("data")["fresh_target.yaml"])
+    Path("words.csv").write_text(manual.files("data")["lexicon.csv"])
 
     def stimuli(*options):
         Path("items.csv").unlink(missing_ok=True)
@@ -148,7 +148,7 @@ def test_the_schema_rejects_a_mistake(editor, right, wrong):
 
 
 def test_the_reference_names_every_key():
-    page = (ROOT / "docs" / "task-reference.md").read_text(encoding="utf-8")
+    page = "\n".join(map(manual.page, ("task-reference", "data", "prompts", "words")))
     words = set(re.findall(r"\w+", " ".join(re.findall(r"```.*?```|`[^`]+`", page, re.DOTALL))))
     assert {
         key for section in json_schema(computed_kinds())["definitions"].values() for key in section["properties"]

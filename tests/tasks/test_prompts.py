@@ -1,8 +1,6 @@
 """Tasks with a prompt: what the model is shown, and what its answers earn."""
 
-import re
-from pathlib import Path
-
+import manual
 import pytest
 from questions import QUIZ, Answering, right_label, write_quiz
 
@@ -192,10 +190,8 @@ def test_a_built_in_task_gives_chance_to_the_blind_and_its_best_to_the_knowing(p
 
 
 def test_the_manuals_examples_are_clean_and_run(cli, tmp_path, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs" / "prompts.md").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
-    for name, content in re.findall(r"^`([\w.]+)`\n\n```\w+\n(.*?)^```", page, re.DOTALL | re.MULTILINE):
-        Path(name).write_text(content, encoding="utf-8")
+    manual.write_files("prompts")
     assert cli("tasks", "check", "hints.yaml", "hints_rated.yaml").out.count("No problems found.") == 2
 
     def knows(prompt, label):
