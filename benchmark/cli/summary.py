@@ -69,9 +69,9 @@ def notes(result: Result, selection: Selection) -> Iterator[str]:
     for start, names in tasks_by_start.items():
         yield f"Scored after {start}: {', '.join(names)}."
     tasks_by_blind: dict[str, list[str]] = {}
-    for task in selection.tasks:
-        if task.name in result.tasks and result.tasks[task.name].metrics[task.headline].blind is not None:
-            tasks_by_blind.setdefault(blind_in_words(task.spec, task.headline), []).append(task.name)
+    for chosen in selection.tasks:
+        if chosen.name in result.tasks and result.tasks[chosen.name].metrics[chosen.headline].blind is not None:
+            tasks_by_blind.setdefault(blind_in_words(chosen.spec, chosen.headline), []).append(chosen.name)
     for words, names in tasks_by_blind.items():
         where = f" on {', '.join(names)}" if len(tasks_by_blind) > 1 else ""
         yield f"Blind{where} is the figure of {words}."
