@@ -48,7 +48,8 @@ def _command(command: Any, context: Any) -> Iterator[str]:
             yield from _command(inner, inner.context_class(inner, info_name=name, parent=context))
         return
     name = " ".join([context.parent.command_path, context.info_name])
-    yield f"\n## {name}\n\n{command.help}\n\n| Argument or flag | Meaning |\n|---|---|"
+    usage = " ".join([name, *command.collect_usage_pieces(context)])
+    yield f"\n## {name}\n\n{command.help}\n\n```sh\n{usage}\n```\n\n| Argument or flag | Meaning |\n|---|---|"
     for parameter in command.params:
         if record := parameter.get_help_record(context):
             written, meaning = record
