@@ -28,7 +28,7 @@ from rejoinder.tasks import Reference, Task
 
 from .engine.cached_model import SCORING_REVISION, CachedModel, model_for
 from .engine.progress import say, with_progress
-from .engine.score_table import score_tables, start_text
+from .engine.score_table import Refusals, score_tables, start_text
 from .engine.selection import Selection, Tasks, select
 from .finished import RunContent, recall_or_make, run_key
 from .flaws import warn_of_flaws
@@ -115,6 +115,7 @@ def run(model: CachedModel, selection: Selection, *, progress: bool) -> UnsavedR
     tasks, not_applicable = selection.applicable(model.abilities)
     key = run_key(selection, model)
     content = recall_or_make(key, model, lambda: _content(tasks, selection, model, progress=progress))
+    tasks = [task for task in tasks if task.name not in content.refused]
     items = content.items.encode()
     result = Result(
         format_version=FORMAT_VERSION,
@@ -126,7 +127,7 @@ def run(model: CachedModel, selection: Selection, *, progress: bool) -> UnsavedR
         # The cached content may date from before the study's folder was moved.
         tasks={task.name: content.tasks[task.name].model_copy(update={"file": file_of(task)}) for task in tasks},
         overall=content.overall,
-        not_applicable=not_applicable,
+        not_applicable=not_applicable | content.refused,
         notes=selection.notes,
         has_own_suite=selection.has_own_suite,
         libraries={**_own_versions(tasks), **model.versions},
@@ -139,7 +140,9 @@ def run(model: CachedModel, selection: Selection, *, progress: bool) -> UnsavedR
 
 
 def _content(tasks: Sequence[Task], selection: Selection, model: CachedModel, *, progress: bool) -> RunContent:
-    tables = score_tables(tasks, model, partial(_watch, model) if progress else None)
+    refusals = Refusals(model, may_be_left_out=selection.is_everything)
+    tables = score_tables(tasks, model, refusals, partial(_watch, model) if progress else None)
+    tasks = [task for task in tasks if task.name in tables]
     records = {name: table.records for name, table in tables.items()}
     by_name = {task.name: task for task in tasks}
     overall = {
@@ -152,6 +155,7 @@ def _content(tasks: Sequence[Task], selection: Selection, model: CachedModel, *,
             task.name: task_result(task, records[task.name], model.abilities, start_token=start_text(task, model))
             for task in tasks
         },
+        refused=refusals.reasons,
         overall=overall,
         items=as_jsonl(line for task in tasks for line in stimulus_lines(task, records[task.name])).decode(),
         tokens=as_jsonl(line for task in tasks for line in stimulus_lines(task, tables[task.name].tokens)).decode(),

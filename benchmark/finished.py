@@ -21,6 +21,8 @@ class RunContent(BaseModel):
     """All of a run that takes time to make."""
 
     tasks: dict[str, TaskResult]
+    refused: dict[str, str]
+    """The tasks that were left out for an item which the model cannot score, each with the reason."""
     overall: dict[str, Overall]
     items: str
     tokens: str

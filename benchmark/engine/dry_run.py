@@ -11,7 +11,7 @@ from rejoinder.model_adapters import Adapter, Request
 from rejoinder.tasks import Task
 
 from .cached_model import CachedModel
-from .score_table import all_requests, naming_the_item
+from .score_table import Refusals, all_requests, naming_the_item
 from .selection import Selection
 
 _ITEMS_TO_TIME = 20
@@ -21,6 +21,7 @@ _SECONDS_TO_TIME = 1.5
 def estimate(model: CachedModel, selection: Selection) -> list[dict[str, Any]]:
     """A row for each task by itself, then one for all together. Cached scores are not counted."""
     tasks, _ = selection.applicable(model.abilities)
+    tasks = Refusals(model, may_be_left_out=selection.is_everything).others_of(tasks)
 
     def work(some: Sequence[Task]) -> dict[str, int]:
         wanted = all_requests(some, model.abilities)

@@ -15,16 +15,49 @@ def all_requests(tasks: Sequence[Task], model: ModelKind) -> list[Request]:
     return list(dict.fromkeys(asked))
 
 
-def score_tables(tasks: Sequence[Task], model: CachedModel, watch: Watcher | None = None) -> dict[str, ScoreTable]:
+class Refusals:
+    """Why tasks were left out. Unless they `may_be_left_out`, an item that the model cannot score ends the run."""
+
+    def __init__(self, model: CachedModel, *, may_be_left_out: bool) -> None:
+        self._model, self._may_be_left_out = model, may_be_left_out
+        self.reasons: dict[str, str] = {}
+
+    def others_of(self, tasks: Sequence[Task]) -> list[Task]:
+        """Those that are not refused before the model runs, as they are for a text that is too long."""
+        for task in tasks if self._may_be_left_out else ():
+            with self.noted_for(task):
+                self._model.adapter.plan(all_requests([task], self._model.abilities))
+        return [task for task in tasks if task.name not in self.reasons]
+
+    @contextmanager
+    def noted_for(self, task: Task) -> Iterator[None]:
+        with naming_the_item([task], self._model):
+            try:
+                yield
+            except RequestError as error:
+                if not self._may_be_left_out:
+                    raise
+                place = _place_of(error.request, [task], self._model) or task.name
+                self.reasons[task.name] = f"this model cannot score {place}: {error}"
+
+
+def score_tables(
+    tasks: Sequence[Task], model: CachedModel, refusals: Refusals, watch: Watcher | None = None
+) -> dict[str, ScoreTable]:
     """The tasks are scored together, so that the adapter can share work between them."""
+    tasks = refusals.others_of(tasks)
     with naming_the_item(tasks, model):
         scores = model.score(all_requests(tasks, model.abilities), watch)
 
-        def ask(requests: Iterable[Request]) -> Mapping[Request, Score]:
-            scores.update(model.score([request for request in requests if request not in scores], watch))
-            return scores
+    def ask(requests: Iterable[Request]) -> Mapping[Request, Score]:
+        scores.update(model.score([request for request in requests if request not in scores], watch))
+        return scores
 
-        return {task.name: task.kind.score_table(task.stimuli, model.abilities, ask) for task in tasks}
+    tables = {}
+    for task in tasks:
+        with refusals.noted_for(task):
+            tables[task.name] = task.kind.score_table(task.stimuli, model.abilities, ask)
+    return tables
 
 
 def score_stimuli(task: Task, stimuli: Sequence[Stimulus], model: CachedModel) -> list[Record]:
@@ -55,8 +88,15 @@ def naming_the_item(tasks: Sequence[Task], model: CachedModel) -> Iterator[None]
     try:
         yield
     except RequestError as error:
-        for task in tasks:
-            for stimulus in task.stimuli:
-                if error.request in task.kind.requests(stimulus, model.abilities):
-                    raise ModelError(f"Cannot score {task.place(stimulus)}: {error}.") from None
-        raise
+        place = _place_of(error.request, tasks, model)
+        if place is None:
+            raise
+        raise ModelError(f"Cannot score {place}: {error}.") from None
+
+
+def _place_of(request: Request, tasks: Sequence[Task], model: CachedModel) -> str | None:
+    for task in tasks:
+        for stimulus in task.stimuli:
+            if request in task.kind.requests(stimulus, model.abilities):
+                return task.place(stimulus)
+    return None

@@ -34,6 +34,11 @@ class Selection:
     """For each overall score that the suites state, the weight of each of its tasks."""
     limit: int | None
 
+    @property
+    def is_everything(self) -> bool:
+        """True if no task was asked for in particular, so that one which a model cannot score is only left out."""
+        return self.suite == "all"
+
     def applicable(self, model: ModelKind) -> tuple[list[Task], dict[str, str]]:
         """The tasks that the model can do, and why it cannot do the others."""
         possible = []

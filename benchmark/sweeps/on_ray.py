@@ -12,7 +12,7 @@ from rejoinder.tasks import shuffled
 
 from ..engine.cached_model import CachedModel
 from ..engine.progress import say
-from ..engine.score_table import all_requests, naming_the_item
+from ..engine.score_table import Refusals, all_requests, naming_the_item
 from ..errors import explain
 from ..evaluation import UnsavedRun, run
 from .sweep import Pending, Sweep
@@ -132,7 +132,8 @@ def _score_part(sweep: Sweep, job: _Job, part: int, parts: int) -> _Part:
     cached = job.cached_model(sweep)
     tasks, _ = sweep.selection.applicable(cached.abilities)
     items = set(shuffled({stimulus.item for task in tasks for stimulus in task.stimuli}, "part")[part::parts])
-    requests = all_requests([task.on_items(items) for task in tasks], cached.abilities)
+    refusals = Refusals(cached, may_be_left_out=sweep.selection.is_everything)
+    requests = all_requests(refusals.others_of([task.on_items(items) for task in tasks]), cached.abilities)
     with naming_the_item(tasks, cached):
         # States are too large to send back.
         scores = cached.score(request for request in requests if not request.wants_states)

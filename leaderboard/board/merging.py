@@ -30,10 +30,16 @@ def merged(entry: Run, run: Run, edition: Edition) -> Run:
         tasks[name] = figures.model_copy(update={"carried_from": origin})
         lines += stimulus_lines(task, source.records(task))
     items = as_jsonl(lines)
+    model = run.result.model.abilities
+    not_applicable = {
+        name: reason
+        for name, reason in (entry.result.not_applicable | run.result.not_applicable).items()
+        if not (edition.knows(name) and edition.can_do(model, name))
+    }
     changes = {
         "suite": None,
         "tasks": tasks,
-        "not_applicable": entry.result.not_applicable | run.result.not_applicable,
+        "not_applicable": not_applicable,
         "notes": list(dict.fromkeys([*entry.result.notes, *run.result.notes])),
         "has_own_suite": entry.result.has_own_suite or run.result.has_own_suite,
         "items_sha256": hashlib.sha256(items).hexdigest(),

@@ -136,7 +136,8 @@ def _checked_tasks(run: Run, edition: Edition) -> dict[str, Task]:
             raise ResultError(_LIMITED)
         if not edition.can_do(model, name):
             raise ResultError(f"A {model.name} model cannot do {name}. {AS_WRITTEN}")
-    for name in result.not_applicable:
+    # That suite also leaves out a task with a text that is too long, which the kind of model does not show.
+    for name in result.not_applicable if result.suite != "all" else ():
         if edition.knows(name) and edition.can_do(model, name):
             raise ResultError(f"{name} is marked not applicable, but a {model.name} model can do it. {AS_WRITTEN}")
     return tasks

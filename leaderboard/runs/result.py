@@ -194,7 +194,8 @@ class Result(_Part):
     partial: bool
     tasks: dict[str, TaskResult]
     not_applicable: dict[str, str]
-    """The tasks that this kind of model cannot do, each with the reason."""
+    """The tasks that this kind of model cannot do, each with the reason. Of the suite `all`, also those with an item
+    that this very model cannot score."""
     notes: list[str]
     libraries: dict[str, str]
     items_sha256: str
