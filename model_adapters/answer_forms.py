@@ -14,15 +14,16 @@ Planner = Callable[[Sequence[Request]], Plan]
 def plan_with_forms(requests: Sequence[Request], plan: Planner) -> Plan:
     """`plan` need only score each text as it stands. An answer's score has the sum of its forms as its `value`."""
     asker: dict[Request, Request] = {}
-    fused: dict[tuple[str, str], list[str]] = {}
+    fused: dict[tuple[str, str, str], list[str]] = {}
     forms: dict[Request, list[Request]] = {}
     try:
         for request in requests:
             if request.other_forms is None:
                 forms[request] = [request]
                 continue
-            # Whether punctuation fuses depends on the label, and on no more of the prompt than its end.
-            place = (request.text, "".join(request.context or ())[-1:])
+            # Whether punctuation fuses depends on the label and on what stands just before it: the prompt's end, or
+            # a chat template's, which a start token of one's own turns off.
+            place = (request.text, "".join(request.context or ())[-1:], request.start_token)
             asker |= dict.fromkeys(_as_forms(request, [*request.other_forms, *_marked(request.text)]), request)
             if place not in fused:
                 fused[place] = _fused(request, plan)

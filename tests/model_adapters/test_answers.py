@@ -5,8 +5,9 @@ import math
 import pytest
 import torch
 import transformers
-from homemade import byte_tokenizer, load, save
+from homemade import END, byte_tokenizer, load, save
 from tiny_models import causal_logprobs, real, scores, tokenizer_of
+from tokenizers import Tokenizer, models, pre_tokenizers
 
 from rejoinder.model_adapters import ModelError, Request
 
@@ -70,6 +71,20 @@ def test_an_option_s_text_counts_and_a_label_that_punctuation_follows_counts_onc
     expected = sum(math.exp(plain(model, tokenizer, f"<|endoftext|>{PROMPT}", form)) for form in (" 2", " no"))
     (score,) = scores(load(tmp_path), [Request("2", context=(PROMPT,), is_answer=True, other_forms=("no",))])
     assert score.value == pytest.approx(expected, rel=1e-3)
+
+
+def test_a_chat_and_a_plain_prompt_do_not_share_what_fuses(tmp_path):
+    """The label and a full stop are one token after a space, and two without."""
+    pieces = [END, *pre_tokenizers.ByteLevel.alphabet(), "Ġ4", "Ġ4."]
+    backend = Tokenizer(models.BPE({piece: index for index, piece in enumerate(pieces)}, [("Ġ", "4"), ("Ġ4", ".")]))
+    backend.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=backend, eos_token=END, chat_template=CHAT)
+    save(tmp_path, tokenizer=tokenizer)
+    adapter = load(tmp_path)
+    as_chat = Request("4", context=(PROMPT,), is_answer=True, other_forms=())
+    both = [as_chat, as_chat._replace(start_token="none")]
+    alone = [scores(adapter, [request])[0].value for request in both]
+    assert [score.value for score in scores(adapter, both)] == pytest.approx(alone, rel=1e-4)
 
 
 @pytest.mark.downloads
