@@ -59,13 +59,16 @@ class SentenceTask(TextTask):
             return answers
         compared: dict[tuple[str, ...], list[int]] = {}
         for index, stimulus in enumerate(stimuli):
-            if answers[index]:
-                region = stimulus.condition[-1:] if self.spec.scored_regions else ()
-                compared.setdefault((stimulus.item, *region), []).append(index)
-        groups = [own for own in compared.values() if any(answers[index][0].straddling_tokens for index in own)]
-        slots = [[self.requests(stimuli[index], model)[0] for index in own] for own in groups]
+            region = stimulus.condition[-1:] if self.spec.scored_regions else ()
+            compared.setdefault((stimulus.item, *region), []).append(index)
+        straddling = {index for index, own in enumerate(answers) if own and own[0].straddling_tokens}
+        groups = [own for own in compared.values() if straddling.intersection(own)]
+        slots = [[slot for index in own for slot in self.requests(stimuli[index], model)] for own in groups]
         if slots and self.spec.scored_regions:
             raise refusal(slots[0][0], "a region cannot be widened without taking from its neighbour")
+        for own, present in zip(groups, slots, strict=True):
+            if len(present) < len(own):
+                raise refusal(present[0], "it is empty in one condition, which has nothing to widen")
         for own, scores in zip(groups, widened(slots, ask), strict=True):
             for index, score in zip(own, scores, strict=True):
                 answers[index] = [score]

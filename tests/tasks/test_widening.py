@@ -66,6 +66,10 @@ def test_both_conditions_are_scored_with_the_stem(cli, model, tmp_path):
         ),
         ({", odd: '{{odd}}'": "", "usual - odd": "usual"}, "no other condition"),
         (
+            {"odd: '{{odd}}'": "odd: '{{odd}}', bare: ''", "slot: suffix": "slot: suffix, optional: true"},
+            "empty in one condition",
+        ),
+        (
             {"slot: suffix": "slot: [stem, suffix]", "usual - odd": "usual.suffix - odd.suffix"},
             "taking from its neighbour",
         ),
