@@ -7,6 +7,7 @@ import hashlib
 import json
 import math
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -54,10 +55,11 @@ def _with_earlier_defaults(task: Task) -> Task:
     changes: dict[str, Any] = {"start_token": spec.start_token or "if_needed"}
     if spec.words:
         changes["words"] = spec.words.model_copy(update={"word_boundary": bool(spec.words.word_boundary)})
+    earlier = task.with_keys(changes)
     if spec.bare_labels:
-        # The key did not exist, so no hash held it.
-        changes["bare_labels"] = False
-    return task.with_keys(changes)
+        # The key did not exist, so no hash held it. The task's kind goes on asking for the bare labels.
+        return replace(earlier, spec=earlier.spec.model_copy(update={"bare_labels": False}))
+    return earlier
 
 
 def _from_format_1(result: dict[str, Any]) -> None:

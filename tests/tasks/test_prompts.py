@@ -5,7 +5,8 @@ import pytest
 from questions import QUIZ, Answering, right_label, write_quiz
 
 import rejoinder
-from rejoinder.tasks import TaskError, TaskSpec, builtin_tasks, by_question, draw, lint, load_task, read_task
+from rejoinder.leaderboard.runs.migration import as_scored
+from rejoinder.tasks import CAUSAL, TaskError, TaskSpec, builtin_tasks, by_question, draw, lint, load_task, read_task
 from rejoinder.tasks.stimuli.questions import question_of
 
 ASKED = [name for name in builtin_tasks() if read_task(name)[0].prompt]
@@ -214,3 +215,10 @@ def test_an_option_s_text_is_an_answer_unless_it_could_count_twice(options, labe
     spec = TaskSpec(option_labels=labels, option_orders="fixed")
     (showing,) = question_of(spec, dict(zip("xyz", options, strict=False)), str).showings
     assert list(showing.other_forms) == expected
+
+
+def test_a_run_from_before_bare_labels_existed_is_rescored_with_bare_labels(tmp_path):
+    stored_hash = load_task(write_quiz(tmp_path)).scoring_hash
+    task = as_scored(load_task(write_quiz(tmp_path, text=QUIZ + "bare_labels: true\n")), stored_hash)
+    assert task.scoring_hash == stored_hash
+    assert {request.other_forms for request in task.kind.requests(task.stimuli[0], CAUSAL)} == {None}
