@@ -1,4 +1,5 @@
-# `mkdocs build` writes the manual into the leaderboard's site. It reads the installed package, as mypy does.
+# `mkdocs build` adds the manual to the leaderboard's site, so build that first. `mkdocs serve` shows it alone.
+# Both read the installed package, as mypy does.
 site_name: Rejoinder manual
 site_description: Does a language model expect the next turn of a conversation the way people do?
 site_dir: site/manual
