@@ -18,7 +18,7 @@ def out_of_memory(what: str, error: MemoryError) -> TaskError:
 
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence that points from a wrong name to the right one."""
-    choices = list(known)
+    choices = list(dict.fromkeys(known))
     spellings = {choice.casefold(): choice for choice in choices}
     if close := get_close_matches(name.casefold()[:100], spellings, n=1):
         return f"Did you mean '{spellings[close[0]]}'?"

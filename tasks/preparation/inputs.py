@@ -10,6 +10,7 @@ from ..errors import TaskError
 from ..sources import Cell, Table, plain_label
 from ..sources.readers.cells import MAYBE_THOUSANDS, MISSING, NUMBER
 from ..sources.readers.grid import Doubtful
+from ..stimuli.matching import comparable
 from .database import Database, quoted
 
 REFUSED_CELL = re.compile("<<(the cell .*)>>", re.DOTALL)
@@ -35,6 +36,12 @@ class Contents:
         counts = {cell: count for cell, count in self.values.get(column, {}).items() if isinstance(cell, str) and cell}
         numbers = sum(count for cell, count in counts.items() if NUMBER.fullmatch(cell))
         return numbers < _LEAST_SHARE_OF_NUMBERS * sum(counts.values())
+
+
+def spelling_key(cell: str) -> str:
+    """The same for all the spellings of a value. A spreadsheet takes the zeros off an id such as 01."""
+    plain = comparable(cell)
+    return (plain.lstrip("0") or "0") if plain.isdecimal() else plain
 
 
 def load(database: Database, tables: Mapping[str, Table]) -> Contents:

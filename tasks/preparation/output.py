@@ -35,6 +35,12 @@ def run_query(database: Database, query: str, tables: Collection[str]) -> dict[s
     return types
 
 
+def gives_other_rows(database: Database, query: str, types: dict[str, str]) -> bool:
+    """Whether the tables as they now are give another result than `run_query` got. Spelling does not count."""
+    _run(database, query, _AGAIN, len(types))
+    return not _are_the_same(database, types, ignores_spelling=True)
+
+
 def _column_types(database: Database, query: str) -> dict[str, str]:
     types: dict[str, str] = {}
     for name, kind, *_ in database.rows(f"DESCRIBE {query}"):
@@ -51,13 +57,20 @@ def _most_rows(columns: int) -> int:
 def _run_in_order(database: Database, query: str, tables: Collection[str], order: str, into: str, columns: int) -> None:
     for number, table in enumerate(map(quoted, tables)):
         database.rows(f"CREATE OR REPLACE TABLE {table} AS FROM {table} ORDER BY {order.format(table=number)}")
+    _run(database, query, into, columns)
+
+
+def _run(database: Database, query: str, into: str, columns: int) -> None:
     database.rows(f"CREATE OR REPLACE TABLE {into} AS FROM query(?) LIMIT {_most_rows(columns) + 1}", query)
 
 
 def _check_size(database: Database, columns: int) -> None:
     rows, *lengths = database.rows(f"SELECT count(*), coalesce(sum(strlen(COLUMNS(*)::VARCHAR)), 0) FROM {_RESULT}")[0]
     if not rows:
-        raise QueryError("the query gives no rows. Check its WHERE, and that the columns of a JOIN are spelt alike.")
+        raise QueryError(
+            "the query gives no rows. Check its WHERE, and that the columns of a JOIN are spelt alike. "
+            "`NOT IN (SELECT x ...)` holds for no row if one x is empty, so add `x IS NOT NULL` inside it."
+        )
     if rows > _most_rows(columns) or sum(lengths) > limits.PREPARED_BYTES:
         raise QueryError(
             f"the query gives more than the limit of {limits.STIMULI:,} rows, {limits.PREPARED_CELLS:,} cells or "
@@ -65,12 +78,14 @@ def _check_size(database: Database, columns: int) -> None:
         )
 
 
-def _are_the_same(database: Database, types: dict[str, str]) -> bool:
+def _are_the_same(database: Database, types: dict[str, str], ignores_spelling: bool = False) -> bool:
     """The last digits of a sum depend on the order of its terms, so floating-point columns need only be close."""
     floats = [quoted(name) for name, kind in types.items() if kind in _FLOATS]
     exact = ["0"]
     for name, kind in types.items():
-        if kind not in _FLOATS:
+        if ignores_spelling and kind.startswith("VARCHAR"):
+            exact.append(rf"regexp_replace(lower(nfc_normalize({quoted(name)}::VARCHAR)), '[\s_.,0]', '', 'g')")
+        elif kind not in _FLOATS:
             exact.append(f"{quoted(name)}::FLOAT[]" if kind == "DOUBLE[]" else quoted(name))
     digest = f"hash({', '.join(exact)})"
     summary = f"SELECT count(*), sum({digest}) FROM"

@@ -4,12 +4,10 @@ import json
 import re
 import warnings
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from ..errors import suggest
-from ..stimuli.matching import comparable
 from .database import Database, DuckDBError, QueryError
-from .inputs import Contents
+from .inputs import Contents, spelling_key
 
 Node = dict[str, Any]
 
@@ -23,10 +21,19 @@ _BY_ORDER = re.compile(
     r"|(list|array)_(reverse_)?sort"
 )
 _BY_LAST_ORDER = re.compile("arg_?(min|max).*|(min|max)_by")
+_EQUALITIES = ("COMPARE_IN", "COMPARE_NOT_IN", "COMPARE_EQUAL", "COMPARE_NOTEQUAL")
 _NO_POSITION = 2**64 - 1
 
 
-def check_query(database: Database, query: str, contents: Contents) -> None:
+class Match(NamedTuple):
+    """A place where the query asks whether texts are equal."""
+
+    columns: tuple[str, ...]
+    constants: tuple[str, ...]
+    position: int | None
+
+
+def check_query(database: Database, query: str, contents: Contents) -> list[Match]:
     _check_one_select(database, query)
     plan = _plan(database, query)
     nodes = list(_nodes(plan))
@@ -39,11 +46,11 @@ def check_query(database: Database, query: str, contents: Contents) -> None:
     for node in nodes:
         _check_repeatable(node, changing)
         _check_names(node)
-        _check_constants(node, contents)
         if has_limit or node.get("type") != "LOGICAL_ORDER_BY":
             _check_order(node, contents)
     if contents.doubts:
         _check_cells_read(_plan(database, query, optimized=True), contents)
+    return [match for node in nodes for match in _matches(node, contents)]
 
 
 def _serialized(database: Database, call: str, query: str) -> Node:
@@ -84,9 +91,13 @@ def _function(node: Node) -> str:
     return str(node["qname"]["path"][-1]) if "qname" in node else ""
 
 
+def _position(node: Node) -> int | None:
+    position: int = node.get("query_location", _NO_POSITION)
+    return None if position == _NO_POSITION else position
+
+
 def _error(node: Node, cause: str) -> QueryError:
-    position = node.get("query_location", _NO_POSITION)
-    return QueryError(cause, None if position == _NO_POSITION else position)
+    return QueryError(cause, _position(node))
 
 
 def _check_repeatable(node: Node, changing: set[str]) -> None:
@@ -122,24 +133,30 @@ def two_columns(name: str) -> str:
     )
 
 
-def _check_constants(node: Node, contents: Contents) -> None:
-    """A misspelt id in `NOT IN ('P3')` would leave nobody out."""
-    if node.get("type") not in ("COMPARE_IN", "COMPARE_EQUAL", "COMPARE_NOTEQUAL"):
+def _matches(node: Node, contents: Contents) -> Iterator[Match]:
+    if node.get("type") in _EQUALITIES:
+        operands = node["children"]
+    elif node.get("comparison") in _EQUALITIES:
+        operands = [node["left"], node["right"]]
+    else:
         return
-    column, *others = node["children"]
-    name = column.get("alias", "").lower()
-    if column["type"] != "BOUND_REF" or not _is_text(column) or name not in contents.values:
+    columns = {name for operand in operands for name in _text_columns(operand) if name in contents.values}
+    constants = [text for text in map(_constant_text, operands) if text is not None]
+    if not columns:
         return
-    for other in others:
-        constant = other["children"][0] if other["type"] == "OPERATOR_CAST" else other
-        text = constant["value"].get("value") if constant["type"] == "VALUE_CONSTANT" else None
-        if not isinstance(text, str) or text in contents.values[name]:
-            continue
-        cause = f"no row has the {name} '{text}'."
-        alike = [cell for cell in map(str, contents.values[name]) if cell and comparable(cell) == comparable(text)]
-        if alike:
-            raise _error(constant, f"{cause} {suggest(alike[0], alike)} In a query, case and spacing count.")
-        warnings.warn(f"`prepare` looks for a value in vain: {cause}", stacklevel=2)
+    # A misspelt id in `NOT IN ('p33')` would leave nobody out.
+    if constants and operands[0]["type"] == "BOUND_REF":
+        name = operands[0]["alias"].lower()
+        for text in set(constants) - contents.values[name].keys():
+            if spelling_key(text) not in map(spelling_key, map(str, contents.values[name])):
+                warnings.warn(f"`prepare` looks for a value in vain: no row has the {name} '{text}'.", stacklevel=2)
+    yield Match(tuple(sorted(columns)), tuple(constants), _position(operands[-1]))
+
+
+def _constant_text(expression: Node) -> str | None:
+    constant = expression["children"][0] if expression["type"] == "OPERATOR_CAST" else expression
+    text = constant["value"].get("value") if constant["type"] == "VALUE_CONSTANT" else None
+    return text if isinstance(text, str) else None
 
 
 def _is_text(expression: Node) -> bool:

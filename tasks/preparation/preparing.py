@@ -12,6 +12,7 @@ from .database import Database, DuckDBError, QueryError, out_of_memory
 from .inputs import REFUSED_CELL, decimal_marks, load
 from .output import result_rows, run_query
 from .plan import check_query
+from .untidy import check_spellings, warn_of_repeats
 
 _COLUMNS_SHOWN = 8
 
@@ -49,8 +50,10 @@ def prepared(query: str, tables: Mapping[str, Table]) -> Preparation:
             with Database() as database:
                 contents = load(database, tables)
                 with database.time_limit():
-                    check_query(database, query, contents)
+                    matches = check_query(database, query, contents)
                     types = run_query(database, query, tables)
+                    check_spellings(database, query, types, tables, matches, contents)
+                    warn_of_repeats(database, query, types, tables)
                 rows = list(result_rows(database, types, decimal))
         except DuckDBError as error:
             raise _explained(error, tables) from None
@@ -89,6 +92,10 @@ def _explained(error: DuckDBError, tables: Mapping[str, Table]) -> QueryError:
         cause = f"there is no table '{name}'. {suggest(name, tables)} Others get their names under `tables`"
     elif "VARCHAR" in cause and kind == "binder":
         cause = f"{cause.partition('. ')[0]}. Cells are text (VARCHAR), so write number(rt) to compute with a column rt"
+    elif "must appear in the GROUP BY" in cause:
+        cause += ". To get a row for each set of values of the other columns, end the step with GROUP BY ALL"
+    elif cause.startswith("No matching columns"):
+        cause += ". Columns are named in lower case, with _ for spaces"
     elif kind == "parser":
         cause += '. Look for a missing comma or bracket. A column named like a word of SQL goes in "double quotes"'
     position = error.fields.get("position")

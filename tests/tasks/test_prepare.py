@@ -5,6 +5,7 @@ import random
 import socket
 import subprocess
 import sys
+import warnings
 
 import openpyxl
 import psutil
@@ -163,7 +164,6 @@ REFUSED = {
         "SELECT *, upper(rt) AS rt FROM data",
         "WITH logged AS (SELECT *, ln(number(rt)) AS rt FROM data) SELECT rt FROM logged",
     ],
-    "no row has the who 'Ann'. Did you mean 'ann'": ["FROM data WHERE who NOT IN ('bo', 'Ann')"],
     "gives no rows": ["FROM data WHERE false"],
     "must be one SELECT": [
         "SELECT 1; SELECT 2",
@@ -186,6 +186,49 @@ def test_a_query_that_would_mislead_is_refused(ask):
 def test_a_participant_who_is_not_there_is_named():
     with pytest.warns(UserWarning, match="no row has the who 'anne'"):
         result("FROM data WHERE who <> 'anne'")
+
+
+STIMULI = table_of(
+    [("1", "near", "The owl."), ("1", "far", "the owl."), ("2", "near", "A bat.")], ("id", "type", "text")
+)
+ANSWERS = table_of(
+    [("ann", "1", "near", "5"), ("Ann", "1", "far", "2"), ("bo", "1", "Near", "3"), ("bo", "02", "near", "1")],
+    ("who", "id", "type", "x"),
+)
+
+
+@pytest.mark.parametrize(
+    ("query", "cause"),
+    [
+        ("SELECT id, avg(number(x)) FROM data JOIN answers USING (type, id) GROUP BY id", "not match"),
+        ("FROM answers a LEFT JOIN (FROM data WHERE id = '1') b USING (type)", "'Near' in the column type"),
+        ("FROM answers WHERE id IN (SELECT id FROM data)", r"'02' in the column id .* number\(id\)"),
+        ("FROM answers WHERE who NOT IN ('ann', 'cy')", "'Ann' in the column who does not match 'ann'"),
+        ("FROM answers WHERE who <> 'Bo'", "'bo' in the column who does not match 'Bo'"),
+        ("SELECT who FROM answers, (SELECT 'q_near' AS head) WHERE head = 'q_' || type", "'Near' in the column type"),
+    ],
+)
+def test_rows_are_not_lost_to_another_spelling(query, cause):
+    with pytest.raises(Mistake, match=cause):
+        result(query, STIMULI, answers=ANSWERS)
+
+
+def test_a_query_may_say_what_another_spelling_means():
+    tidied = """
+        WITH tidy AS (SELECT lower(who) AS who, id, lower(type) AS type, x FROM answers)
+        SELECT text, x FROM data JOIN tidy ON number(data.id) = number(tidy.id) AND data.type = tidy.type
+        WHERE who <> 'ann' AND text <> 'A bat.' AND encode(text) <> encode('the owl.')
+    """
+    assert result(tidied, STIMULI, answers=ANSWERS) == [("The owl.", "3")]
+
+
+def test_a_repeated_row_is_named_if_it_counts():
+    twice = table_of([*TIMES, TIMES[0]])
+    with pytest.warns(UserWarning, match=r"t.csv has rows that repeat another in every cell \(1\)"):
+        assert result("SELECT sum(number(rt)) FROM data WHERE who = 'ann'", twice) == [("1180",)]
+    with warnings.catch_warnings(action="error"):
+        once = "SELECT sum(number(rt)) FROM (SELECT DISTINCT * FROM data) AS data WHERE who = 'ann'"
+        assert result(once, twice) == [("1090",)]
 
 
 def test_no_file_extension_or_network_is_within_reach(tmp_path, monkeypatch):
