@@ -213,9 +213,12 @@ class _StimulusBuilder:
             name += f" in condition {'.'.join(stimulus.condition)}"
         if self._rater:
             rater = label_at(self._table, index, self._rater)
-            earlier = self._rated.setdefault((*key, rater), index)
+            earlier = self._rated.setdefault((*key, name_key(rater)), index)
             if earlier != index:
-                raise Unrenderable(f"{rater} has already rated {name}, on {self._table.row_name(earlier)}.")
+                raise Unrenderable(
+                    f"{rater} has already rated {name}, on {self._table.row_name(earlier)}. If they started again, "
+                    "keep one attempt, in the sheet or with `prepare`."
+                )
             self._pooled.setdefault(key, []).extend(stimulus.ratings)
         if first is stimulus:
             return

@@ -201,9 +201,9 @@ ANSWERS = table_of(
     ("query", "cause"),
     [
         ("SELECT id, avg(number(x)) FROM data JOIN answers USING (type, id) GROUP BY id", "not match"),
-        ("FROM answers a LEFT JOIN (FROM data WHERE id = '1') b USING (type)", "'Near' in the column type"),
-        ("FROM answers WHERE id IN (SELECT id FROM data)", r"'02' in the column id .* number\(id\)"),
-        ("FROM answers WHERE who NOT IN ('ann', 'cy')", "'Ann' in the column who does not match 'ann'"),
+        ("SELECT x, text FROM answers LEFT JOIN (FROM data WHERE id = '1') USING (type)", "'Near' in the column type"),
+        ("FROM answers WHERE id IN (SELECT id FROM data)", r"not match '02'.* number\(id\)"),
+        ("FROM answers WHERE who NOT IN ('ann', 'bo')", "'Ann' in the column who does not match 'ann'"),
         ("FROM answers WHERE who <> 'Bo'", "'bo' in the column who does not match 'Bo'"),
         ("SELECT who FROM answers, (SELECT 'q_near' AS head) WHERE head = 'q_' || type", "'Near' in the column type"),
     ],
@@ -318,6 +318,24 @@ def study(tmp_path, monkeypatch):
 def test_a_mistake_gets_its_file_line_and_cause(study, old, new, message):
     study.write_text(TASK.replace(old, new), encoding="utf-8")
     with pytest.raises(TaskError, match=message):
+        load_task(study)
+
+
+def test_a_join_that_forgets_the_conditions_is_refused(study, tmp_path):
+    (tmp_path / "items.csv").write_text("item,type,text\n1,a,One.\n1,b,Two.\n2,a,Three.\n2,b,Four.\n")
+    (tmp_path / "a.csv").write_text("who,item,type,rating\np,1,a,1\np,2,b,2\nq,1,b,3\nq,2,a,4\n")
+    keys = "extends: study.yaml\ntables: {answers: a.csv}\nconditions: {type: '{{type}}'}\n"
+    task = tmp_path / "latin_square.yaml"
+    task.write_text(keys + "prepare: SELECT data.*, who, rating FROM data JOIN answers USING (item)\n")
+    with pytest.raises(TaskError, match="lack the column of the conditions"):
+        load_task(task)
+    task.write_text(task.read_text().replace("(item)", "(item, type)"))
+    assert [stimulus.ratings for stimulus in load_task(task).stimuli] == [(1,), (3,), (4,), (2,)]
+
+
+def test_a_participant_who_started_again_does_not_count_twice(study, tmp_path):
+    (tmp_path / "answers/again.csv").write_text("who,item,rating\nParticipant-75,0,3\n")
+    with pytest.raises(TaskError, match=r"has already rated item 0, .* If they started again"):
         load_task(study)
 
 

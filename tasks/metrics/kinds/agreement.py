@@ -56,6 +56,20 @@ class _Correlation(_OfRatings):
             raise Mistake(self.place, "each item has one rating here. Use `contrast`, or pick one text with `where`.")
         if self.spec.per_item and all(len(members) < 2 for members in self.items(self.indices).values()):
             raise Mistake(self.place, "`per_item` needs items with several texts. Name their column with `item`.")
+        if self.task.prepare and self._texts_share_their_ratings():
+            raise Mistake(
+                self.place,
+                "in every item, all the texts have the very same ratings. Does the JOIN in `prepare` lack the column "
+                "of the conditions, as in `USING (item, condition)`? If whole items were rated, use `contrast`.",
+            )
+
+    def _texts_share_their_ratings(self) -> bool:
+        sharing = []
+        for members in self.items(self.indices).values():
+            stimuli = [self.stimuli[index] for index in members]
+            if len({(stimulus.context, stimulus.text) for stimulus in stimuli}) > 1:
+                sharing.append(len({tuple(sorted(stimulus.ratings)) for stimulus in stimuli}) == 1)
+        return bool(sharing) and all(sharing)
 
     def compute(self, records: Sequence[Record], indices: Sequence[int]) -> Statistic:
         if self.spec.per_item:
