@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from rejoinder.tasks import FLAWS, Stimulus, Task, TaskError
+from rejoinder.tasks import FLAWS, Stimulus, Task, TaskError, name_key
 
 from .files import IDS, Run
 from .result import ResultError
@@ -88,7 +88,10 @@ def described(run: Run, task: Task, stimulus: Stimulus) -> ExportRow:
 def _sheet_columns(task: Task) -> list[str]:
     """A stimulus loses a column in which its raters differ, and a column with gaps would mislead."""
     rows = [stimulus.row for stimulus in task.all_stimuli]
-    return [column for column in rows[0] if all(isinstance(row.get(column), str) for row in rows)]
+    # Where each text has one rater, that column would be kept, and name the participants.
+    rater = task.spec.ratings and task.spec.ratings.rater
+    columns = [column for column in rows[0] if not rater or column != name_key(rater)]
+    return [column for column in columns if all(isinstance(row.get(column), str) for row in rows)]
 
 
 def _sheet(columns: list[str], stimulus: Stimulus) -> ExportRow:

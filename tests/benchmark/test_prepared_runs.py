@@ -61,6 +61,14 @@ def test_a_run_reaches_a_board_and_names_no_participant(cli, tmp_path, monkeypat
     assert "has changed" in cli("export", "run").err
 
 
+def test_an_export_of_items_names_no_participant_where_each_text_has_one(cli, tmp_path):
+    (tmp_path / "a.csv").write_text("item,text,who,rating\n" + "".join(f"{n},A {n}.,person{n},{n}\n" for n in range(4)))
+    (tmp_path / "a.yaml").write_text("data: a.csv\n" + TASK[TASK.index("item: item") :])
+    rejoinder.evaluate(Seeded("one rater"), tasks=tmp_path / "a.yaml", out=tmp_path / "run", progress=False)
+    exported = cli("export", tmp_path / "run").out
+    assert "data_text" in exported and "person" not in exported
+
+
 @pytest.mark.downloads
 @pytest.mark.slow
 def test_the_cloze_recipe_on_peelle_et_als_norms(published_data, tmp_path):
