@@ -29,6 +29,8 @@ class Exported(NamedTuple):
     metric: str
     meaning: str
     estimate: Estimate
+    samples: int | None
+    """None for an overall score, whose `n` counts tasks."""
     interval_method: str
     ends: tuple[float | str, float | str]
     is_lower_better: bool
@@ -64,7 +66,7 @@ def as_eee(run: Run) -> str:
 
 
 def _eee_result(figure: Exported) -> dict[str, Any]:
-    uncertainty: dict[str, Any] = {"num_samples": figure.estimate.n}
+    uncertainty: dict[str, Any] = {} if figure.samples is None else {"num_samples": figure.samples}
     if figure.estimate.ci:
         lower, upper = figure.estimate.ci
         interval = {"lower": lower, "upper": upper, "confidence_level": 0.95, "method": figure.interval_method}
@@ -137,6 +139,7 @@ def _headline(section: TaskSection) -> Exported:
         metric=section.headline,
         meaning=section.meaning(section.headline),
         estimate=found,
+        samples=found.n,
         interval_method=entry.result.interval_method,
         ends=_RANGES.get(section.task.metrics[section.headline].scale, _UNBOUNDED) if section.task else _UNBOUNDED,
         is_lower_better=bool(spec and _is_lower_better(spec)),
@@ -161,6 +164,7 @@ def _overall_scores(parts: list[TaskSection]) -> Iterator[Exported]:
             metric="overall",
             meaning="The weighted mean of the tasks' headlines, each scaled from chance (0) to its best value (1).",
             estimate=found,
+            samples=None,
             interval_method=found.interval_method,
             ends=("-Infinity", 1),
             is_lower_better=False,

@@ -77,7 +77,7 @@ def table_rows(runs: Sequence[Run], columns: Sequence[Column], by: Sequence[str]
             if by:
                 row |= {"by": None if line.group is None else ", ".join(by), "group": line.group}
             low, high = found.ci or (None, None)
-            row |= {"value": found.value, "low": low, "high": high, "p": found.p, "n": found.n}
+            row |= {"value": found.value, "low": low, "high": high, "p": found.p, "n": found.n if line.metric else None}
             if _has_means(columns):
                 row |= {"runs": len(results), "sd": line.spread_of(column.runs)}
             caveats = [*_caveats(line, column, found), *_column_caveats(column)]

@@ -37,6 +37,8 @@ def test_every_eval_ever(cli, run, published_data, tmp_path):
         interval = score["uncertainty"]["confidence_interval"]
         found[result["source_data"]["dataset_name"]] = (score["score"], interval["lower"], interval["upper"])
         assert "PARTIAL" in score["details"]["cautions"]
+    sizes = [result["score_details"]["uncertainty"].get("num_samples") for result in record["evaluation_results"]]
+    assert sizes == [20, 20, None]
     assert found == expected and str(tmp_path) not in text
 
 
