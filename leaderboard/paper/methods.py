@@ -269,6 +269,8 @@ def _clusters(section: TaskSection) -> str:
     if spec is None:
         return ""
     column = spec.cluster or (spec.dialogues and spec.dialogues.conversation)
+    if not column and section.task and any(stimulus.cluster != stimulus.item for stimulus in section.task.stimuli):
+        column = "context"
     return f"items with the same {column} formed a cluster" if column else "each item was its own cluster"
 
 

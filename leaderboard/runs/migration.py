@@ -127,7 +127,8 @@ def old_hash(task: Task) -> str:
         del keys["start_token"]
     digest = hashlib.sha256(json.dumps(keys).encode())
     for s in task.all_stimuli:
-        digest.update(json.dumps([s.item, s.condition, s.cluster, s.context, s.text, s.spans, s.ratings]).encode())
+        cluster = s.cluster if task.spec.cluster or task.spec.dialogues else s.item
+        digest.update(json.dumps([s.item, s.condition, cluster, s.context, s.text, s.spans, s.ratings]).encode())
     if task.spec.data and task.spec.data.source not in NAMED:
         selections = [
             (metric.indices, metric.correct, [sorted(groups.values()) for groups in metric.breakdowns.values()])

@@ -295,7 +295,7 @@ class TaskSpec(Section):
     item: str | list[str] | None = None
     """The column, or the columns, that name the item. By default each row is one."""
     cluster: str | list[str] | None = None
-    """The column whose values count as independent. By default the item or, with `dialogues`, the conversation."""
+    """The column whose values count as independent. By default the item, its context or its conversation."""
     sample: Sample | None = None
     text: str | None = None
     """The sentence, with {{name}} for a column, factor or region."""

@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from rejoinder.model_adapters.interface import ModelError
+from rejoinder.model_adapters.interface import ModelError, RequestError
 from rejoinder.model_adapters.requests import Request, Score
 
 from ..abilities import Ability, ModelKind
 from ..definition.document import Key
 from ..definition.spec import Probe, TaskSpec
-from ..errors import TaskError
 from ..metrics.measures import Record
 from ..seeded import shuffled
 from ..sources import name_key
@@ -35,12 +34,11 @@ class ProbeTask(TaskKind):
         return (Request(stimulus.text, (0, len(stimulus.text)), start_token=self.start_token, wants_states=True),)
 
     def score_table(self, stimuli: Sequence[Stimulus], model: ModelKind, ask: Ask) -> ScoreTable:
+        requests = [self.requests(stimulus, model)[0] for stimulus in stimuli]
         tested = held_out(stimuli, self.settings)
         if all(tested):
-            raise TaskError(
-                f"{self.spec.name} has too few different items to train its probe on some and test it on others."
-            )
-        requests = [self.requests(stimulus, model)[0] for stimulus in stimuli]
+            cause = "there are too few different items to train the probe on some and test it on others"
+            raise RequestError(requests[0], cause)
         scores = ask(requests)
         records = _records(stimuli, [scores[request] for request in requests], tested, self.settings)
         return ScoreTable(records, [{"logprobs": [], "offsets": []}] * len(records))

@@ -75,3 +75,23 @@ def key_by_content(stimuli: Sequence[Stimulus], *, has_clusters: bool) -> None:
                 stimulus.item_key = f"{digest}-{number}"
                 if not has_clusters:
                     stimulus.cluster_key = stimulus.item_key
+
+
+def cluster_by_context(stimuli: Sequence[Stimulus]) -> None:
+    """Items that share a context are not independent, so they become one cluster, named after one of them."""
+    joined_to = {(s.cluster_key, s.cluster): (s.cluster_key, s.cluster) for s in stimuli}
+
+    def whole(cluster: tuple[str, str]) -> tuple[str, str]:
+        while joined_to[cluster] != cluster:
+            joined_to[cluster] = joined_to[joined_to[cluster]]
+            cluster = joined_to[cluster]
+        return cluster
+
+    first_with: dict[tuple[str, ...], tuple[str, str]] = {}
+    for stimulus in stimuli:
+        if stimulus.context:
+            own = (stimulus.cluster_key, stimulus.cluster)
+            first, second = sorted([whole(own), whole(first_with.setdefault(stimulus.context, own))])
+            joined_to[second] = first
+    for stimulus in stimuli:
+        stimulus.cluster_key, stimulus.cluster = whole((stimulus.cluster_key, stimulus.cluster))

@@ -142,6 +142,18 @@ def test_a_wrong_context_is_another_cluster_s_whatever_the_order_or_the_limit(tm
     assert wrong_contexts(load_task(write(tmp_path, random.Random(0).sample(ROWS, len(ROWS))))) == found
 
 
+def test_replies_to_one_context_are_one_cluster_unless_the_task_says_otherwise(tmp_path):
+    rows = [[item, size, "Hello.", f"Turn {item}.", "o" * (size + item), size] for item in range(9) for size in (1, 5)]
+    by_row = TASK.replace("item: dialogue\nconditions: {reply: '{{number}}'}\n", "")
+
+    def interval(task):
+        result = rejoinder.evaluate(Deaf("causal"), tasks=write(tmp_path, rows, task))
+        return result["tasks"]["replies"]["metrics"]["alignment"]["ci"]
+
+    assert interval(by_row) == pytest.approx(interval(by_row + "cluster: dialogue")) == interval(TASK)
+    assert interval(by_row) != pytest.approx(interval(by_row + "cluster: [dialogue, number]"))
+
+
 def test_one_dialogue_has_no_wrong_context_and_so_no_baseline(tmp_path):
     metrics = rejoinder.evaluate(Deaf("causal"), tasks=write(tmp_path, ROWS[:3]))["tasks"]["replies"]["metrics"]
     assert list(metrics) == ["alignment"] and metrics["alignment"].get("blind") is None

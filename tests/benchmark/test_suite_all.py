@@ -54,3 +54,9 @@ def test_a_slot_that_cannot_be_widened_leaves_out_its_task(two_tasks, monkeypatc
     result = rejoinder.evaluate(Straddling("straddling"), suite="all", limit=2)
     assert list(result["tasks"]) == [POSSIBLE]
     assert "inside one of this model's tokens" in result["not_applicable"]["implicit_causality_es"]
+
+
+def test_a_probe_with_too_few_items_is_left_out(two_tasks, monkeypatch, tiny_causal):
+    monkeypatch.setattr(selection, "_all_files", lambda *_: [find_task("clause_probe"), find_task(POSSIBLE)])
+    result = rejoinder.evaluate(tiny_causal, suite="all", limit=1)
+    assert list(result["tasks"]) == [POSSIBLE] and "too few different items" in result["not_applicable"]["clause_probe"]
