@@ -59,7 +59,7 @@ class Verified:
         return (
             task in self.tasks
             and math.isfinite(self.headlines[task].value)
-            and not self.figures[task].is_mostly_outside
+            and not (self.tasks[task].spec.prompt and self.figures[task].is_mostly_outside)
         )
 
     @cached_property

@@ -25,6 +25,9 @@ metrics:
     measure: wrong_context
     chance: 0
   ceiling:
+    description: >-
+      The noise ceiling: how well a model that knew every true rating would correlate with these raters. It is the
+      square root of their split-half reliability.
     compute: ceiling
   length_baseline:
     description: Rank correlation between the ratings and the rule that a shorter reply is better.

@@ -78,7 +78,10 @@ def key_by_content(stimuli: Sequence[Stimulus], *, has_clusters: bool) -> None:
 
 
 def cluster_by_context(stimuli: Sequence[Stimulus]) -> None:
-    """Items that share a context are not independent, so they become one cluster, named after one of them."""
+    """Items that share a context are not independent, so they become one cluster, named after one of them.
+
+    A context that all the items share is a part of the design, and not a sample of contexts, so it joins nothing.
+    """
     joined_to = {(s.cluster_key, s.cluster): (s.cluster_key, s.cluster) for s in stimuli}
 
     def whole(cluster: tuple[str, str]) -> tuple[str, str]:
@@ -93,5 +96,7 @@ def cluster_by_context(stimuli: Sequence[Stimulus]) -> None:
             own = (stimulus.cluster_key, stimulus.cluster)
             first, second = sorted([whole(own), whole(first_with.setdefault(stimulus.context, own))])
             joined_to[second] = first
+    if len(set(map(whole, joined_to))) == 1:
+        return
     for stimulus in stimuli:
         stimulus.cluster_key, stimulus.cluster = whole((stimulus.cluster_key, stimulus.cluster))

@@ -152,6 +152,10 @@ def test_replies_to_one_context_are_one_cluster_unless_the_task_says_otherwise(t
 
     assert interval(by_row) == pytest.approx(interval(by_row + "cluster: dialogue")) == interval(TASK)
     assert interval(by_row) != pytest.approx(interval(by_row + "cluster: [dialogue, number]"))
+    in_one_frame = load_task(
+        write(tmp_path, rows, by_row.replace(", '{{second}}'", "").replace("}}'\nrat", "}} {{dialogue}}'\nrat"))
+    )
+    assert len({stimulus.cluster for stimulus in in_one_frame.stimuli}) == len(rows)
 
 
 def test_one_dialogue_has_no_wrong_context_and_so_no_baseline(tmp_path):

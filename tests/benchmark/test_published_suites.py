@@ -134,21 +134,20 @@ def test_every_command_takes_a_suite(cli, tiny_causal, tmp_path):
     ok("run", tiny_causal, "--tasks", suite, "--out", "study/a")
     ok("run", save_tiny(tmp_path / "masked", masked=True), "--tasks", suite, "--out", "study/b")
     Path("study").rename("moved")
-    Path("moved/a").rename("a")
 
-    ok("export", "a", "--out", "rows.csv")
+    ok("export", "moved/a", "--out", "rows.csv")
     with Path("rows.csv").open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
     assert len(rows) == 8 * 2 * 2
     assert (rows[0]["condition"], rows[0]["text"]) == ("bare.2_comma", "As Ann called the nurse left")
     assert (float(rows[0]["score"]), rows[0]["tokens"]) == (0, "0")
-    ok("export", "a", "--per", "token", "--out", "tokens.csv")
-    assert "garden_path" in ok("compare", "a", "moved/b")
-    ok("report", "a", "moved/b", "--out", "report.html")
+    ok("export", "moved/a", "--per", "token", "--out", "tokens.csv")
+    assert "garden_path" in ok("compare", "moved/a", "moved/b")
+    ok("report", "moved/a", "moved/b", "--out", "report.html")
     assert "garden_path" in Path("report.html").read_text(encoding="utf-8")
 
     ok("leaderboard", "new", "board", "--tasks", "moved/s.json")
-    ok("submit", "a", "--board", "board")
+    ok("submit", "moved/a", "--board", "board")
     assert "causal" in ok("leaderboard", "show", "--board", "board")
     ok("leaderboard", "build", "--board", "board", "--out", "site")
 

@@ -85,7 +85,9 @@ def test_live_minicons(model, pll):
 def test_word_surprisals_are_sums_of_token_surprisals():
     model, tokenizer, text = real(GPT2).model, real(GPT2).tokenizer, "No,  the harpsichord 🙂 broke."
     tokens, words = (
-        rejoinder.surprisal(model, ["Is it fine?", text], dialogue=True, per=per, tokenizer=tokenizer)
+        rejoinder.surprisal(
+            model, ["Is it fine?", text], dialogue=True, per=per, tokenizer=tokenizer, word_boundary=False
+        )
         for per in ("token", "word")
     )
     (score,) = scores(real(GPT2), [Request(text, context=("Is it fine?",))])

@@ -27,7 +27,7 @@ def test_pairs_are_even_and_negatives_come_from_where_they_should():
     conversations = {name: [f"{name}{turn}" for turn in range(6)] for name in "abc"}
     pairs = list(labelled_pairs(conversations, 3, 0, same_conversation=True))
     assert Counter(label for _, label in pairs) == {NEXT: 15, ELSEWHERE: 15, SAME_CONVERSATION: 15}
-    for (response, _, context), label in pairs:
+    for (response, _, context, *_), label in pairs:
         following = f"{context[-1][0]}{int(context[-1][1]) + 1}"
         expected = NEXT if response == following else SAME_CONVERSATION if response[0] == following[0] else ELSEWHERE
         assert label == expected and len(context) <= 3

@@ -180,7 +180,9 @@ def test_unknown_tokens_are_counted_and_their_tie_earns_half(tmp_path):
 
 def test_a_one_token_sentence_and_an_empty_response_name_their_item(tmp_path, tiny_causal):
     with pytest.raises(ModelError, match=r"item seven y: the sentence is one token"):
-        rejoinder.evaluate(tiny_causal, tasks=write_task(tmp_path, ["seven,x,he did,", "seven,y,a,"]))
+        rejoinder.evaluate(
+            tiny_causal, tasks=write_task(tmp_path, ["seven,x,he did,", "seven,y,a,"]), start_token="if_needed"
+        )
     dialogue = "context: '{{a}}'\nresponse: '{{b | optional}}'\nscore: total"
     with pytest.raises(rejoinder.TaskError, match=r"row 3.*item seven is empty"):
         rejoinder.evaluate(tiny_causal, tasks=write_task(tmp_path, ["seven,x,hi,yes", "seven,y,hi,"], dialogue))

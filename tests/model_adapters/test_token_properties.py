@@ -102,7 +102,7 @@ def test_a_text_counts_as_unknown_exactly_if_its_tokens_do_not_spell_it(setup):
 @pytest.mark.parametrize("setup", SETUPS, ids="-".join)
 def test_words_share_out_the_tokens_and_are_what_is_masked(setup):
     family, tokenizer = setup[0], trained_tokenizer(*setup)
-    encoder = Encoder(tokenizer, causal=False, limit=512, within_word=True)
+    encoder = Encoder(tokenizer, causal=False, limit=512, pll="within_word_l2r")
     for text in texts(3, 60):
         (entry,) = encoder.encode([Request(text)])
         words, ids = words_of(text, entry.offsets), scored(entry)
@@ -124,7 +124,7 @@ def test_words_add_up_to_their_sentence(setup):
     model = tiny("gpt2", tokenizer, max_position_embeddings=256)
     sentences = [text for text in texts(4, 12) if "</s>" not in text]
     with warnings.catch_warnings(action="ignore"):
-        rows = rejoinder.surprisal(model, sentences, tokenizer=tokenizer)
+        rows = rejoinder.surprisal(model, sentences, tokenizer=tokenizer, word_boundary=False)
     prefix = tokenizer.convert_tokens_to_ids(["<s>", "<sop>"] if setup[1] == "two" else ["<s>"])
     for number, sentence in enumerate(sentences, 1):
         ids = prefix + tokenizer(sentence, add_special_tokens=False).input_ids

@@ -27,7 +27,7 @@ from rejoinder.cli import main
 from studies import Seeded
 
 rejoinder.evaluate(Seeded("a"), tasks="peaks.yaml", out="run")
-for sys.argv[1:] in (["methods", "run"], ["submit", "run", "--board", "own"], ["verify", sys.argv[1]]):
+for sys.argv[1:] in (["methods", "run"], ["verify", sys.argv[1]]):
     try:
         main()
     except SystemExit as stop:
@@ -51,5 +51,6 @@ def test_it_scores_is_described_and_the_accepted_board_still_verifies(tmp_path, 
     )
     assert done.returncode == 0, done.stderr
     assert "share of the total surprisal that falls on one token" in " ".join(done.stdout.split())
+    assert ", 0 refused." in done.stdout
     lines = [json.loads(line) for line in (tmp_path / "run/items.jsonl").read_text().splitlines()]
     assert [line["score"] for line in lines] == pytest.approx([-line["max"] / line["total"] for line in lines])

@@ -65,7 +65,7 @@ def test_a_corrected_headline_is_shown(entry, builtin):
 @pytest.mark.parametrize(("name", "new"), [("FIGURES_REVISION", 99), ("INTERVAL_METHOD", "wide")])
 def test_new_definitions_retire_stored_and_cached_figures(entry, monkeypatch, name, new):
     assert headline(entry).ci != (0, 1)
-    monkeypatch.setattr("rejoinder.tasks.metrics.metric.interval", lambda statistic: (0.0, 1.0))
+    monkeypatch.setattr("rejoinder.tasks.metrics.intervals.interval_of", lambda statistic: (0.0, 1.0))
     assert headline(entry).ci != (0, 1), "the figures are cached"
     monkeypatch.setattr(figures, name, new)
     assert headline(entry).ci == (0, 1)
