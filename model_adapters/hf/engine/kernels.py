@@ -41,7 +41,7 @@ def replaced(forwards: Forwards) -> Iterator[None]:
                 vars(module)["forward"] = original
 
 
-def cpu_kernels(model: Any) -> Forwards:
+def cpu_kernels(model: Any, *, always_copies: bool = False) -> Forwards:
     """oneDNN matrix products, which beat PyTorch's default on some processors, with GPT-2's GELU folded in."""
     if any(p.device.type != "cpu" or p.dtype != torch.float32 for p in model.parameters()):
         return {}
@@ -62,6 +62,8 @@ def cpu_kernels(model: Any) -> Forwards:
         elif use_onednn and type(module) is Conv1D:
             # GPT-2 stores its matrices transposed, and oneDNN is slow on those without a copy.
             forwards[module] = _onednn_linear(module.weight.T, module.bias)
+        elif use_onednn and always_copies and type(module) is nn.Linear:
+            forwards[module] = _onednn_linear(module.weight, module.bias)
         elif can_use_onednn and type(module) in (nn.Linear, Conv1D):
             forwards[module] = _copying_if_it_pays(module, prefers_onednn=use_onednn)
     return forwards
@@ -105,7 +107,7 @@ def _onednn_linear(weight: Tensor, bias: Tensor | None, *, gelu: bool = False) -
 
 
 def _copying_if_it_pays(module: Any, *, prefers_onednn: bool) -> Callable[[Tensor], Any]:
-    """A copy doubles the memory and saves nothing on a batch, so only a layer that keeps getting few rows has one."""
+    """A copy doubles the memory and saves little on a batch, so only a layer that keeps getting few rows has one."""
     weight = module.weight.T if type(module) is Conv1D else module.weight
     few_rows = _FEW_ROWS if prefers_onednn else _FEW_ROWS_WITH_AVX2
     with_copy = cache(lambda: _onednn_linear(weight, module.bias))

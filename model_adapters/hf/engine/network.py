@@ -77,10 +77,10 @@ def scoring_mode(model: Any) -> Iterator[None]:
 class Network:
     """With `shortcuts`, whatever follows the last attention runs on the chosen positions only."""
 
-    def __init__(self, model: Any, *, shortcuts: bool) -> None:
+    def __init__(self, model: Any, *, shortcuts: bool, always_copies: bool = False) -> None:
         self.model, self.shortcuts = model, shortcuts
         self.device = input_device(model)
-        self.kernels = cpu_kernels(model) if shortcuts else {}
+        self.kernels = cpu_kernels(model, always_copies=always_copies) if shortcuts else {}
         self._settings = {"use_cache": False} if getattr(model.config.get_text_config(), "use_cache", False) else {}
         self.vocabulary: int = model.get_input_embeddings().weight.shape[0]
         self._at_once = positions_at_once(model, self.vocabulary)

@@ -166,7 +166,9 @@ class LanguageModel(ABC):
             return False
 
     def _try_shortcuts(self, plain: Tensor) -> None:
-        plain_network, self.network = self.network, Network(self.model, shortcuts=True)
+        plain_network = self.network
+        # A masked model's run takes hours, so there a second copy of the weights is worth its few percent.
+        self.network = Network(self.model, shortcuts=True, always_copies=not self.encoder.is_causal)
         if not self._reproduces(plain):
             self.network = plain_network
 
