@@ -129,3 +129,11 @@ def test_each_packed_token_stands_on_its_own_prefix(sequences, widest):
         assert len(set(prefixes)) == len(prefixes)
         for target, _, columns in row.readings:
             assert [prefixes[column] for column in columns] == [target.ids[:end] for end in range(1, len(target.ids))]
+
+
+def test_a_full_row_is_cut_between_items_and_not_between_their_options():
+    instructions = (0,) * 10
+    targets = [
+        Target((*instructions, *(item,) * 30, *(option,) * 10, 0), 50, 51) for item in (1, 2, 3) for option in (4, 5, 6)
+    ]
+    assert [len(row.ids) for row in packed_rows(targets, 115)] == [10 + 30 + 3 * 10] * 3

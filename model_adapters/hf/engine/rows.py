@@ -1,5 +1,6 @@
 """Lay targets out as rows of model input, so that shared work is done once."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -38,27 +39,67 @@ def padded_rows(targets: Sequence[Target]) -> list[InputRow]:
     return list(rows.values())
 
 
+def widest_row(hidden_size: int) -> int:
+    """A wider row repeats fewer prefixes, and the larger a model is, the less its attention costs beside the rest."""
+    return min(max(512, hidden_size // 2), 1536)
+
+
 def packed_rows(targets: Sequence[Target], widest: int) -> list[InputRow]:
     """Rows in which causal targets share their common prefixes, longest row first. Only what predicts is read."""
-    rows: list[InputRow] = []
-    path: list[int] = []
-    previous: tuple[int, ...] = ()
+    branches = _branches(targets)
+    rows = []
+    first = 0
+    while first < len(branches):
+        end = _end_of_row(branches, first, widest)
+        rows.append(_packed_row(branches[first:end]))
+        first = end
+    return sorted(rows, key=lambda row: -len(row.ids))
+
+
+class _Branch(NamedTuple):
+    """A path through the prefix tree, of which the first `shared` tokens lie on the path before it too."""
+
+    ids: tuple[int, ...]
+    shared: int
+    targets: list[Target]
+
+
+def _branches(targets: Sequence[Target]) -> list[_Branch]:
+    branches: list[_Branch] = []
     for target in sorted(targets):
         ids = target.ids[: target.stop - 1]
-        shared = _shared_length(previous, ids)
-        width = len(rows[-1].ids) if rows else 0
-        added = len(ids) - shared
-        if not rows or (added and width + added > (widest if shared >= _PREFIX_WORTH_SHARING else _COMFORTABLE_WIDTH)):
-            rows.append(InputRow())
-            shared = width = 0
-        row = rows[-1]
-        if shared < len(ids):
-            path[shared:] = range(width, width + len(ids) - shared)
-            row.ids += ids[shared:]
-            row.depths += range(shared, len(ids))
-            previous = ids
-        row.readings.append(Reading(target, target.start, path[target.start - 1 : target.stop - 1]))
-    return sorted(rows, key=lambda row: -len(row.ids))
+        shared = _shared_length(branches[-1].ids, ids) if branches else 0
+        if not branches or shared < len(ids):
+            branches.append(_Branch(ids, shared, []))
+        branches[-1].targets.append(target)
+    return branches
+
+
+def _end_of_row(branches: Sequence[_Branch], first: int, widest: int) -> int:
+    """The next row repeats what its first branch shares, so a full row is cut where that costs least for its width."""
+    width = len(branches[first].ids)
+    best_end, least_repeated = first + 1, math.inf
+    for end in range(first + 1, len(branches)):
+        ids, shared, _ = branches[end]
+        repeated = shared / max(1, width)
+        if repeated <= least_repeated:
+            best_end, least_repeated = end, repeated
+        width += len(ids) - shared
+        if width > (widest if shared >= _PREFIX_WORTH_SHARING else min(widest, _COMFORTABLE_WIDTH)):
+            return best_end
+    return len(branches)
+
+
+def _packed_row(branches: Sequence[_Branch]) -> InputRow:
+    row = InputRow()
+    path: list[int] = []
+    for ids, shared, targets in branches:
+        start = shared if row.ids else 0
+        path[start:] = range(len(row.ids), len(row.ids) + len(ids) - start)
+        row.ids += ids[start:]
+        row.depths += range(start, len(ids))
+        row.readings += [Reading(target, target.start, path[target.start - 1 : target.stop - 1]) for target in targets]
+    return row
 
 
 def masked_rows(targets: Sequence[Target], mask_id: int, *, predicts_early: bool) -> Iterator[InputRow]:

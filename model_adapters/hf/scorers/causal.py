@@ -16,7 +16,7 @@ from ..engine.architectures import attention_window, length_limit, packs, stable
 from ..engine.batching import padded_inputs, right_padded, same_length, similar_length
 from ..engine.lookahead import refuse_lookahead
 from ..engine.network import describe
-from ..engine.rows import InputRow, packed_rows, padded_rows
+from ..engine.rows import InputRow, packed_rows, padded_rows, widest_row
 from ..text.answers import encode_answers
 from ..text.encoding import Encoded, Encoder, Target
 from ..text.formats import ChatEncoder, TurnEncoder, speaker_ids
@@ -24,8 +24,6 @@ from ..text.start_tokens import start_candidates, tokenizer_prefix
 from .language_model import LanguageModel
 from .measured_start import measured_start
 from .texts import WholeTexts
-
-_WIDEST_ROW = 512
 
 
 class CausalLM(LanguageModel):
@@ -104,10 +102,13 @@ class CausalLM(LanguageModel):
         return replace(description, start_tokens=start_tokens, asks_as_chat=self._prompts == "chat")
 
     def _rows(self, targets: Sequence[Target], *, may_pack: bool) -> Iterable[InputRow]:
-        longest = min(attention_window(self.model.config), self._stable_length) if self.packed and may_pack else 0
+        if not (self.packed and may_pack):
+            return padded_rows(targets)
+        longest = min(attention_window(self.model.config), self._stable_length)
+        widest = min(widest_row(self.model.config.get_text_config().hidden_size), self.limit)
         return [
             *padded_rows([target for target in targets if len(target.ids) > longest]),
-            *packed_rows([target for target in targets if len(target.ids) <= longest], min(_WIDEST_ROW, self.limit)),
+            *packed_rows([target for target in targets if len(target.ids) <= longest], widest),
         ]
 
     def _share_a_batch(self, first: InputRow, other: InputRow) -> bool:
