@@ -109,7 +109,7 @@ def why_unranked(entry: Verified, edition: Edition, needed: Collection[str]) -> 
         return f"it was not run on {', '.join(missing)}"
     weighted = [name for name in needed if name in edition.weights]
     outside = [name for name in weighted if entry.figures[name].is_mostly_outside]
-    if outside and edition.stated.needs_fitting_answers:
+    if outside:
         return f"over half of its answer went to no option on {', '.join(outside)}"
     undefined = [name for name in weighted if not math.isfinite(entry.headlines[name].value)]
     return f"its headline is undefined on {', '.join(undefined)}" if undefined else None

@@ -56,8 +56,6 @@ class EditionSpec(Section):
     """What the site says of each."""
     ranked_apart: dict[str, str] = Field(default_factory=dict)
     """The kinds of model that have a ranking of their own, each with the reason."""
-    needs_fitting_answers: bool = False
-    """True if an entry has no rank where over half of its answer to a task went to no option. New editions say so."""
     tasks: Annotated[dict[str, FrozenTask], Field(min_length=1)]
 
 

@@ -42,4 +42,4 @@ def freeze(
     yaml = YAML()
     yaml.width = 120
     with atomic(path) as draft:
-        yaml.dump({"format_version": 1, "name": name, "needs_fitting_answers": True, "tasks": frozen}, draft)
+        yaml.dump({"format_version": 1, "name": name, "tasks": frozen}, draft)

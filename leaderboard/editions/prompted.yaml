@@ -6,7 +6,6 @@ about: >-
   The model is given a multiple-choice question, as people were, and its answer is the probability that it gives to each
   option. This needs a model that follows instructions, so small ones may be at chance. The score is the tasks' weighted
   mean, each scaled so that chance is 0 and the maximum is 1.
-needs_fitting_answers: true
 tasks:
   pragmatics:
     version: 1

@@ -7,7 +7,6 @@ import re
 
 import pytest
 from questions import QUIZ, Answering, right_label, write_quiz
-from studies import replace_in
 
 import rejoinder
 from rejoinder.leaderboard.board.ranking import standings, task_places
@@ -93,8 +92,6 @@ def test_a_task_that_is_mostly_answered_outside_the_options_gives_no_rank(cli, r
     assert (ranked["name"], ranked["rank"], unranked["rank"]) == ("run", "1", "")
     assert unranked["quiz"] and "over half of its answer" in unranked["unranked"]
     assert list(task_places(standings(board).entries)["quiz"]) == [ranked["entry"]]
-    replace_in(board / "edition.yaml", "needs_fitting_answers: true", "")
-    assert len(standings(board).places) == 2, "an edition that does not say so keeps its ranks"
     assert "Over half of B's answer went to no option" in cli("compare", run, seldom).err
 
 
