@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import permutations
 
-from .interface import Plan, RequestError, Step
+from .interface import Plan, Preview, RequestError, Step
 from .requests import Request, Score
 
 PUNCTUATION = ".,:;!)"
@@ -32,6 +33,8 @@ def plan_with_forms(requests: Sequence[Request], plan: Planner) -> Plan:
     except RequestError as error:
         raise RequestError(asker.get(error.request, error.request), str(error)) from None
     preview = inner.preview
+    if preview:
+        _refuse_overlap(forms, preview)
     return Plan(
         inner.tokens,
         _summed(inner.steps, forms),
@@ -54,8 +57,30 @@ def _fused(request: Request, plan: Planner) -> list[str]:
     preview = plan(forms).preview
     if preview is None:
         return []
-    label, *marked = ([token.text for token in preview(form).tokens if token.is_scored] for form in forms)
+    label, *marked = (_scored_tokens(preview(form)) for form in forms)
     return [form.text for form, tokens in zip(forms[1:], marked, strict=True) if tokens[: len(label)] != label]
+
+
+def _refuse_overlap(forms: dict[Request, list[Request]], preview: Callable[[Request], Preview]) -> None:
+    """If "Nobody" is the tokens "No" and "body", its probability is a part of that of "No", and would count twice."""
+    by_prompt: dict[object, dict[Request, Request]] = {}
+    for request, own in forms.items():
+        if request.is_answer:
+            by_prompt.setdefault((request.context, request.start_token), {}).update(dict.fromkeys(own, request))
+    for askers in by_prompt.values():
+        for short, long in permutations(askers, 2):
+            if long.text.startswith(short.text):
+                start = _scored_tokens(preview(short))
+                if _scored_tokens(preview(long))[: len(start)] == start:
+                    raise RequestError(
+                        askers[long],
+                        f"for this tokenizer the answer '{long.text}' begins with the answer '{short.text}', so it "
+                        "would count twice. Reword one, or use `option_labels: numbers` with `bare_labels: true`",
+                    )
+
+
+def _scored_tokens(preview: Preview) -> list[str]:
+    return [token.text for token in preview.tokens if token.is_scored]
 
 
 def _summed(steps: Iterable[Step], forms: dict[Request, list[Request]]) -> Iterator[Step]:

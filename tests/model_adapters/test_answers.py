@@ -73,6 +73,14 @@ def test_an_option_s_text_counts_and_a_label_that_punctuation_follows_counts_onc
     assert score.value == pytest.approx(expected, rel=1e-3)
 
 
+@pytest.mark.parametrize("forms", [[("No", None), ("Nobody", None)], [("A", ("Always",)), ("B", ("Never",))]])
+def test_an_answer_whose_tokens_begin_another_is_refused(tmp_path, forms):
+    save(tmp_path)
+    answers = [Request(label, context=(PROMPT,), is_answer=True, other_forms=others) for label, others in forms]
+    with pytest.raises(ModelError, match="would count twice"):
+        scores(load(tmp_path), answers)
+
+
 def test_a_chat_and_a_plain_prompt_do_not_share_what_fuses(tmp_path):
     """The label and a full stop are one token after a space, and two without."""
     pieces = [END, *pre_tokenizers.ByteLevel.alphabet(), "Ġ4", "Ġ4."]
