@@ -79,12 +79,11 @@ def _score_of(task: TaskSpec, model: ModelKind) -> str:
     assert task.score
     method = task.score.method(model)
     headline_measure = task.metrics[task.headline].measure
-    wants_totals = headline_measure == "total_logprob"
-    if headline_measure and not wants_totals:
-        return _directed(headline_measure)
+    if headline_measure not in (None, "total_logprob", "sentence_mean"):
+        return _directed(str(headline_measure))
     if method.measure:
-        return _directed("sentence_total" if wants_totals else method.measure)
-    amount = "mean log-probability" if method.per_token and not wants_totals else "log-probability"
+        return _directed(headline_measure or method.measure)
+    amount = "mean log-probability" if method.is_a_mean_under(headline_measure) else "log-probability"
     return f"the {amount} of just the words under test, in their place in the text"
 
 

@@ -15,6 +15,7 @@ from .catalog import (
 )
 from .definition.document import Document, read_document
 from .definition.schema import json_schema
+from .definition.section import problem
 from .definition.spec import MetricSpec, Section, TaskSpec, Weight, validated
 from .errors import TaskError, suggest
 from .files import atomic, beside, cache_folder, spreadsheet_safe
@@ -33,6 +34,7 @@ from .metrics.statistics import Scale, Statistic
 from .overall import Term, check_counts_overall, overall_estimate, overall_terms
 from .reading import read_source
 from .seeded import draw, shuffled
+from .soundness import check_sound
 from .sources import NAMED, Table, fetch, generate_items, load_named, name_key, plain_label, read_file
 from .stimuli.answers import RaterAnswer, answers_to
 from .stimuli.building import Stimulus, by_item
@@ -93,6 +95,7 @@ __all__ = [
     "by_question",
     "cache_folder",
     "check_counts_overall",
+    "check_sound",
     "check_task",
     "computed_kinds",
     "conversation_turns",
@@ -118,6 +121,7 @@ __all__ = [
     "overall_estimate",
     "overall_terms",
     "plain_label",
+    "problem",
     "read_document",
     "read_file",
     "read_source",

@@ -19,6 +19,7 @@ STARTER = BUILTIN.with_name("starter")
 SUITES = ("standard", "bundled", "extended", "human", "multilingual", "reading", "boards", "prompted", "all")
 
 _NOT_INHERITED = ("name", "version", "extends")
+_ABOUT_THE_DATA = ("citation", "licence", "corpus")
 
 Reference = str | PathLike[str]
 
@@ -186,12 +187,14 @@ def _with_bases(path: Path, descendants: tuple[Path, ...], bases: Mapping[str, d
 def _merged(inherited: Document, document: Document) -> Document:
     """The document's keys laid over those that it inherits. A key with no value removes the inherited one."""
     content = {key: value for key, value in inherited.content.items() if key not in _NOT_INHERITED}
+    if "data" in content and document.content.get("data", content["data"]) != content["data"]:
+        content = {key: value for key, value in content.items() if key not in _ABOUT_THE_DATA}
     for key, value in document.content.items():
         if key in MERGED_BY_NAME and isinstance(value, dict) and isinstance(content.get(key), dict):
             removed = {name for name, entry in value.items() if entry is None and name in content[key]}
             content[key] = {name: entry for name, entry in (content[key] | value).items() if name not in removed}
-        elif value is None and key in content:
-            del content[key]
+        elif value is None and key in inherited.content and key not in _NOT_INHERITED:
+            content.pop(key, None)
         else:
             content[key] = value
     inherited_places = {}

@@ -2,25 +2,17 @@
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from difflib import get_close_matches
 
 from rejoinder.model_adapters.words import stretches_of
 
 from .abilities import CAUSAL
-from .metrics.kinds.answers import Accuracy
-from .metrics.kinds.formulas import OfConditions
-from .metrics.kinds.selection import RankingCredit
-from .sources import name_key
 from .stimuli.building import Stimulus
 from .stimuli.characters import INVISIBLE
-from .stimuli.design import TRUE_CANDIDATE, Design
-from .stimuli.questions import LISTING
-from .stimuli.template import SINGLE_BRACES
+from .stimuli.design import Design
 from .task import Task
 
-_CHANCE_TOLERANCE = 0.005
 _TOKEN_CHANGERS = {
     "curly quotes or apostrophes, which are other tokens than straight ones": "[\u2018\u2019\u201c\u201d]",
     "a non-breaking or other unusual space": r"[^\S \n]",
@@ -38,13 +30,10 @@ def lint(task: Task) -> list[str]:
         _characters,
         _ties,
         _first_words,
-        _contrasts_of_means,
         _repeated_items,
-        _cluster_spellings,
         _hidden_columns,
         _draws_by_row,
         _references,
-        _common_responses,
         _prompts,
     )
     doubts: list[str] = []
@@ -132,27 +121,6 @@ def _first_words(task: Task) -> Iterator[str]:
             )
 
 
-def _contrasts_of_means(task: Task) -> Iterator[str]:
-    scoring = task.spec.score
-    if not scoring or not (scoring.causal.is_per_token or scoring.masked.is_per_token):
-        return
-    for name, metric in task.metrics.items():
-        if isinstance(metric, OfConditions) and not metric.spec.measure and metric.formula.subtracts_twice:
-            yield (
-                f"'{name}' compares differences of means. What its conditions share does not cancel if their token "
-                "counts differ. Add `measure: total_logprob`."
-            )
-
-
-def _cluster_spellings(task: Task) -> Iterator[str]:
-    first: dict[str, str] = {}
-    for name in dict.fromkeys(stimulus.cluster for stimulus in task.stimuli):
-        other = first.setdefault(name_key(name), name)
-        if other != name:
-            yield f"'{other}' and '{name}' differ only in case or spacing, but count as two items or clusters."
-            return
-
-
 def _repeated_items(task: Task) -> Iterator[str]:
     items: dict[tuple[str, str], list[Hashable]] = {}
     for stimulus in task.stimuli:
@@ -195,39 +163,13 @@ def _prompts(task: Task) -> Iterator[str]:
         return
     if prompt.removesuffix("\n").endswith(" "):
         yield "The prompt ends in a space, which many tokenizers expect as part of the answer. Remove it."
-    for name in SINGLE_BRACES.findall(prompt.replace("{{", "").replace("}}", "")):
-        if name_key(name) in (*task.stimuli[0].row, LISTING):
-            yield f"The prompt shows {{{name}}} as it stands. To fill it in, write {{{{{name.strip()}}}}}."
     if task.spec.option_orders == "fixed" and task.spec.option_labels != "texts":
         yield "The options are in one order only, so a liking for a label passes for a liking for its option."
 
 
 def _references(task: Task) -> Iterator[str]:
-    equal = [{"score": 1.0}] * len(task.stimuli)
     for name, metric in task.metrics.items():
         human = metric.spec.human or ""
         near = get_close_matches(human, task.metrics, n=1, cutoff=0.85)
         if near and human not in task.metrics:
             yield f"'{name}' gives `human` as the words '{human}'. Did you mean the metric '{near[0]}'?"
-        stated = metric.spec.chance
-        if stated is not None and not metric.spec.measure and isinstance(metric, RankingCredit | Accuracy):
-            guessing = metric.statistic(equal).value
-            if abs(guessing - stated) > _CHANCE_TOLERANCE:
-                yield f"'{name}' gives its chance as {stated:.3f}, but guessing earns {guessing:.3f}."
-
-
-def _common_responses(task: Task) -> Iterator[str]:
-    """A text is never its own negative, so one that many items share is the true one in more than its share."""
-    metric = task.metrics[task.headline]
-    draws_negatives = task.spec.negatives and task.spec.negatives.sample
-    if not draws_negatives or not isinstance(metric, RankingCredit) or metric.spec.measure:
-        return
-    uses = Counter(stimulus.text for stimulus in task.stimuli if stimulus.condition[-1] == TRUE_CANDIDATE)
-    blind = metric.statistic([{"score": uses[stimulus.text]} for stimulus in task.stimuli]).value
-    guessing = metric.statistic([{"score": 1.0}] * len(task.stimuli)).value
-    if blind - guessing > _CHANCE_TOLERANCE:
-        ((commonest, count),) = uses.most_common(1)
-        yield (
-            f"Items share their true response ('{commonest}' {count:,} times), so a scorer that ignores the context "
-            f"and prefers common responses gets {blind:.3f} on '{task.headline}', where guessing earns {guessing:.3f}."
-        )

@@ -152,9 +152,9 @@ _TABLE = (
         "sentence_mean",
         Of.SENTENCE,
         "mean token log-probability",
-        lambda values: values["logprob"] / values["tokens"],
+        # An empty slot has no tokens, and scores 0.
+        lambda values: values["logprob"] / np.maximum(1, values["tokens"]),
         higher_is_better=True,
-        for_metrics=False,
         is_a_logprob=True,
     ),
     Measure(

@@ -13,6 +13,7 @@ from rejoinder.tasks import (
     Task,
     TaskError,
     check_counts_overall,
+    check_sound,
     find_task,
     load_suite,
     load_task,
@@ -60,6 +61,7 @@ def select(tasks: Tasks = None, suite: Reference | None = None, limit: int | Non
     loaded: dict[str, Task] = {}
     for path in _all_files(suites, singles):
         task = load_task(path)
+        check_sound(task)
         if loaded.setdefault(task.name, task).hash != task.hash:
             raise TaskError(f"{loaded[task.name].path} and {task.path} are both named '{task.name}'. Rename one.")
     overall = {name: weights for each in suites for name, weights in each.overall_scores().items()}

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from rejoinder.tasks import Document, Section, TaskError, read_document, suggest, validated
+from rejoinder.tasks import Document, Section, TaskError, problem, read_document, suggest, validated
 
 Count = Annotated[int, Field(ge=1)]
 Rate = Annotated[float, Field(gt=0, lt=1)]
@@ -46,6 +46,12 @@ class PairRecipe(Recipe):
     head_learning_rate: Rate | None = None
     head_epochs: Count = 50
     crossed_pairs: bool = False
+
+    @model_validator(mode="after")
+    def _whole_fours(self) -> Self:
+        if self.crossed_pairs and self.batch_size % 4:
+            raise problem("crossed pairs come in fours, so `batch_size` must be a multiple of four.", "batch_size")
+        return self
 
 
 class BertFP(PairRecipe):

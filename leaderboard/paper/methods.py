@@ -186,7 +186,7 @@ def _way_of_scoring(section: TaskSection, spec: TaskSpec, model: ModelRecord) ->
         if spec.speakers and "format" not in model.options and model.engine != "custom":
             way += f", with each turn on a line after its speaker's label ({' or '.join(spec.speakers)})"
         return way
-    amount = "mean token" if method.is_per_token and measure != "total_logprob" else "total"
+    amount = "mean token" if method.is_a_mean_under(measure) else "total"
     if method.regions:
         which = "the region" if len(method.regions) == 1 else "each of the regions"
         return f"{which} {listed(method.regions)} was scored by its {amount} log-probability, and an empty one by 0"

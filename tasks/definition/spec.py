@@ -105,6 +105,10 @@ class Method(Section):
     def is_per_token(self) -> bool:
         return self.per_token or self.measure == "sentence_mean"
 
+    def is_a_mean_under(self, measure: str | None) -> bool:
+        """Whether a metric with this `measure` reads a mean over tokens."""
+        return measure == "sentence_mean" or (self.is_per_token and measure != "total_logprob")
+
     @property
     def stores_logprob(self) -> bool:
         """True for a sentence's measure from which its log-probability cannot be read back."""

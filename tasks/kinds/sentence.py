@@ -129,8 +129,7 @@ class SentenceTask(TextTask):
         if method.measure:
             return MEASURES[of_a_model(measure) or method.measure].directed_words
         slot = "the region" if method.regions else method.slot
-        is_per_token = method.per_token and not of_a_model(measure)
-        return f"log-probability of {slot} per token" if is_per_token else f"log-probability of {slot}"
+        return f"log-probability of {slot}{' per token' if method.is_a_mean_under(measure) else ''}"
 
     def explanation(self) -> Iterator[str]:
         for model, method in self.methods.items():

@@ -15,7 +15,7 @@ from .labels import chosen_items, label_at, sampled_items
 from .questions import question_of
 from .ratings import ratings_in
 from .rows import without_repeats
-from .stimulus import Stimulus, by_item, cluster_by_context, key_by_content
+from .stimulus import Stimulus, by_item, cluster_by_context, cluster_by_texts, key_by_content
 from .template import Rendered, Span, Unrenderable
 from .wrong_contexts import add_wrong_contexts
 
@@ -32,8 +32,11 @@ def build_stimuli(spec: TaskSpec, design: Design, table: Table, marked: Mapping[
         _cut_turns(stimuli, spec.turn_words)
     if spec.items_are_row_numbers:
         key_by_content(stimuli, has_clusters=bool(spec.cluster))
-    if spec.response and not (spec.cluster or spec.dialogues):
-        cluster_by_context(stimuli)
+    # A probe's clusters decide what it is trained on, so joining them would disown its stored runs.
+    if not (spec.cluster or spec.dialogues or spec.probe):
+        cluster_by_texts(stimuli)
+        if spec.response:
+            cluster_by_context(stimuli)
     if spec.has_wrong_contexts:
         add_wrong_contexts(stimuli)
     if spec.scored_regions:

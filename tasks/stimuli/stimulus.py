@@ -1,13 +1,16 @@
 """One text to score, and what identifies it."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
 
 from ..sources import Row, Table
 from .questions import Question
 from .template import Span
+
+Cluster = tuple[str, str]
+"""A stimulus's `cluster_key` and `cluster`."""
 
 
 @dataclass(slots=True)
@@ -77,26 +80,43 @@ def key_by_content(stimuli: Sequence[Stimulus], *, has_clusters: bool) -> None:
                     stimulus.cluster_key = stimulus.item_key
 
 
+def cluster_by_texts(stimuli: Sequence[Stimulus]) -> None:
+    """Items with the same texts get the same scores, as when a sheet lists them for each participant."""
+    items = [[stimuli[index] for index in indices] for indices in by_item(stimuli).values()]
+    texts = [(item[0], frozenset((stimulus.context, stimulus.text) for stimulus in item)) for item in items]
+    _set_clusters(stimuli, _joined_clusters(stimuli, texts))
+
+
 def cluster_by_context(stimuli: Sequence[Stimulus]) -> None:
-    """Items that share a context are not independent, so they become one cluster, named after one of them.
+    """Items that share a context are not independent, so they become one cluster.
 
     A context that all the items share is a part of the design, and not a sample of contexts, so it joins nothing.
     """
+    joined = _joined_clusters(stimuli, [(stimulus, stimulus.context) for stimulus in stimuli if stimulus.context])
+    if len(set(joined.values())) > 1:
+        _set_clusters(stimuli, joined)
+
+
+def _joined_clusters(
+    stimuli: Sequence[Stimulus], having: Iterable[tuple[Stimulus, Hashable]]
+) -> dict[Cluster, Cluster]:
+    """Joins the clusters of stimuli that have the same thing. For each cluster, the one that names its whole."""
     joined_to = {(s.cluster_key, s.cluster): (s.cluster_key, s.cluster) for s in stimuli}
 
-    def whole(cluster: tuple[str, str]) -> tuple[str, str]:
+    def whole(cluster: Cluster) -> Cluster:
         while joined_to[cluster] != cluster:
             joined_to[cluster] = joined_to[joined_to[cluster]]
             cluster = joined_to[cluster]
         return cluster
 
-    first_with: dict[tuple[str, ...], tuple[str, str]] = {}
+    first_with: dict[Hashable, Cluster] = {}
+    for stimulus, thing in having:
+        own = (stimulus.cluster_key, stimulus.cluster)
+        first, second = sorted([whole(own), whole(first_with.setdefault(thing, own))])
+        joined_to[second] = first
+    return {cluster: whole(cluster) for cluster in joined_to}
+
+
+def _set_clusters(stimuli: Sequence[Stimulus], joined: Mapping[Cluster, Cluster]) -> None:
     for stimulus in stimuli:
-        if stimulus.context:
-            own = (stimulus.cluster_key, stimulus.cluster)
-            first, second = sorted([whole(own), whole(first_with.setdefault(stimulus.context, own))])
-            joined_to[second] = first
-    if len(set(map(whole, joined_to))) == 1:
-        return
-    for stimulus in stimuli:
-        stimulus.cluster_key, stimulus.cluster = whole((stimulus.cluster_key, stimulus.cluster))
+        stimulus.cluster_key, stimulus.cluster = joined[stimulus.cluster_key, stimulus.cluster]

@@ -106,16 +106,6 @@ def test_an_adapter_of_ones_own_takes_auto_and_refuses_a_start_that_it_would_ign
         rejoinder.evaluate(Seeded("mine"), tasks=write("none", SLOT + "start_token: none"))
 
 
-def test_an_interaction_of_means_is_pointed_out(cli, write):
-    task = (
-        "data: s.csv\ntext: '{{subject}} {{a}} {{b}}'\nconditions: {a: [x, y z], b: [is, are]}\nscore: sentence_mean\n"
-    )
-    task += "metrics: {m: {holds: x.is - x.are > y_z.is - y_z.are}}"
-    assert "compares differences of means" in cli("tasks", "check", write("means", task)).out
-    totals = task.replace("are}}", "are, measure: total_logprob}}")
-    assert "No problems found" in cli("tasks", "check", write("totals", totals)).out
-
-
 @pytest.mark.downloads
 def test_what_loading_warns_of_is_recorded_and_said_again_from_the_cache(cli, tmp_path, fresh_cache):
     model = save_tiny(tmp_path / "private" / "model")

@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from rejoinder.tasks import TaskError
 from rejoinder.training.corpus import load_corpus
 from rejoinder.training.objective import Objective
 from rejoinder.training.pairs import ELSEWHERE, NEXT, SAME_CONVERSATION, crossed_pairs, labelled_pairs, true_pairs
@@ -64,3 +65,8 @@ def test_with_crossed_pairs_no_text_tells_its_label_within_a_batch(train, tmp_pa
     for batch in batches:
         assert texts(batch, NEXT, 0) == texts(batch, ELSEWHERE, 0)
         assert texts(batch, NEXT, 1) == texts(batch, ELSEWHERE, 1)
+
+
+def test_a_batch_that_would_part_a_crossed_four_is_refused():
+    with pytest.raises(TaskError, match="multiple of four"):
+        read_recipe("bert-fp", ["crossed_pairs=true", "batch_size=6"])

@@ -14,7 +14,7 @@ import pytest
 from wordfreq import zipf_frequency
 
 from rejoinder import Score
-from rejoinder.tasks import MODEL_KINDS, NAMED, builtin_tasks, draw, estimate, lint, load_task, read_task
+from rejoinder.tasks import MODEL_KINDS, NAMED, builtin_tasks, draw, estimate, load_task, read_task
 
 loaded = cache(load_task)
 
@@ -185,8 +185,6 @@ def test_a_taste_for_common_responses_gains_nothing_for_a_language_model_and_is_
 
     assert accuracy("causal", lambda count: Score([math.log(count / 500)], [])) == pytest.approx(0.1)
     assert accuracy("cross_encoder", lambda count: Score([], [], value=count)) == pytest.approx(0.143, abs=5e-4)
-    assert any("('uh huh' 55 times)" in doubt and "gets 0.143" in doubt for doubt in lint(task))
-    assert not any("common responses" in doubt for doubt in lint(load(request, "bundled_response_selection")))
 
 
 def test_recency_alone_fails_when_the_relative_clause_is_last(request):

@@ -299,13 +299,19 @@ def test_the_hash_covers_which_candidate_is_correct(load):
         ("Zo\u00c3\u00ab", "garbled"),
         ("NA", "NA, NaN or null"),
         ('"a\nb"', "line break"),
-        ("Zoë's", "repeat another's text"),
     ],
 )
 def test_lint_names_the_doubt_and_the_item(load, cell, doubt):
     (found,) = lint(load(sentence("{{x}} {{aux}}"), f"id,x\n1,Zoë's\n2,{cell}\n"))
     assert doubt in found
     assert "item 2" in found
+
+
+def test_lint_names_a_repeated_item_only_if_it_is_declared_independent(load):
+    rows = "id,x\n1,he\n2,he\n"
+    assert lint(load(sentence("{{x}} {{aux}}"), rows)) == []
+    (found,) = lint(load(sentence("{{x}} {{aux}}", more="cluster: id"), rows))
+    assert "item 2, which repeats item 1" in found
 
 
 @pytest.mark.parametrize(
@@ -316,17 +322,11 @@ def test_lint_names_the_doubt_and_the_item(load, cell, doubt):
         (sentence("{{x}} {{aux}}").replace("m: {holds: did > is", "ceiling: {human: celing, holds: did > is"), "mean"),
         (sentence("So {{x}} {{aux}}", "{slot: x}"), "differ only after the slot"),
         (sentence("{{y}} {{x}} {{aux}}", more="regions: {y: So}"), "column of that name is not used"),
-        (sentence("{{x}} {{aux}}", more="correct: {aux: is}").replace("holds: did > is", "top: 1, chance: 0.1"), "0.5"),
     ],
 )
 def test_lint_of_the_design(load, task, doubt):
     (found,) = lint(load(task, "x,y\nhe,is\n"))
     assert doubt in found
-
-
-def test_lint_names_clusters_that_differ_only_in_case(load):
-    (found,) = lint(load(sentence("{{x}} {{aux}}", more="cluster: verb"), "x,verb\nhe,Give\nshe,give\n"))
-    assert "'Give' and 'give'" in found
 
 
 RESPONSE = """

@@ -58,6 +58,7 @@ def test_several_files_make_one_table(load, data):
         ("d/*.tsv", {}, "no data file matches"),
         ("[d/a.csv, d/z.csv]", {}, "there is no file"),
         ("e", {"e/f/a.csv": "x"}, "has no data files"),
+        ("d", {"d/c.xls": "x"}, "c.xls: cannot read this kind of file"),
     ],
 )
 def test_a_mistake_among_several_files(load, data, more, message):
@@ -66,8 +67,8 @@ def test_a_mistake_among_several_files(load, data, more, message):
 
 
 def test_a_file_that_is_left_out_is_named(load):
-    with pytest.warns(UserWarning, match="c.xls is left out"):
-        load(f"data: d\n{PAIRS}", FOLDER | {"d/c.xls": ""})
+    with pytest.warns(UserWarning, match="c.pdf is left out"):
+        load(f"data: d\n{PAIRS}", FOLDER | {"d/c.pdf": ""})
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,17 @@ from questions import QUIZ, Answering, right_label, write_quiz
 
 import rejoinder
 from rejoinder.leaderboard.runs.migration import as_scored
-from rejoinder.tasks import CAUSAL, TaskError, TaskSpec, builtin_tasks, by_question, draw, lint, load_task, read_task
+from rejoinder.tasks import (
+    CAUSAL,
+    TaskError,
+    TaskSpec,
+    builtin_tasks,
+    by_question,
+    check_sound,
+    draw,
+    load_task,
+    read_task,
+)
 from rejoinder.tasks.stimuli.questions import question_of
 
 ASKED = [name for name in builtin_tasks() if read_task(name)[0].prompt]
@@ -49,7 +59,6 @@ def test_braces_and_blank_lines_stay(tmp_path):
     task = load_task(write_quiz(tmp_path, text=QUIZ.replace("Say which is true of {{n}}", written)))
     expected = 'Reply as {"a": {"b": 1}} or {{"c": 2}}, {% x %}, {n}.\n\n\n  Of {0}.\n\n1) '
     assert task.stimuli[0].context[0].startswith(expected)
-    assert any("shows {n} as it stands" in doubt for doubt in lint(task))
 
 
 def test_options_and_turns_from_cells_stay_text(tmp_path):
@@ -67,7 +76,8 @@ def test_options_and_turns_from_cells_stay_text(tmp_path):
     ]
     assert task.metrics["a"].correct == [True, False, False, False, True]
     assert task.metrics["a"].chance_in_groups is None
-    assert any("guessing earns 0.417" in doubt for doubt in lint(task))
+    with pytest.raises(TaskError, match=r"guessing earns 0\.417"):
+        check_sound(task)
 
 
 def test_the_figures_of_a_model_that_knows(tmp_path):

@@ -9,7 +9,7 @@ from typing import Any
 from ...errors import TaskError
 from ..table import Cell, PlacedRow, Row, Table, WrittenRow
 from .grid import check_bytes, check_size
-from .user_file import READABLE, read_file
+from .user_file import OTHER_SHEETS, READABLE, read_file
 
 SOURCE_FILE = "source_file"
 """The column that names each row's file."""
@@ -40,7 +40,8 @@ def files_at(path: Path) -> list[Path]:
         is_hidden = file.name.startswith((".", "~$"))
         if is_hidden or not file.is_file() or file.suffix.lower() in _NOT_DATA:
             continue
-        if file.suffix.lower() in READABLE:
+        # Reading refuses a sheet of another kind, whose rows would otherwise be missing from the figures.
+        if file.suffix.lower() in READABLE + OTHER_SHEETS:
             files.append(file)
         else:
             warnings.warn(f"{file} is left out, as Rejoinder cannot read that kind of file.", stacklevel=2)

@@ -19,7 +19,7 @@ _WORKBOOKS = (".xlsx", ".xlsm")
 _JSON_LINES = (".jsonl", ".ndjson")
 _TEXT = (*_DELIMITED, ".json", *_JSON_LINES)
 READABLE = (*_TEXT, *_WORKBOOKS, ".parquet")
-_OTHER_SHEETS = (".xls", ".xlsb", ".ods", ".numbers", ".sav", ".dta", ".rds", ".rda", ".rdata", ".zip", ".gz")
+OTHER_SHEETS = (".xls", ".xlsb", ".ods", ".numbers", ".sav", ".dta", ".rds", ".rda", ".rdata", ".zip", ".gz")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"}
 
 
@@ -42,7 +42,7 @@ def read_file(
     """
     name = path.name
     kind = path.suffix.lower()
-    if kind in _OTHER_SHEETS:
+    if kind in OTHER_SHEETS:
         raise TaskError(
             f"{name}: cannot read this kind of file. Save it as .csv, .tsv, .xlsx, .json, .jsonl or .parquet."
         )
