@@ -14,9 +14,12 @@ from .catalog import (
     read_task,
 )
 from .definition.document import Document, read_document
+from .definition.explaining import validated
+from .definition.metric_keys import MetricSpec
 from .definition.schema import json_schema
-from .definition.section import problem
-from .definition.spec import MetricSpec, Section, TaskSpec, Weight, validated
+from .definition.section import Section, problem
+from .definition.spec import TaskSpec
+from .definition.suite_keys import Weight
 from .errors import TaskError, suggest
 from .files import atomic, beside, cache_folder, spreadsheet_safe
 from .kinds import FLAWS, Columns, ScoredTask, ScoreTable, TextTask, word_scores

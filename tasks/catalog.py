@@ -9,7 +9,9 @@ from typing import Any
 
 from . import limits
 from .definition.document import Document, Key, read_document
-from .definition.spec import MERGED_BY_NAME, SuiteSpec, TaskSpec, validated
+from .definition.explaining import validated
+from .definition.spec import MERGED_BY_NAME, TaskSpec
+from .definition.suite_keys import SuiteSpec
 from .errors import TaskError, suggest
 from .files import beside
 from .syntaxgym import suite_document

@@ -8,8 +8,9 @@ from typing import Any
 
 from .definition.data_keys import Data, Join
 from .definition.document import Document, Key, Mistake, parse_document
+from .definition.explaining import validated
 from .definition.privacy import files_may_name_people
-from .definition.spec import TaskSpec, validated
+from .definition.spec import TaskSpec
 from .errors import TaskError, out_of_memory, suggest
 from .files import beside
 from .preparation import Preparation, nested_columns, prepared

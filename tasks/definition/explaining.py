@@ -1,11 +1,15 @@
 """Say in plain words, and at which line, what pydantic found wrong in a file."""
 
-from typing import Any
+from typing import Any, TypeVar
 
+from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from ..errors import TaskError, suggest
 from .document import Document, Key
+from .section import Section
+
+S = TypeVar("S", bound=Section)
 
 _EXPECTED = {
     "bool_parsing": "true or false",
@@ -59,3 +63,11 @@ def _written_key(key: Key, inner: Any, document: Document) -> Key:
         if candidate in document.places:
             return candidate
     return key
+
+
+def validated(model: type[S], document: Document) -> S:
+    try:
+        return model.model_validate(document.content)
+    except ValidationError as failure:
+        error = failure.errors()[0]
+    raise explained(error, document)

@@ -5,7 +5,9 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
 from pydantic_core import core_schema
 
-from .spec import KEYED_METRICS, MERGED_BY_NAME, SuiteSpec, TaskSpec
+from .metric_keys import KEYED_METRICS
+from .spec import MERGED_BY_NAME, TaskSpec
+from .suite_keys import SuiteSpec
 
 _ONE_OF = {
     "Data": ("source", "hub"),

@@ -2,31 +2,19 @@
 
 # ruff: noqa: RUF012 (pydantic copies a mutable default, and ruff cannot see that a Section is its model)
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 
-from ..abilities import ModelKind
-from ..measures import MEASURES, Measure, Of, Values
-from ..sources import name_key
+from ..measures import Of
 from .data_keys import Join, Ratings, Source
-from .document import Document
-from .explaining import explained
+from .metric_keys import MetricSpec
 from .privacy import without_participants
-from .section import Count, Number, Text, Texts, problem, shorthand, text_as, text_as_list
-from .section import Section as Section
-
-if TYPE_CHECKING:
-    ScoreName = str
-    MeasureName = str
-else:
-    ScoreName = Literal[*(name for name, measure in MEASURES.items() if measure.for_scores)]
-    MeasureName = Literal[*(name for name, measure in MEASURES.items() if measure.for_metrics)]
+from .scoring_keys import Probe, Words, WrittenScoring
+from .section import Count, Section, Text, Texts, problem, shorthand, text_as
 
 MERGED_BY_NAME = ("conditions", "regions", "metrics", "tables")
 """Under `extends`, these keys are merged entry by entry. Any other is replaced whole."""
-KEYED_METRICS = ("holds", "mean", "top", "contrast", "predictions", "regression")
-"""The kinds of metric that have a key of their own. The others are named by `compute`."""
 REGION = "region"
 """The last factor of a task that scores a list of slots."""
 OPTION = "option"
@@ -67,183 +55,6 @@ class Negatives(Section):
 
 def _rating_columns(value: Any) -> Any:
     return value if isinstance(value, dict) else {"columns": value}
-
-
-class Method(Section):
-    measure: ScoreName | None = None
-    slot: str | list[str] | None = None
-    """The factor, region or column whose tokens are scored. A list of them adds the factor `region`."""
-    per_token: bool = False
-    optional: bool = False
-    """A text in which the slot is absent or empty scores 0. Otherwise that is an error."""
-
-    @model_validator(mode="after")
-    def _one_method(self) -> Self:
-        self._exactly_one("measure", "slot")
-        for key in ("per_token", "optional"):
-            if getattr(self, key) and not self.slot:
-                raise problem(f"'{key}' goes with 'slot'.", key)
-        if len(set(self.slots)) < len(self.slots):
-            raise problem("a slot is listed twice. Keep one.", "slot")
-        return self
-
-    @property
-    def slots(self) -> list[str]:
-        written = [self.slot] if isinstance(self.slot, str) else self.slot
-        return [name_key(slot) for slot in written or ()]
-
-    @property
-    def regions(self) -> list[str]:
-        """The slots, if they are written as a list."""
-        return self.slots if isinstance(self.slot, list) else []
-
-    @property
-    def may_be_empty(self) -> bool:
-        return self.optional or bool(self.regions)
-
-    @property
-    def is_per_token(self) -> bool:
-        return self.per_token or self.measure == "sentence_mean"
-
-    def is_a_mean_under(self, measure: str | None) -> bool:
-        """Whether a metric with this `measure` reads a mean over tokens."""
-        return measure == "sentence_mean" or (self.is_per_token and measure != "total_logprob")
-
-    @property
-    def stores_logprob(self) -> bool:
-        """True for a sentence's measure from which its log-probability cannot be read back."""
-        return self.measure not in (None, "sentence_total", "sentence_mean")
-
-    def logprob_in(self, values: Values) -> Any:
-        """The total log-probability of a sentence or a slot, from what is stored of it."""
-        if self.stores_logprob:
-            return values["total_logprob"]
-        return values["score"] * values["tokens"] if self.is_per_token else values["score"]
-
-
-_WrittenMethod = ScoreName | Method
-_Method = Annotated[Method, shorthand(text_as("measure"), _WrittenMethod)]
-
-
-class Scoring(Section):
-    causal: _Method
-    masked: _Method
-
-    @model_validator(mode="after")
-    def _same_regions(self) -> Self:
-        if self.causal.regions != self.masked.regions:
-            raise problem("a list of slots must be the same for causal and masked models.", "masked")
-        return self
-
-    def method(self, model: ModelKind) -> Method:
-        return self.masked if model.is_masked else self.causal
-
-
-def _for_both_kinds(value: Any) -> Any:
-    if isinstance(value, dict) and ("causal" in value or "masked" in value):
-        return value
-    return {"causal": value, "masked": value}
-
-
-class Probe(Section):
-    """Classify each token's last-layer state. Tokens in none of the `classes` are a class of their own."""
-
-    classes: Annotated[dict[str, Texts], Field(min_length=1)]
-    """For each class, the factors, regions or columns that make it up."""
-    hidden_units: Annotated[int, Field(ge=1, le=4096)] = 50
-    test_share: Annotated[float, Field(gt=0, lt=1)] = 0.3
-    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
-
-
-class Words(Section):
-    """Each row is a word. An item's words are joined into one text, and each is scored in it."""
-
-    word: str
-    """The column of the words."""
-    order: str | None = None
-    """The column that numbers an item's words. By default they are in the order of the rows."""
-    joiner: str = " "
-    word_boundary: bool | None = None
-    """Count the space after a word as part of it, and not that before it. By default, where this is defined."""
-
-    @property
-    def correction(self) -> bool | None:
-        """None leaves it to what the model can give."""
-        return self.word_boundary if self.joiner == " " else False
-
-
-class Regression(Section):
-    """The baseline has each word's length and position, its frequency and the `controls`."""
-
-    outcome: str
-    """The column to predict, such as a reading time. A word whose cell is empty is read, but not predicted."""
-    language: str | None = None
-    """A code such as `en`, for word frequencies from wordfreq."""
-    controls: Texts = []
-    """Columns of further numbers, such as log frequencies of your own."""
-    spillover: Annotated[int, Field(ge=0, le=10)] = 1
-    """How many earlier words also count, with their surprisal, length, frequency and controls."""
-
-    @model_validator(mode="after")
-    def _sound_baseline(self) -> Self:
-        if not self.language and not self.controls:
-            raise problem("the baseline needs word frequency. Give `language`, or name its column under `controls`.")
-        if name_key(self.outcome) in map(name_key, self.controls):
-            raise problem("the outcome cannot be a control too.", "controls")
-        return self
-
-
-class MetricSpec(Section):
-    holds: str | None = None
-    """A comparison of conditions. The metric is the share of items for which it holds."""
-    mean: str | None = None
-    """A formula over conditions. The metric is its mean over the items."""
-    top: Count | None = None
-    """The share of items whose best k candidates hold as many correct ones as they can."""
-    compute: str | None = None
-    """Any other kind of metric, by its name."""
-    where: dict[str, Texts] = {}
-    """Use only the stimuli with these levels or cell values."""
-    measure: MeasureName | None = None
-    """Use this in place of the task's score. Less surprising, shorter or better rated counts as higher."""
-    raw: bool = False
-    """Keep the measure's own sign, so that surprisal correlates negatively with plausibility."""
-    per_item: bool = False
-    """Correlate within each item, then average."""
-    by: Annotated[list[Texts], shorthand(text_as_list, str | list[Texts])] = []
-    """Columns to break the metric down by. An inner list crosses them."""
-    headline: bool = False
-    chance: Number | None = None
-    human: Text | None = None
-    """What people do: a number, another metric's name, or a few words."""
-    description: Text = ""
-    contrast: str | None = None
-    """A formula over conditions. The metric is its Spearman correlation with the items' ratings."""
-    average_over: Texts = []
-    """Factors to average the scores over. The formula's conditions leave them out."""
-    blind: str | None = None
-    """The metric that is this one's baseline for a model that cannot see the context."""
-    human_basis: Literal["measured", "predicted"] | None = None
-    """Whether the number or the words in `human` were measured on people, or are what a theory predicts."""
-    human_source: Text = ""
-    """Where `human` comes from, or why there is none."""
-    predictions: Texts = []
-    """Formulas in SyntaxGym's notation. The metric is the share of items for which they all hold."""
-    regression: Regression | None = None
-    """With `words`: the held-out log-likelihood of a column that surprisal adds to a linear regression."""
-
-    @model_validator(mode="after")
-    def _one_kind(self) -> Self:
-        self._exactly_one(*KEYED_METRICS, "compute")
-        return self
-
-    @property
-    def kind(self) -> str:
-        return self.compute or next(key for key in KEYED_METRICS if getattr(self, key))
-
-    @property
-    def measured(self) -> Measure | None:
-        return MEASURES[self.measure] if self.measure else None
 
 
 def _levels(value: Any) -> Any:
@@ -316,7 +127,7 @@ class TaskSpec(Section):
     correct: dict[str, Texts] = {}
     """The levels or cell values that mark an item's right candidates."""
     ratings: Annotated[Ratings, shorthand(_rating_columns, Texts | Ratings)] | None = None
-    score: Annotated[Scoring, shorthand(_for_both_kinds, _WrittenMethod | Scoring)] | None = None
+    score: WrittenScoring | None = None
     probe: Probe | None = None
     metrics: dict[str, MetricSpec] = {}
     start_token: Annotated[Text, Field(min_length=1)] | None = None
@@ -384,35 +195,3 @@ class TaskSpec(Section):
         """The keys as JSON, with what the task extends filled in, and less what may name participants."""
         keys = self.model_dump(mode="json", exclude={"extends"}, exclude_defaults=True)
         return without_participants(keys, self.ratings)
-
-
-def _equal_weights(value: Any) -> Any:
-    if isinstance(value, list) and all(isinstance(name, str) for name in value):
-        return dict.fromkeys(value, 1)
-    return value
-
-
-Weight = Annotated[Number, Field(ge=0)]
-
-
-class SuiteSpec(Section):
-    tasks: Annotated[Texts, Field(min_length=1)]
-    """Built-in tasks' and suites' names, and task files relative to this one."""
-    description: Text = ""
-    note: Text = ""
-    """Shown with the suite's results."""
-    overall: Annotated[dict[str, Weight], shorthand(_equal_weights, list[str] | dict[str, Weight])] = {}
-    """The tasks whose headlines make the overall score: a list, or a weight for each."""
-    families: dict[str, Annotated[dict[str, Weight], shorthand(_equal_weights, list[str] | dict[str, Weight])]] = {}
-    """In place of `overall`: groups of tasks that each count the same, with their tasks as in `overall`."""
-
-
-S = TypeVar("S", bound=Section)
-
-
-def validated(model: type[S], document: Document) -> S:
-    try:
-        return model.model_validate(document.content)
-    except ValidationError as failure:
-        error = failure.errors()[0]
-    raise explained(error, document)

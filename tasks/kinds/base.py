@@ -11,7 +11,8 @@ from rejoinder.model_adapters.requests import AUTO_START, Request, Score
 
 from ..abilities import Ability, ModelKind
 from ..definition.document import Key, Mistake
-from ..definition.spec import Method, TaskSpec
+from ..definition.scoring_keys import Method
+from ..definition.spec import TaskSpec
 from ..metrics.measures import Record
 from ..stimuli.building import Stimulus
 

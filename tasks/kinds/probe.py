@@ -11,7 +11,8 @@ from rejoinder.model_adapters.requests import Request, Score
 
 from ..abilities import Ability, ModelKind
 from ..definition.document import Key
-from ..definition.spec import Probe, TaskSpec
+from ..definition.scoring_keys import Probe
+from ..definition.spec import TaskSpec
 from ..metrics.measures import Record
 from ..seeded import shuffled
 from ..sources import name_key

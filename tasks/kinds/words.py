@@ -8,7 +8,8 @@ from rejoinder.model_adapters.words import share_out
 
 from ..abilities import Ability, ModelKind
 from ..definition.document import Key, Mistake
-from ..definition.spec import Method, TaskSpec, Words
+from ..definition.scoring_keys import Method, Words
+from ..definition.spec import TaskSpec
 from ..metrics.formula import Floats
 from ..metrics.measures import Record, rounded
 from ..sources import name_key

@@ -12,7 +12,8 @@ import numpy as np
 
 from ..abilities import Ability, ModelKind
 from ..definition.document import Key, Mistake
-from ..definition.spec import REGION, MetricSpec, TaskSpec
+from ..definition.metric_keys import MetricSpec
+from ..definition.spec import REGION, TaskSpec
 from ..errors import suggest
 from ..measures import MEASURES, WRONG_SCORE, Measure, Of
 from ..sources import name_key, plain_label

@@ -5,7 +5,8 @@ from importlib import import_module
 from pkgutil import iter_modules
 
 from ..definition.document import Mistake
-from ..definition.spec import KEYED_METRICS, TaskSpec
+from ..definition.metric_keys import KEYED_METRICS
+from ..definition.spec import TaskSpec
 from ..errors import suggest
 from ..stimuli.building import Stimulus
 from . import kinds

@@ -6,7 +6,8 @@ from collections import Counter
 from dataclasses import dataclass
 
 from ..definition.document import Mistake
-from ..definition.spec import TaskSpec, Words
+from ..definition.scoring_keys import Words
+from ..definition.spec import TaskSpec
 from ..errors import TaskError
 from ..sources import Table, name_key, parse_numbers
 from .characters import odd_characters
