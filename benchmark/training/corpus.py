@@ -1,11 +1,13 @@
 """Conversations to train and validate on, without any that a task tests on."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
 from rejoinder.tasks import Table, TaskError, conversation_turns, load_named, read_file, shuffled
 
+from ..engine.progress import say
 from .recipe import SWITCHBOARD, Recipe
 
 Conversations = dict[str, list[str]]
@@ -13,6 +15,8 @@ Conversations = dict[str, list[str]]
 _COLUMNS = ("conversation", "speaker", "text")
 _VALIDATION_SHARE = 0.1
 _FEWEST_ON_A_SIDE = 2
+# As in 2121, sw2121, sw02121 and sw_0001_4325.utt.
+_SWITCHBOARD_ID = re.compile(r"(?:sw(?:_\d{4}_|[_-]?0?))?([2-4]\d{3})(?:\.[a-z.]+)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,10 @@ def load_corpus(recipe: Recipe) -> Corpus:
     if missing:
         raise TaskError(f"{lines.name} has no column '{missing[0]}'. It needs {', '.join(_COLUMNS)}.")
     turns = _turns(lines, recipe)
+    tested = _tested_among(turns)
+    if tested:
+        say(f"Left out {len(tested)} of the conversations of {lines.name}, which Switchboard's tasks test on.")
+        turns = _without(tested, turns)
     names = shuffled(turns, "validation", recipe.seed)
     held = max(_FEWEST_ON_A_SIDE, round(_VALIDATION_SHARE * len(names)))
     if len(names) < held + _FEWEST_ON_A_SIDE:
@@ -41,7 +49,7 @@ def load_corpus(recipe: Recipe) -> Corpus:
         )
     train = {name: turns[name] for name in names[held:]}
     validation = {name: turns[name] for name in names[:held]}
-    return Corpus(Path(recipe.data).name, train, validation, lines.hashes, [])
+    return Corpus(Path(recipe.data).name, train, validation, lines.hashes, sorted(tested))
 
 
 def tested_conversations() -> set[str]:
@@ -52,6 +60,15 @@ def tested_conversations() -> set[str]:
     for row in load_named("swbd_coh").rows:
         tested.update((str(row["conversation"]), str(row["response_conversation"])))
     return tested
+
+
+def _tested_among(names: Collection[str]) -> set[str]:
+    """Users bring their own copies of Switchboard. Bare numbers are taken for its ids only if they all could be."""
+    numbers = {name: match[1] for name in names if (match := _SWITCHBOARD_ID.fullmatch(name))}
+    if len(numbers) < len(names):
+        numbers = {name: number for name, number in numbers.items() if not name.isdecimal()}
+    tested = tested_conversations() if numbers else set()
+    return {name for name, number in numbers.items() if number in tested}
 
 
 def _switchboard(recipe: Recipe) -> Corpus:

@@ -70,3 +70,18 @@ def test_with_crossed_pairs_no_text_tells_its_label_within_a_batch(train, tmp_pa
 def test_a_batch_that_would_part_a_crossed_four_is_refused():
     with pytest.raises(TaskError, match="multiple of four"):
         read_recipe("bert-fp", ["crossed_pairs=true", "batch_size=6"])
+
+
+@pytest.mark.parametrize(
+    ("names", "left_out"),
+    [
+        (["sw02121", "SW_0001_2131.utt", "2151", "a", "b", "c"], ["SW_0001_2131.utt", "sw02121"]),
+        (["2151", "2001", "2002", "2003", "2004"], ["2151"]),
+    ],
+)
+def test_a_copy_of_switchboard_loses_its_tested_conversations(published_data, tmp_path, names, left_out):
+    rows = [f"{name},{speaker},hello from {name}" for name in names for speaker in "AB"]
+    (tmp_path / "own.csv").write_text("\n".join(["conversation,speaker,text", *rows]))
+    corpus = load_corpus(read_recipe("bert-fp", [f"data={tmp_path / 'own.csv'}"]))
+    assert corpus.left_out == left_out
+    assert {*corpus.train, *corpus.validation} == set(names) - set(left_out)
