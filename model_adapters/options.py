@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, fields
 from typing import TypeVar
 
 from .interface import ModelError
-from .requests import AUTO_START, NO_START, START_IF_NEEDED
+from .requests import is_mistaken_start
 
 T = TypeVar("T")
 
@@ -13,7 +13,6 @@ TOKEN_KINDS = ("causal", "masked", "seq2seq")
 KINDS = (*TOKEN_KINDS, "cross_encoder", "next_sentence", "embedding")
 PLL_VARIANTS = ("original", "within_word_l2r")
 SERVER_OPTIONS = ("base_url", "concurrency", "timeout", "retries", "samples", "extra_body")
-_NOT_MEANT_AS_TEXT = ("auto", "none", "if_needed", "true", "false", "yes", "no", "on", "off", "null", "bos", "eos")
 
 
 def _option(default: T, help: str, metavar: str | None = None) -> T:
@@ -72,8 +71,5 @@ class Options:
 
 
 def _check_start_token(choice: object) -> None:
-    if choice in (None, AUTO_START, NO_START, START_IF_NEEDED):
-        return
-    # "None" would otherwise be put in front of every text as a word.
-    if not isinstance(choice, str) or not choice or choice.strip().lower() in _NOT_MEANT_AS_TEXT:
+    if choice is not None and (not isinstance(choice, str) or not choice or is_mistaken_start(choice)):
         raise ModelError(f"The start token is auto, none or the text to put in front, not {choice!r}.")

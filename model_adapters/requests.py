@@ -6,6 +6,14 @@ from typing import Any, NamedTuple
 AUTO_START, NO_START, START_IF_NEEDED = "auto", "none", "if_needed"
 TOKEN_SUM, WORD_BOUNDARY = "token_sum", "word_boundary"
 
+_NAMED_STARTS = (AUTO_START, NO_START, START_IF_NEEDED)
+_NOT_MEANT_AS_TEXT = (*_NAMED_STARTS, "true", "false", "yes", "no", "on", "off", "null", "bos", "eos")
+
+
+def is_mistaken_start(choice: str) -> bool:
+    """True of a start token such as "None", which would be put in front of every text as a word."""
+    return choice not in _NAMED_STARTS and choice.strip().lower() in _NOT_MEANT_AS_TEXT
+
 
 class Reading(NamedTuple):
     """How running text is read: every token is scored, in overlapping windows if the text is long.

@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from rejoinder.model_adapters.requests import is_mistaken_start
+
 from ..measures import Of
 from .data_keys import Join, Ratings, Source
 from .metric_keys import MetricSpec
@@ -173,12 +175,9 @@ class TaskSpec(Section):
 
     @model_validator(mode="after")
     def _start_token_as_meant(self) -> Self:
-        # "None" would otherwise be put in front of every text as a word.
-        meant = (self.start_token or "").strip().lower()
-        if meant in ("auto", "none", "if_needed") and meant != self.start_token:
-            raise problem(f"write `start_token: {meant}`, in lower case.", "start_token")
-        if meant in ("true", "false", "yes", "no", "on", "off", "null", "bos", "eos"):
-            raise problem(f"the word '{meant}' itself would be put in front. Write auto or none.", "start_token")
+        if self.start_token and is_mistaken_start(self.start_token):
+            cause = f"the word '{self.start_token}' itself would be put in front. Write auto or none, in lower case."
+            raise problem(cause, "start_token")
         return self
 
     @property

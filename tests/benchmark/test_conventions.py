@@ -91,7 +91,7 @@ def test_check_finds_conditions_that_a_tokenizer_cannot_tell_apart(cli, write, t
         (SENTENCE + "start_token: if_needed", "Start token: if_needed, so a sentence gets one only if"),
         (SENTENCE, "Start token: auto, so a causal model gets its own"),
         (SLOT + "start_token: '. '", "Start token: '. '"),
-        (SLOT + "start_token: None", "line 6: write `start_token: none`"),
+        (SLOT + "start_token: None", "line 6: the word 'None' itself"),
         (SLOT + "start_token: false", "line 6: the word 'false' itself"),
     ],
 )
