@@ -53,6 +53,8 @@ class Request(NamedTuple):
     """Of an answer: other texts that give it. Fused punctuation counts too, unless this is None."""
     words: tuple[tuple[int, int], ...] = ()
     """The user's own words or other units in running text. By default, words are what stands between spaces."""
+    longer_answers: tuple[str, ...] = ()
+    """Of an answer: those to its question that begin with one of its forms, as "Bored" does with "B"."""
 
     @property
     def is_sentence(self) -> bool:

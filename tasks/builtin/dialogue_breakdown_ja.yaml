@@ -6,7 +6,4 @@ description: >-
 example: |-
   A: 猫を二匹飼っています。
   B: [名前は何ですか？ / 火曜日は電車が遅れました。]
-citation: DBDC3, by Higashinaka et al. (2017), DSTC6, and their raters.
-licence: MIT
-corpus: DBDC3
 data: dbdc3/ja

@@ -3,6 +3,4 @@ version: 1
 description: Over 61 Spanish verbs, does the model's choice of pronoun after "because" follow people's bias?
 example: el hombre saludó a la mujer porque [él / ella] estaba allí.
 citation: Davis & van Schijndel (2021), ACL, and the participants of the norming studies that they draw on.
-licence: None stated.
-corpus: Davis & van Schijndel 2021
 data: implicit_causality/es

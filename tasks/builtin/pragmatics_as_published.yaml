@@ -3,9 +3,6 @@ version: 1
 description: >-
   The 169 questions of `pragmatics` exactly as Hu et al. put them to models: in their five random orders, each counted
   by itself, with no start token, with a space after "Answer:", and with only the bare digits as answers.
-citation: Hu, Floyd, Jouravlev, Fedorenko & Gibson (2023), ACL, and their participants.
-licence: None stated.
-corpus: Hu et al.'s pragmatics items
 data: hu2023/orders
 conditions:
   order: '{{order}}'

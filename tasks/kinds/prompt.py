@@ -67,6 +67,7 @@ class PromptTask(ScoredTask):
                 start_token=self.start_token,
                 is_answer=True,
                 other_forms=None if self.spec.bare_labels else showing.other_forms[option],
+                longer_answers=showing.longer_answers[option],
             )
             for showing in question.showings
             for option in (*range(own, count), *range(own))

@@ -26,6 +26,8 @@ class Showing(NamedTuple):
     """What the model answers to choose each option, in the order of the question's `options`."""
     other_forms: tuple[tuple[str, ...], ...]
     """What else it may answer to choose each."""
+    longer_answers: tuple[tuple[str, ...], ...]
+    """For each, the answers that begin with its label or text. A tokenizer may count those into its probability."""
 
 
 class Question(NamedTuple):
@@ -50,7 +52,9 @@ def question_of(spec: TaskSpec, options: Mapping[str, str], prompt_with: Callabl
             lines = [f"{labels[option]}) {texts[option]}" for option in order]
         prompt = prompt_with("\n".join(lines))
         # A prompt that does not list the options is the same in every order.
-        showings.setdefault(prompt, Showing(prompt, tuple(labels), _other_forms(texts, labels)))
+        if prompt not in showings:
+            other_forms = ((),) * len(texts) if spec.bare_labels else _other_forms(texts, labels)
+            showings[prompt] = Showing(prompt, tuple(labels), other_forms, _longer_answers(labels, other_forms))
     return Question(dict(options), tuple(showings.values()))
 
 
@@ -60,6 +64,15 @@ def _other_forms(texts: list[str], labels: list[str]) -> tuple[tuple[str, ...], 
     if any(_begins_with(one, other) for one, other in permutations([*forms, *labels], 2)):
         return ((),) * len(texts)
     return tuple((form,) for form in forms)
+
+
+def _longer_answers(labels: list[str], other_forms: tuple[tuple[str, ...], ...]) -> tuple[tuple[str, ...], ...]:
+    by_option = [(label, *others) for label, others in zip(labels, other_forms, strict=True)]
+    answers = [answer for own in by_option for answer in own]
+    return tuple(
+        tuple(answer for answer in answers if any(answer != form and answer.startswith(form) for form in own))
+        for own in by_option
+    )
 
 
 def _begins_with(text: str, start: str) -> bool:

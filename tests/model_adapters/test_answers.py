@@ -73,12 +73,19 @@ def test_an_option_s_text_counts_and_a_label_that_punctuation_follows_counts_onc
     assert score.value == pytest.approx(expected, rel=1e-3)
 
 
-@pytest.mark.parametrize("forms", [[("No", None), ("Nobody", None)], [("A", ("Always",)), ("B", ("Never",))]])
-def test_an_answer_whose_tokens_begin_another_is_refused(tmp_path, forms):
-    save(tmp_path)
-    answers = [Request(label, context=(PROMPT,), is_answer=True, other_forms=others) for label, others in forms]
-    with pytest.raises(ModelError, match="would count twice"):
-        scores(load(tmp_path), answers)
+@pytest.mark.parametrize(
+    ("label", "other_forms", "added", "taken"),
+    [("B", ("C",), ["B", "C"], ["Bo"]), ("B", ("Bo",), ["B"], []), ("B", None, ["B"], ["Bo"])],
+)
+def test_an_answer_whose_tokens_begin_with_a_label_counts_once(tmp_path, label, other_forms, added, taken):
+    model, tokenizer = save(tmp_path), byte_tokenizer()
+
+    def probability(texts):
+        return sum(math.exp(plain(model, tokenizer, f"<|endoftext|>{PROMPT}", f" {text}")) for text in texts)
+
+    answer = Request(label, context=(PROMPT,), is_answer=True, other_forms=other_forms, longer_answers=("Bo",))
+    (score,) = scores(load(tmp_path), [answer])
+    assert score.value == pytest.approx(probability(added) - probability(taken), abs=probability(["Bo"]) / 10)
 
 
 def test_a_chat_and_a_plain_prompt_do_not_share_what_fuses(tmp_path):
