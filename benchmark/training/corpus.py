@@ -15,8 +15,8 @@ Conversations = dict[str, list[str]]
 _COLUMNS = ("conversation", "speaker", "text")
 _VALIDATION_SHARE = 0.1
 _FEWEST_ON_A_SIDE = 2
-# As in 2121, sw2121, sw02121 and sw_0001_4325.utt.
-_SWITCHBOARD_ID = re.compile(r"(?:sw(?:_\d{4}_|[_-]?0?))?([2-4]\d{3})(?:\.[a-z.]+)?", re.IGNORECASE)
+# As in sw2121, sw02121-A, swbd_2121 and sw_0001_4325.utt, or a bare number.
+_SWITCHBOARD_ID = re.compile(r"(?:sw(?:_\d{4}_|[a-z]{0,2}[_-]?0?)|\A(?=\d+\Z))([2-4]\d{3})(?!\d)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,8 @@ def tested_conversations() -> set[str]:
 
 def _tested_among(names: Collection[str]) -> set[str]:
     """Users bring their own copies of Switchboard. Bare numbers are taken for its ids only if they all could be."""
-    numbers = {name: match[1] for name in names if (match := _SWITCHBOARD_ID.fullmatch(name))}
-    if len(numbers) < len(names):
+    numbers = {name: match[1] for name in names if (match := _SWITCHBOARD_ID.search(name))}
+    if any(name.isdecimal() and name not in numbers for name in names):
         numbers = {name: number for name, number in numbers.items() if not name.isdecimal()}
     tested = tested_conversations() if numbers else set()
     return {name for name, number in numbers.items() if number in tested}

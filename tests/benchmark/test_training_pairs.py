@@ -75,8 +75,8 @@ def test_a_batch_that_would_part_a_crossed_four_is_refused():
 @pytest.mark.parametrize(
     ("names", "left_out"),
     [
-        (["sw02121", "SW_0001_2131.utt", "2151", "a", "b", "c"], ["SW_0001_2131.utt", "sw02121"]),
-        (["2151", "2001", "2002", "2003", "2004"], ["2151"]),
+        (["sw02121-A", "x/SW_0001_2131.utt", "2151", "7", "b", "c"], ["sw02121-A", "x/SW_0001_2131.utt"]),
+        (["2151", "2001", "2002", "2003", "extra"], ["2151"]),
     ],
 )
 def test_a_copy_of_switchboard_loses_its_tested_conversations(published_data, tmp_path, names, left_out):
