@@ -37,7 +37,7 @@ from .metrics.statistics import Scale, Statistic
 from .overall import Term, check_counts_overall, overall_estimate, overall_terms
 from .reading import read_source
 from .seeded import draw, shuffled
-from .soundness import check_sound
+from .soundness import load_sound_task
 from .sources import NAMED, Table, fetch, generate_items, load_named, name_key, plain_label, read_file
 from .stimuli.answers import RaterAnswer, answers_to
 from .stimuli.building import Stimulus, by_item
@@ -98,7 +98,6 @@ __all__ = [
     "by_question",
     "cache_folder",
     "check_counts_overall",
-    "check_sound",
     "check_task",
     "computed_kinds",
     "conversation_turns",
@@ -115,6 +114,7 @@ __all__ = [
     "json_schema",
     "lint",
     "load_named",
+    "load_sound_task",
     "load_suite",
     "load_task",
     "name_key",

@@ -14,6 +14,7 @@ from .definition.spec import MERGED_BY_NAME, TaskSpec
 from .definition.suite_keys import SuiteSpec
 from .errors import TaskError, suggest
 from .files import beside
+from .sources import NAMED
 from .syntaxgym import suite_document
 
 BUILTIN = Path(__file__).resolve().parent / "builtin"
@@ -189,7 +190,7 @@ def _with_bases(path: Path, descendants: tuple[Path, ...], bases: Mapping[str, d
 def _merged(inherited: Document, document: Document) -> Document:
     """The document's keys laid over those that it inherits. A key with no value removes the inherited one."""
     content = {key: value for key, value in inherited.content.items() if key not in _NOT_INHERITED}
-    if "data" in content and document.content.get("data", content["data"]) != content["data"]:
+    if "data" in content and _origin(document.content.get("data", content["data"])) != _origin(content["data"]):
         content = {key: value for key, value in content.items() if key not in _ABOUT_THE_DATA}
     for key, value in document.content.items():
         if key in MERGED_BY_NAME and isinstance(value, dict) and isinstance(content.get(key), dict):
@@ -205,3 +206,9 @@ def _merged(inherited: Document, document: Document) -> Document:
         if replaced_as_one not in document.places:
             inherited_places[written] = place
     return Document(document.path, content, inherited_places | document.places)
+
+
+def _origin(data: Any) -> Any:
+    """The parts of a published source, such as `swda/test` and `swda/val`, have the same."""
+    source = data.get("source", data) if isinstance(data, dict) else data
+    return source.partition("/")[0] if isinstance(source, str) and source in NAMED else source

@@ -10,6 +10,10 @@ class TaskError(ValueError):
     """A task or its data cannot be used. The message names the place, the cause and the way out."""
 
 
+class Unsound(UserWarning):
+    """The data would give wrong figures. A new run is refused with this message, while a stored one still opens."""
+
+
 def out_of_memory(what: str, error: MemoryError) -> TaskError:
     # The error's frames hold the rows that filled the memory.
     error.with_traceback(None).__context__ = None

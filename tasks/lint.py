@@ -131,13 +131,13 @@ def _repeated_items(task: Task) -> Iterator[str]:
     repeats = []
     for (item, cluster), texts in items.items():
         first_item, first_cluster = first.setdefault(frozenset(texts), (item, cluster))
-        if cluster != first_cluster:
+        if item != first_item and (cluster != first_cluster or not task.spec.cluster):
             repeats.append((item, first_item))
     if repeats:
         repeat, original = repeats[0]
         yield (
-            f"{len(repeats):,} of the items repeat another's text but count as independent, which narrows the "
-            f"intervals. The first is item {repeat}, which repeats item {original}."
+            f"{len(repeats):,} of the items repeat another's text, which so counts more than once. "
+            f"The first is item {repeat}, which repeats item {original}."
         )
 
 

@@ -41,7 +41,7 @@ def read_table(
         table = _joined(spec, spec.join, table, needed, design, document)
     else:
         _check_columns([table], needed, design)
-        table = rows_where(recoded([table], spec.recode)[0], spec.where)
+        table = rows_where(recoded([table], spec.recode, spec.where)[0], spec.where)
     refuse_qualtrics(table)
     return table, preparation
 
@@ -62,7 +62,7 @@ def _joined(spec: TaskSpec, join: Join, first: Table, needed: Needed, design: De
     second = _read_data(spec, join, ("join",), _names([*needed, *keys]), document)
     _check_columns([second], keys, design)
     _check_columns([first, second], needed, design)
-    first, second = recoded([first, second], spec.recode)
+    first, second = recoded([first, second], spec.recode, spec.where)
     table = joined(first, second, join.on, spec.where, _names(needed))
     if any(key[0] == "ratings" and column not in first.columns for column, key in needed):
         return replace(table, decimal=second.decimal)

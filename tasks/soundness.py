@@ -1,54 +1,81 @@
 """Refuse to score a task whose figures would mislead. It still loads, so that stored runs of it open."""
 
+import warnings
 from collections.abc import Iterator
 
-from .errors import TaskError
+from .catalog import Reference
+from .errors import TaskError, Unsound
+from .loading import load_task
 from .metrics.kinds.answers import Accuracy
-from .metrics.kinds.formulas import OfConditions
+from .metrics.kinds.formulas import Holds, OfConditions
 from .metrics.kinds.selection import RankingCredit
 from .sources import name_key
 from .stimuli.questions import LISTING
-from .stimuli.stimulus import Stimulus
 from .stimuli.template import SINGLE_BRACES
 from .task import Task
 
 _CHANCE_TOLERANCE = 0.005
 
 
-def check_sound(task: Task) -> None:
-    for check in (_contrasts_of_means, _spellings, _stated_chances, _unfilled_fields, _repeats_in_a_probe):
-        for cause in check(task):
-            raise TaskError(f"{task.name}: {cause}")
+def load_sound_task(reference: Reference) -> Task:
+    try:
+        with warnings.catch_warnings(action="error", category=Unsound):
+            task = load_task(reference)
+    except Unsound as cause:
+        raise TaskError(f"{reference}: {cause}") from None
+    for check in (_interactions_of_means, _spellings, _stated_chances, _unfilled_fields):
+        for fault in check(task):
+            raise TaskError(f"{task.name}: {fault}")
+    return task
 
 
-def _contrasts_of_means(task: Task) -> Iterator[str]:
+def _interactions_of_means(task: Task) -> Iterator[str]:
     scoring = task.spec.score
-    if not scoring or not (scoring.causal.is_per_token or scoring.masked.is_per_token):
+    if not scoring:
+        return
+    methods = (scoring.causal, scoring.masked)
+    if any(method.is_per_token for method in methods):
+        total, mean = "total_logprob", "sentence_mean"
+    elif any(method.measure == "mean" for method in methods):
+        total, mean = "total", "mean"
+    elif any(method.measure == "relative" for method in methods):
+        total, mean = "relative_total", "relative"
+    else:
         return
     for name, metric in task.metrics.items():
-        if isinstance(metric, OfConditions) and not metric.spec.measure and metric.formula.subtracts_twice:
+        if isinstance(metric, OfConditions) and not metric.spec.measure and metric.formula.has_an_interaction:
             yield (
                 f"'{name}' compares differences of means, so it can show an effect that is only one of length. "
-                "Give it `measure: total_logprob`, or `measure: sentence_mean` to follow a paper that used means."
+                f"Give it `measure: {total}`, or `measure: {mean}` to follow a paper that used means."
             )
 
 
 def _spellings(task: Task) -> Iterator[str]:
     for what in ("item", "cluster"):
+        texts: dict[str, set[str]] = {}
+        for stimulus in task.stimuli:
+            texts.setdefault(getattr(stimulus, what), set()).update((stimulus.text, *(stimulus.context or ())))
         first: dict[str, str] = {}
-        for name in dict.fromkeys(getattr(stimulus, what) for stimulus in task.stimuli):
+        for name in texts:
             other = first.setdefault(name_key(name), name)
-            if other != name:
+            if other != name and not _differ_in_case(texts[name], texts[other]):
                 yield (
                     f"the {what}s '{other}' and '{name}' differ only in case or spacing. If they are one, spell them "
                     "alike. If they are two, rename one."
                 )
 
 
+def _differ_in_case(texts: set[str], others: set[str]) -> bool:
+    """Then the names may be the stimuli themselves, such as the answers "china" and "China"."""
+    return not set(map(name_key, texts - others)).isdisjoint(map(name_key, others - texts))
+
+
 def _stated_chances(task: Task) -> Iterator[str]:
     for name, metric in task.metrics.items():
         stated = metric.spec.chance
-        if stated is not None and not metric.spec.measure and isinstance(metric, RankingCredit | Accuracy):
+        # Where only the order of the scores counts, the credit for a tie is what guessing earns.
+        orders = isinstance(metric, RankingCredit | Accuracy) or (isinstance(metric, Holds) and metric.only_orders)
+        if stated is not None and orders and not metric.spec.measure:
             guessing = metric.statistic([{"score": 1.0}] * len(task.stimuli)).value
             if abs(guessing - stated) > _CHANCE_TOLERANCE:
                 yield f"'{name}' gives its chance as {stated:.3f}, but guessing earns {guessing:.3f}. Correct it."
@@ -61,17 +88,4 @@ def _unfilled_fields(task: Task) -> Iterator[str]:
             yield (
                 f"the prompt shows {{{name}}} as it stands. To fill it in, write {{{{{name.strip()}}}}}; "
                 "to keep it, rename the column."
-            )
-
-
-def _repeats_in_a_probe(task: Task) -> Iterator[str]:
-    if not task.spec.probe:
-        return
-    first_with: dict[str, Stimulus] = {}
-    for stimulus in task.stimuli:
-        first = first_with.setdefault(stimulus.text, stimulus)
-        if first.cluster != stimulus.cluster:
-            yield (
-                f"{stimulus.label} repeats {first.label}, so the probe could be tested on a text that it was trained "
-                "on. Remove one, or give both the same `cluster`."
             )

@@ -7,7 +7,7 @@ from statistics import fmean
 
 from tabulate import tabulate
 
-from rejoinder.tasks import Stimulus, Task, by_item, by_question, check_sound, find_task, is_suite, lint, load_suite
+from rejoinder.tasks import Stimulus, Task, by_item, by_question, find_task, is_suite, lint, load_suite
 
 from ..engine.cached_model import CachedModel
 from .token_check import check_tokens
@@ -28,7 +28,6 @@ def files_to_check(references: Sequence[str]) -> list[Path]:
 
 
 def report(task: Task, shown_items: int, model: CachedModel | None = None) -> str:
-    check_sound(task)
     items = by_item(task.whole_texts)
     lines = [f"{task.name}: {_counts(task, items)}", *(f"  {line}" for line in _scoring(task, model))]
     if task.preparation:

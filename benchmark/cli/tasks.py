@@ -49,7 +49,7 @@ def check(
     chosen: Options,
 ) -> None:
     """Find mistakes and print stimuli as a model will see them. It needs no model."""
-    from rejoinder.tasks import TaskError, load_task
+    from rejoinder.tasks import TaskError, load_sound_task
 
     from ..engine.cached_model import CachedModel
     from .task_check import files_to_check, report
@@ -60,7 +60,7 @@ def check(
     failed = False
     for number, path in enumerate(files_to_check(tasks)):
         try:
-            checked = report(load_task(path), items, loaded)
+            checked = report(load_sound_task(path), items, loaded)
             typer.echo(f"\n{checked}" if number else checked)
         except (TaskError, ModelError) as error:
             typer.echo(f"Error: {error}", err=True)

@@ -13,10 +13,9 @@ from rejoinder.tasks import (
     Task,
     TaskError,
     check_counts_overall,
-    check_sound,
     find_task,
+    load_sound_task,
     load_suite,
-    load_task,
     needs_of,
     why_not_applicable,
 )
@@ -60,8 +59,7 @@ def select(tasks: Tasks = None, suite: Reference | None = None, limit: int | Non
     suites, singles = _suites_and_files(tasks, suite)
     loaded: dict[str, Task] = {}
     for path in _all_files(suites, singles):
-        task = load_task(path)
-        check_sound(task)
+        task = load_sound_task(path)
         if loaded.setdefault(task.name, task).hash != task.hash:
             raise TaskError(f"{loaded[task.name].path} and {task.path} are both named '{task.name}'. Rename one.")
     overall = {name: weights for each in suites for name, weights in each.overall_scores().items()}

@@ -270,7 +270,7 @@ def _clusters(section: TaskSection) -> str:
         return ""
     column = spec.cluster or (spec.dialogues and spec.dialogues.conversation)
     if not column and section.task and any(stimulus.cluster != stimulus.item for stimulus in section.task.stimuli):
-        column = "context"
+        column = "context" if spec.response else "texts"
     return f"items with the same {column} formed a cluster" if column else "each item was its own cluster"
 
 

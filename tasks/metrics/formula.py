@@ -186,9 +186,30 @@ class Formula:
         return bool((np.abs(values) < TIE).all()) and bounds.low < 0 < bounds.high
 
     @property
-    def subtracts_twice(self) -> bool:
-        """As an interaction does."""
-        return sum(isinstance(node, ast.Sub) for node in ast.walk(self._tree)) > 1 and len(self.conditions) > 3
+    def has_an_interaction(self) -> bool:
+        """True if a part of it weighs four conditions or more so that the effect of each single level cancels."""
+        each_alone = np.vstack([np.zeros(len(self.conditions)), np.eye(len(self.conditions))])
+        parts: list[ast.expr] = [node for node in ast.walk(self._tree) if isinstance(node, ast.BinOp)]
+        for node in ast.walk(self._tree):
+            if isinstance(node, ast.Compare):
+                parts += [ast.BinOp(left, ast.Sub(), right) for left, right in pairwise([node.left, *node.comparators])]
+        for part in parts:
+            if any(isinstance(node, ast.Compare) for node in ast.walk(part)):
+                continue
+            with_none, *with_each = np.broadcast_to(self._plain(part, each_alone).exact, len(each_alone))
+            if np.isfinite([with_none, *with_each]).all():
+                weights = {name: value - with_none for name, value in zip(self.conditions, with_each, strict=True)}
+                if _levels_cancel({name: weight for name, weight in weights.items() if abs(weight) > TIE}):
+                    return True
+        return False
+
+    @property
+    def only_orders(self) -> bool:
+        """True if it compares a few conditions as they stand, so that a tie's credit is exact."""
+        computes = any(isinstance(node, ast.BinOp | ast.Call | ast.USub) for node in ast.walk(self._tree))
+        constants = [node.value for node in ast.walk(self._tree) if isinstance(node, ast.Constant)]
+        is_few = len(self.conditions) <= _MOST_CONDITIONS_TO_PERMUTE
+        return is_few and not computes and all(isinstance(constant, str) for constant in constants)
 
     def margins(self, scores: Floats) -> Floats:
         """For a claim and each row of `scores`: how far it is from a tie, and negative where it fails."""
@@ -245,6 +266,16 @@ class Formula:
                     holds = margin > 0 if isinstance(comparison, ast.Gt) else margin < 0
                     truth = truth * np.where(np.isfinite(margin), holds, np.nan)
         return _Value(truth, truth, 1.0)
+
+
+def _levels_cancel(weights: dict[str, float]) -> bool:
+    """Conditions of one factor, such as `that_gap` and `what_gap`, may hide a crossing, so there the sum decides."""
+    by_level: dict[tuple[int, str] | None, float] = {}
+    for condition, weight in weights.items():
+        levels = condition.split(".")
+        for level in enumerate(levels) if len(levels) > 1 else [None]:
+            by_level[level] = by_level.get(level, 0.0) + weight
+    return len(weights) > 3 and all(abs(total) < TIE for total in by_level.values())
 
 
 def _gain(node: ast.expr, operands: Sequence[_Value]) -> Any:

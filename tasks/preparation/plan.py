@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from ..errors import Unsound
 from .database import Database, DuckDBError, QueryError
 from .inputs import Contents, spelling_key
 
@@ -50,7 +51,8 @@ def check_query(database: Database, query: str, contents: Contents) -> list[Matc
             _check_order(node, contents)
     if contents.doubts:
         _check_cells_read(_plan(database, query, optimized=True), contents)
-    return [match for node in nodes for match in _matches(node, contents)]
+    denied = {id(node["children"][0]) for node in nodes if node.get("type") == "OPERATOR_NOT"}
+    return [match for node in nodes for match in _matches(node, contents, is_denied=id(node) in denied)]
 
 
 def _serialized(database: Database, call: str, query: str) -> Node:
@@ -133,7 +135,7 @@ def two_columns(name: str) -> str:
     )
 
 
-def _matches(node: Node, contents: Contents) -> Iterator[Match]:
+def _matches(node: Node, contents: Contents, *, is_denied: bool) -> Iterator[Match]:
     if node.get("type") in _EQUALITIES:
         operands = node["children"]
     elif node.get("comparison") in _EQUALITIES:
@@ -149,7 +151,11 @@ def _matches(node: Node, contents: Contents) -> Iterator[Match]:
         name = operands[0]["alias"].lower()
         for text in set(constants) - contents.values[name].keys():
             if spelling_key(text) not in map(spelling_key, map(str, contents.values[name])):
-                warnings.warn(f"`prepare` looks for a value in vain: no row has the {name} '{text}'.", stacklevel=2)
+                in_vain = f"`prepare` looks for a value in vain: no row has the {name} '{text}'."
+                if is_denied:
+                    warnings.warn(f"{in_vain} Correct it, or take it off the list.", Unsound, stacklevel=2)
+                else:
+                    warnings.warn(in_vain, stacklevel=2)
     yield Match(tuple(sorted(columns)), tuple(constants), _position(operands[-1]))
 
 

@@ -1,6 +1,7 @@
 """A task's templates and factors: how one row becomes a text in each condition."""
 
 import re
+import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
@@ -12,12 +13,14 @@ from typing import TypeVar
 from .. import limits
 from ..definition.document import Key, Mistake
 from ..definition.spec import OPTION, REGION, TaskSpec
-from ..errors import suggest
+from ..errors import Unsound, suggest
 from ..sources import Row, name_key, parse_list, plain_label
 from .questions import LISTING, as_turns
 from .template import BORROWED, TURNS, Field, Rendered, Template, Unrenderable
 
 CANDIDATE = "candidate"
+# By R and by pandas.
+_WRITTEN_FOR_EMPTY = ("NA", "NaN", "nan")
 TRUE_CANDIDATE = "true"
 
 _SPREADSHEET_ERROR = re.compile(
@@ -308,6 +311,9 @@ def render_row(template: Template, row: Row) -> str:
 
 def _column(row: Row, field: Field) -> Rendered:
     text = cell_text(row, field.name)
+    if text in _WRITTEN_FOR_EMPTY and "optional" in field.filters:
+        advice = f"If it stands for an empty cell, add `recode: {{{field.name}: {{'{text}': ''}}}}`."
+        warnings.warn(f"'{field.name}' has {text}, which is read as a word. {advice}", Unsound, stacklevel=2)
     if not text and "optional" not in field.filters:
         raise Unrenderable(f"'{field.name}' is empty. Fill it in, or allow that with {{{{{field.name} | optional}}}}.")
     cause = spreadsheet_error(row, field.name)

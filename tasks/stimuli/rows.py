@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from .. import limits
 from ..definition.document import Key, Mistake
-from ..errors import TaskError
+from ..errors import TaskError, Unsound
 from ..sources import Cell, Row, Table, name_key
 from ..sources.readers.several_files import SOURCE_FILE
 from ..sources.table import PlacedRow
@@ -28,8 +28,11 @@ def in_runs(table: Table, size: int, key: Key) -> Table:
     return replace(table, columns=(*table.columns, ITEM_NUMBER), rows=rows)
 
 
-def recoded(tables: Sequence[Table], recode: Mapping[str, Mapping[str, str]]) -> list[Table]:
-    """Each table with the new values, in whichever of the columns it has. Other values stay as they are."""
+def recoded(tables: Sequence[Table], recode: Mapping[str, Mapping[str, str]], where: Collection[str]) -> list[Table]:
+    """Each table with the new values, in whichever of the columns it has. Other values stay as they are.
+
+    `where` names the columns that pick rows afterwards, in which a misspelt value would lose its rows.
+    """
     result = list(tables)
     for written, values in recode.items():
         column = name_key(written)
@@ -45,7 +48,11 @@ def recoded(tables: Sequence[Table], recode: Mapping[str, Mapping[str, str]]) ->
                 result[position] = replace(table, rows=rows)
         for old in values:
             if comparable(old) not in found:
-                warnings.warn(f"`recode` names '{old}', but no row has that {written}.", stacklevel=2)
+                warnings.warn(
+                    f"`recode` names '{old}', but no row has that {written}. Correct it, or remove it.",
+                    Unsound if column in map(name_key, where) else UserWarning,
+                    stacklevel=2,
+                )
     return result
 
 

@@ -83,7 +83,7 @@ def key_by_content(stimuli: Sequence[Stimulus], *, has_clusters: bool) -> None:
 def cluster_by_texts(stimuli: Sequence[Stimulus]) -> None:
     """Items with the same texts get the same scores, as when a sheet lists them for each participant."""
     items = [[stimuli[index] for index in indices] for indices in by_item(stimuli).values()]
-    texts = [(item[0], frozenset((stimulus.context, stimulus.text) for stimulus in item)) for item in items]
+    texts = [(item[0], frozenset((s.condition, s.context, s.text) for s in item)) for item in items]
     _set_clusters(stimuli, _joined_clusters(stimuli, texts))
 
 

@@ -15,7 +15,7 @@ from .design import cell_text
 from .labels import chosen_items, filled_cell, joined_label, label_at, label_columns
 from .passages import Passage, join_words
 from .rows import rows_where
-from .stimulus import Stimulus
+from .stimulus import Stimulus, cluster_by_texts
 
 WORD_FACTORS = ("word_number",)
 
@@ -81,6 +81,8 @@ def word_stimuli(spec: TaskSpec, words: Words, whole: Table) -> list[Stimulus]:
                     table=table,
                 )
             )
+    if not spec.cluster:
+        cluster_by_texts(stimuli)
     return stimuli
 
 

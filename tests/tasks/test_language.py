@@ -299,19 +299,13 @@ def test_the_hash_covers_which_candidate_is_correct(load):
         ("Zo\u00c3\u00ab", "garbled"),
         ("NA", "NA, NaN or null"),
         ('"a\nb"', "line break"),
+        ("Zoë's", "repeat another's text"),
     ],
 )
 def test_lint_names_the_doubt_and_the_item(load, cell, doubt):
     (found,) = lint(load(sentence("{{x}} {{aux}}"), f"id,x\n1,Zoë's\n2,{cell}\n"))
     assert doubt in found
     assert "item 2" in found
-
-
-def test_lint_names_a_repeated_item_only_if_it_is_declared_independent(load):
-    rows = "id,x\n1,he\n2,he\n"
-    assert lint(load(sentence("{{x}} {{aux}}"), rows)) == []
-    (found,) = lint(load(sentence("{{x}} {{aux}}", more="cluster: id"), rows))
-    assert "item 2, which repeats item 1" in found
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,6 @@ def test_several_files_make_one_table(load, data):
         ("d/*.tsv", {}, "no data file matches"),
         ("[d/a.csv, d/z.csv]", {}, "there is no file"),
         ("e", {"e/f/a.csv": "x"}, "has no data files"),
-        ("d", {"d/c.xls": "x"}, "c.xls: cannot read this kind of file"),
     ],
 )
 def test_a_mistake_among_several_files(load, data, more, message):

@@ -12,8 +12,8 @@ from rejoinder.tasks import (
     TaskSpec,
     builtin_tasks,
     by_question,
-    check_sound,
     draw,
+    load_sound_task,
     load_task,
     read_task,
 )
@@ -77,7 +77,7 @@ def test_options_and_turns_from_cells_stay_text(tmp_path):
     assert task.metrics["a"].correct == [True, False, False, False, True]
     assert task.metrics["a"].chance_in_groups is None
     with pytest.raises(TaskError, match=r"guessing earns 0\.417"):
-        check_sound(task)
+        load_sound_task(task.path)
 
 
 def test_the_figures_of_a_model_that_knows(tmp_path):

@@ -199,6 +199,10 @@ class Holds(OfConditions):
     scale = Scale.SHARE
     is_claim = True
 
+    @property
+    def only_orders(self) -> bool:
+        return self.formula.only_orders and not self._sums_regions
+
     def order_of_findings(self) -> str:
         return f"First come the items where {self.formula_text} fails most."
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ...errors import TaskError
+from ...errors import TaskError, Unsound
 from ..table import Cell, PlacedRow, Row, Table, WrittenRow
 from .grid import check_bytes, check_size
 from .user_file import OTHER_SHEETS, READABLE, read_file
@@ -40,9 +40,11 @@ def files_at(path: Path) -> list[Path]:
         is_hidden = file.name.startswith((".", "~$"))
         if is_hidden or not file.is_file() or file.suffix.lower() in _NOT_DATA:
             continue
-        # Reading refuses a sheet of another kind, whose rows would otherwise be missing from the figures.
-        if file.suffix.lower() in READABLE + OTHER_SHEETS:
+        if file.suffix.lower() in READABLE:
             files.append(file)
+        elif file.suffix.lower() in OTHER_SHEETS:
+            advice = "Save it as .csv or .xlsx, or name the other files with a pattern such as *.csv."
+            warnings.warn(f"{file} may hold rows, and cannot be read. {advice}", Unsound, stacklevel=2)
         else:
             warnings.warn(f"{file} is left out, as Rejoinder cannot read that kind of file.", stacklevel=2)
     return files
