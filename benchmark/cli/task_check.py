@@ -119,9 +119,9 @@ def _question(task: Task, members: Sequence[int], correct: Collection[object]) -
     first, *others = by_question(task.stimuli, members)
     options = [task.stimuli[index] for index in first]
     assert options[0].question
-    prompt, labels, _ = options[0].question.showings[0]
-    yield from (f"> {line}".rstrip() for line in prompt.split("\n"))
-    for option, label in zip(options, labels, strict=True):
+    showing = options[0].question.showings[0]
+    yield from (f"> {line}".rstrip() for line in showing.prompt.split("\n"))
+    for option, label in zip(options, showing.labels, strict=True):
         note = "  (correct)" if (option.item, option.condition) in correct else ""
         yield f"{'.'.join(option.condition)}  [{label}]{note}"
     if others:
