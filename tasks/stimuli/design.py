@@ -19,10 +19,10 @@ from .questions import LISTING, as_turns
 from .template import BORROWED, TURNS, Field, Rendered, Template, Unrenderable
 
 CANDIDATE = "candidate"
-# By R and by pandas.
-_WRITTEN_FOR_EMPTY = ("NA", "NaN", "nan")
 TRUE_CANDIDATE = "true"
 
+# By R and by pandas. Other marks of a missing number, such as "none", may be words of a stimulus.
+_WRITTEN_FOR_EMPTY = ("NA", "NaN", "nan")
 _SPREADSHEET_ERROR = re.compile(
     "#[¡¿]?(NAME|NOM|NOMBRE|NOME|NAAM|REF|BEZUG|RIF|VERW|VALUE|WERT|VALEUR|VALOR|VALORE|WAARDE|DIV/0|NUM|ZAHL|NULL"
     r"|ERROR|SPILL|CALC)[!?]|#N/[AD]|#NV|Err:5\d\d"
