@@ -1,4 +1,4 @@
-"""A task's two identities: what is scored, and what is derived from the scores. Neither sees the order of the rows."""
+"""A task's identities: what is scored, and what is derived from the scores. None sees the order of the rows."""
 
 import hashlib
 import json
@@ -71,6 +71,13 @@ def figures_hash(scored: str, spec: TaskSpec, stimuli: Sequence[Stimulus], metri
         for groups in metric.breakdowns.values():
             parts.append({label: positions(group) for label, group in groups.items()})
     return _digest(parts)
+
+
+def wrong_contexts_hash(stimuli: Sequence[Stimulus]) -> str | None:
+    """Equal if stored scores after a wrong context still serve. Other clusters draw other contexts."""
+    if not any(stimulus.wrong_context for stimulus in stimuli):
+        return None
+    return _digest(stimuli[index].wrong_context for index in _in_fixed_order(stimuli))
 
 
 def _in_fixed_order(stimuli: Sequence[Stimulus]) -> list[int]:

@@ -11,7 +11,7 @@ from .abilities import CAUSAL, Ability, ModelKind, why_not_applicable
 from .definition.document import Mistake
 from .definition.spec import TaskSpec
 from .errors import TaskError
-from .identity import figures_hash, scoring_hash
+from .identity import figures_hash, scoring_hash, wrong_contexts_hash
 from .kinds import TaskKind, kind_of_task
 from .metrics.measures import Record
 from .metrics.metric import Metric
@@ -69,6 +69,11 @@ class Task:
     def scoring_hash(self) -> str:
         """The identity of what is scored: every stimulus, and the way of scoring it."""
         return scoring_hash(self.spec, self.factors, self.all_stimuli)
+
+    @cached_property
+    def wrong_contexts_hash(self) -> str | None:
+        """Kept out of `scoring_hash`, so that a change of clusters costs a run only its baseline."""
+        return wrong_contexts_hash(self.all_stimuli)
 
     @cached_property
     def hash(self) -> str:

@@ -14,13 +14,15 @@ from rejoinder.tasks import Record, Task, atomic, cache_folder
 from . import figures
 from .result import Result, TaskResult
 
+_AS_RECORDED = ("file", "start_token", "wrong_contexts_hash", "carried_from")
+
 
 def todays_figures(result: Result, task: Task, records: Callable[[Task], Sequence[Record]]) -> TaskResult:
     """`records` reads the scores that `result.items_sha256` names. No stored figure has a part in this."""
     model, recorded = result.model.abilities, result.tasks[task.name]
     scores = (result.items_sha256, model.name, sorted(model.gives), sorted(task.sample or ()))
     definition = (task.name, task.hash, task.spec.resolved(), task.data_hashes, figures.definitions_of(task))
-    key = sha256(json.dumps([scores, definition, _code()]).encode()).hexdigest()
+    key = sha256(json.dumps([scores, recorded.wrong_contexts_hash, definition, _code()]).encode()).hexdigest()
     path = cache_folder() / "figures" / f"{key}.json"
     try:
         found = TaskResult.model_validate_json(path.read_bytes())
@@ -28,8 +30,7 @@ def todays_figures(result: Result, task: Task, records: Callable[[Task], Sequenc
         found = figures.task_result(task, records(task), model)
         with suppress(OSError), atomic(path) as draft:
             draft.write_bytes(found.model_dump_json(exclude_unset=True).encode())
-    as_recorded = {"file": recorded.file, "start_token": recorded.start_token, "carried_from": recorded.carried_from}
-    return found.model_copy(update=as_recorded)
+    return found.model_copy(update={name: getattr(recorded, name) for name in _AS_RECORDED})
 
 
 @cache

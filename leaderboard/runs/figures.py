@@ -29,6 +29,7 @@ def task_result(
         version=task.spec.version,
         hash=task.hash,
         scoring_hash=task.scoring_hash,
+        wrong_contexts_hash=task.wrong_contexts_hash,
         data_hashes=task.data_hashes,
         file=file_of(task),
         definition=task.spec.resolved(),

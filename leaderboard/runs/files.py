@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import io
 import json
+import warnings
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ import jsonlines
 from pydantic import BaseModel, ValidationError
 
 from rejoinder.tasks import SUITES, Record, Suite, Task, TaskError, load_suite
+from rejoinder.tasks.measures import WRONG_SCORE
 
 from .derived import todays_figures
 from .description import Answer, Description
@@ -112,6 +114,12 @@ class Run:
         if name not in self._tasks:
             of_board = self.on_board.tasks if self.on_board else {}
             task = of_board.get(name) or task_of_run(name, self.result.tasks[name], self.folder)
+            if task.spec.has_wrong_contexts and self._has_other_wrong_contexts(task):
+                warnings.warn(
+                    f"The clusters of {name} have changed since {self.folder} was run, and its wrong contexts with "
+                    "them. That baseline is left out until you run the task again.",
+                    stacklevel=2,
+                )
             keys = self.sampled_keys(name)
             if keys:
                 self._tasks[name] = task.on_items({s.item for s in task.all_stimuli if s.item_key in keys})
@@ -141,7 +149,15 @@ class Run:
 
     def records(self, task: Task) -> list[Record]:
         """The scores, in the order of the task's stimuli."""
-        return list(_aligned(task, self.lines.get(task.name, []), self.folder / ITEMS))
+        records = _aligned(task, self.lines.get(task.name, []), self.folder / ITEMS)
+        if self._has_other_wrong_contexts(task):
+            for record in records:
+                record.pop(WRONG_SCORE, None)
+        return list(records)
+
+    def _has_other_wrong_contexts(self, task: Task) -> bool:
+        """A context that was another cluster's when it was scored may now be of the response's own."""
+        return self.result.tasks[task.name].wrong_contexts_hash not in (None, task.wrong_contexts_hash)
 
     def tokens(self, task: Task) -> list[Line]:
         """For each stimulus, `logprobs` and their `offsets` in its text. Both are empty for a pair scorer or probe."""

@@ -88,6 +88,8 @@ class TaskResult(_Part):
     """Of all that decides the figures, given the scores."""
     scoring_hash: str
     """Of all that decides the scores, given the model."""
+    wrong_contexts_hash: str | None = None
+    """Of the wrong contexts that the responses were also scored after, if any."""
     data_hashes: dict[str, str]
     file: str | None = None
     """The task file, relative to the run's folder, unless the task is built in."""

@@ -158,6 +158,25 @@ def test_replies_to_one_context_are_one_cluster_unless_the_task_says_otherwise(t
     assert len({stimulus.cluster for stimulus in in_one_frame.stimuli}) == len(rows)
 
 
+def test_a_run_loses_its_baseline_while_its_wrong_contexts_are_not_today_s(tmp_path):
+    rows = [
+        [item, size, f"Topic {item % 3}.", f"Turn {item}.", "o" * size, size] for item in range(9) for size in (1, 5)
+    ]
+    rejoinder.evaluate(Deaf("causal"), tasks=write(tmp_path, rows), out=tmp_path / "run")
+
+    def stored_metrics(task):
+        write(tmp_path, rows, task)
+        run = read_run(tmp_path / "run")
+        return run.figures(run.task("replies")).metrics
+
+    as_run = stored_metrics(TASK)
+    with pytest.warns(UserWarning, match="clusters of replies have changed"):
+        by_topic = stored_metrics(TASK + "cluster: first")
+    assert list(as_run) == ["alignment", "alignment_blind"] and list(by_topic) == ["alignment"]
+    assert by_topic["alignment"].value == as_run["alignment"].value and by_topic["alignment"].blind is None
+    assert stored_metrics(TASK + "cluster: dialogue") == as_run
+
+
 def test_one_dialogue_has_no_wrong_context_and_so_no_baseline(tmp_path):
     metrics = rejoinder.evaluate(Deaf("causal"), tasks=write(tmp_path, ROWS[:3]))["tasks"]["replies"]["metrics"]
     assert list(metrics) == ["alignment"] and metrics["alignment"].get("blind") is None
