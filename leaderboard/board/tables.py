@@ -16,6 +16,8 @@ Style = Literal["text", "markdown", "latex"]
 
 def as_table(board: Standings, style: Style) -> str:
     """Only the overall score has its interval here, so that the table fits a page."""
+    # Beside the figures of a kind that is ranked apart, the others' would invite a false comparison.
+    entries = [entry for entry in board.entries if board.edition.is_for(entry.result.model.kind)]
     tasks = [board.edition.task(name) for name in board.edition.frozen]
     headers = ["Rank", "Model", "Kind", "Overall", "95% interval", "Too close to call with"]
     headers += [family.replace("_", " ").capitalize() for family in board.families]
@@ -23,7 +25,7 @@ def as_table(board: Standings, style: Style) -> str:
         f"{task.name.replace('_', ' ').capitalize()}{'' if task.spec.ranked else ' (control)'}" for task in tasks
     ]
     rows = []
-    for entry in board.entries:
+    for entry in entries:
         place, overall = board.places.get(entry.slug), estimate_cell(board.overall.get(entry.slug))
         ranking = [overall.text, overall.interval, level_ranks(entry.slug, board.places) if place else ""]
         ranking += [_in_family(entry.slug, family) for family in board.families.values()]
@@ -33,20 +35,22 @@ def as_table(board: Standings, style: Style) -> str:
     rows.append(["", "People", "", "", "", "", *no_families, *(people_cell(task).text for task in tasks)])
     rows.append(["", "Chance", "", "0.000", "", "", *no_families, *(chance_cell(task).text for task in tasks)])
     notes = ["Overall is 0 at chance and 1 at best. Too close to call: p >= 0.05 in a paired test of overall scores."]
-    if len(board.places) < len(board.entries):
+    if len(board.places) < len(entries):
         notes.append("Only entries with all these tasks are ranked. n/a: this kind of model cannot do the task.")
     if board.families:
         notes.append("The overall score is the mean of the families. In brackets is the rank within a family.")
-    if not board.edition.kind:
+    if board.edition.kind:
+        notes.append(f"This ranking is for {board.edition.kind} models.")
+    else:
         notes += [f"For {apart.kind} models, see --edition {apart.name}." for apart in board.edition.rankings()[1:]]
-    for entry in board.entries:
+    for entry in entries:
         outside = [
             name for name in board.edition.weights if name in entry.tasks and entry.figures[name].is_mostly_outside
         ]
         if outside:
             notes.append(f"{entry.name} has no rank on {', '.join(outside)}: over half of its answer fits no option.")
     notes += board.edition.corrections()
-    if any(headline_cell(entry, task).trained for entry in board.entries for task in tasks):
+    if any(headline_cell(entry, task).trained for entry in entries for task in tasks):
         notes.append(f"{TRAINED} Trained on the task's corpus.")
     if style != "text":
         cells = [list(map(TableCell, row)) for row in rows]

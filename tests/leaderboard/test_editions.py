@@ -170,3 +170,16 @@ def test_a_kind_of_model_can_be_ranked_apart_and_a_new_kind_is_drawn(cli, lab, m
     assert "ninth" in (lab / "site/figures/size.svg").read_text()
     replace_in(lab / "board/edition.yaml", "{masked:", "{maskd:")
     assert "Did you mean 'masked'?" in cli("verify", "board").err
+
+
+@pytest.mark.parametrize("style", ["text", "markdown", "latex"])
+def test_a_table_leaves_out_the_models_of_another_ranking(cli, lab, style):
+    tasks = [lab / "agreement.yaml", lab / "choice.yaml"]
+    for seed, kind in enumerate(("masked", "causal")):
+        make_entry(lab / "board", f"our{kind}", tasks=tasks, kind=kind, seed=seed)
+    replace_in(lab / "board/edition.yaml", "tasks:", "ranked_apart: {masked: They see later words.}\ntasks:")
+    show = ("leaderboard", "show", "--board", "board", "--format", style)
+    main, apart = cli(*show).out, cli(*show, "--edition", "study_masked").out
+    assert "ourcausal" in main and "ourmasked" not in main and "For masked models, see" in main
+    assert "ourmasked" in apart and "ourcausal" not in apart and "This ranking is for masked models." in apart
+    assert "Only entries with all these tasks" not in main + apart
