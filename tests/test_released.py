@@ -35,9 +35,19 @@ STORED_RUNS = {
         "Warning: These tasks of run are not scored token by token, and are left out: hints, probe. "
         "Use --per item for them.\n",
     ),
+    "0.3.0": (
+        76,
+        "Is a reply that is rated higher a better fit?",
+        "Warning: These tasks of run are not scored token by token, and are left out: hints, labels. "
+        "Use --per item for them.\n",
+    ),
 }
-# The first release has no board, recipes or conventions.
+# The first release has no board or conventions.
 after_the_first_release = pytest.mark.parametrize("release", RELEASES[1:], ids=lambda path: path.name, indirect=True)
+
+
+def only_in(version):
+    return pytest.mark.parametrize("release", [RELEASES[0].with_name(version)], ids=[version], indirect=True)
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
@@ -58,7 +68,7 @@ def conventions(release):
 
 
 def test_no_release_is_missing():
-    assert [folder.name for folder in RELEASES[:2]] == ["0.1.0", "0.2.0"]
+    assert [folder.name for folder in RELEASES[:3]] == ["0.1.0", "0.2.0", "0.3.0"]
 
 
 def test_commands_keep_their_arguments_and_flags(interface):
@@ -67,7 +77,7 @@ def test_commands_keep_their_arguments_and_flags(interface):
         for name in path.split():
             command = command.commands[name]
         arguments = [word for word in words.split() if not word.startswith("-")]
-        names = [name for parameter in command.params for name in parameter.opts]
+        names = [name for parameter in command.params for name in (*parameter.opts, *parameter.secondary_opts)]
         assert [name for name in names if not name.startswith("-")][: len(arguments)] == arguments, path
         assert set(words.split()) <= set(names), path
         required = {parameter.opts[0] for parameter in command.params if parameter.required}
@@ -84,18 +94,23 @@ def test_functions_keep_their_parameters(interface):
         assert bound.arguments == {word: word for word in in_order + by_name}, name
 
 
+def what_format_3_keeps(task):
+    for metric in task["metrics"].values():
+        metric.pop("p", None)
+    if ceiling := task["metrics"].get("ceiling"):
+        # What was stored under that name is the reliability.
+        ceiling |= {"value": math.sqrt(ceiling["value"]), "ci": [math.sqrt(end) for end in ceiling["ci"]]}
+        task["metrics"]["alignment"] |= {"human": ceiling["value"], "human_is_ceiling": True}
+    migrated = {"figures_sha256"} if "definition" in task else {"hash", "file"}
+    return {key: value for key, value in task.items() if key not in migrated}
+
+
 def test_a_stored_run_opens_whole(cli, release, tmp_path):
     run = read_run(release / "run")
     stored, opened = json.loads((release / "run" / "result.json").read_bytes()), run.result.as_dict()
     for name, task in stored.pop("tasks").items():
-        migrated = {"figures_sha256"} if "definition" in task else {"hash", "file"}
-        for metric in task["metrics"].values():
-            metric.pop("p", None)
-        if ceiling := task["metrics"].get("ceiling"):
-            # What was stored under that name is the reliability.
-            ceiling |= {"value": math.sqrt(ceiling["value"]), "ci": [math.sqrt(end) for end in ceiling["ci"]]}
-            task["metrics"]["alignment"] |= {"human": ceiling["value"], "human_is_ceiling": True}
-        assert all(opened["tasks"][name][key] == task[key] for key in task.keys() - migrated)
+        kept = task if stored["format_version"] >= 3 else what_format_3_keeps(task)
+        assert {key: opened["tasks"][name][key] for key in kept} == kept
     assert all(opened[key] == stored[key] for key in stored.keys() - {"format_version"})
     stimuli, description, warning = STORED_RUNS[release.name]
     tokens = sum(line.get("tokens", 0) for lines in run.lines.values() for line in lines)
@@ -120,8 +135,9 @@ def test_stored_task_files_keep_their_hashes_and_figures(cli, release):
             assert (found.value, found.n) == pytest.approx((stored.value, stored.n)), metric
 
 
-def test_a_stored_reliability_is_shown_as_its_ceiling_without_the_task(cli, tmp_path, monkeypatch):
-    shutil.copytree(RELEASES[1] / "run", tmp_path / "run")
+@only_in("0.2.0")
+def test_a_stored_reliability_is_shown_as_its_ceiling_without_the_task(cli, release, tmp_path, monkeypatch):
+    shutil.copytree(release / "run", tmp_path / "run")
     monkeypatch.chdir(tmp_path)
     table = cli("table", "run").out
     assert "0.933" in table and "noise ceiling" in table and "0.871" not in table
@@ -142,11 +158,14 @@ def test_a_stored_board_verifies_and_keeps_its_figures(cli, release):
     tasks = {name: run.task(name) for name in overall.weights}
     derived = overall_result(overall.weights, tasks, {name: run.records(task) for name, task in tasks.items()}, CAUSAL)
     assert derived.value == pytest.approx(stored["overall"]["study"]["value"])
-    # 0.2.0 ranked it on the little of its answer that fitted the options.
+
+
+@only_in("0.2.0")
+def test_an_entry_that_was_ranked_on_little_of_its_answer_says_why_it_no_longer_is(cli, release):
     assert "over half of its answer" in cli("leaderboard", "show", "--board", "board").out
 
 
-@after_the_first_release
+@only_in("0.2.0")
 def test_recipes_keep_their_settings_and_defaults(conventions):
     for name, defaults in conventions["recipe_defaults"].items():
         assert read_recipe(name).model_dump(include=set(defaults)) == defaults
