@@ -126,7 +126,11 @@ def _why_absent(line: ResultLine, column: Column) -> str:
     if not line.metric:
         return ""
     (section,), (label, run) = line.sections, next(iter(column.runs.items()))
-    if section.entry(label) or section.name in run.result.not_applicable:
+    entry = section.entry(label)
+    if entry:
+        # A run may be older than a baseline that its model can have.
+        return "n/a" if section.task and line.metric not in section.task.metrics_for(entry.model) else "not run"
+    if section.name in run.result.not_applicable:
         return "n/a"
     return "other items" if section.name in run.result.tasks else "not run"
 

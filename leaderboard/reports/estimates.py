@@ -19,7 +19,7 @@ class OverallRow(NamedTuple):
     by_run: dict[str, Overall]
     """By the runs' labels."""
     score: str
-    """As a result names it."""
+    """The score's name alone."""
 
 
 def mean_score(task: Task, entry: ScoredRun, scores: Sequence[float], indices: Sequence[int]) -> Estimate:
@@ -67,22 +67,20 @@ def overall_rows(parts: Sequence[TaskSection]) -> list[OverallRow]:
             title = f"overall: {name}"
             if any(section.entries[0].result.partial for section in counted):
                 title += " (partial)"
-            scores = {other: _todays_overall(other, name, weights, counted) for other in runs}
+            scores = {other: _todays_overall(other, weights, counted) for other in runs}
             rows[key] = OverallRow(title, {other: score for other, score in scores.items() if score}, name)
     return [row for row in rows.values() if row.by_run]
 
 
-def _todays_overall(
-    label: str, name: str, weights: Mapping[str, float], parts: Sequence[TaskSection]
-) -> Overall | None:
+def _todays_overall(label: str, weights: Mapping[str, float], parts: Sequence[TaskSection]) -> Overall | None:
     entries = {section.name: entry for section in parts for entry in section.entries if entry.label == label}
     if len(entries) < len(parts):
         return None
     result = entries[parts[0].name].run.result
-    stored = result.overall.get(name)
+    stored = next((overall for overall in result.overall.values() if overall.weights == weights), None)
     is_at_hand = all(section.task for section in parts)
     has_changed = any(entry.has_new_figures for entry in entries.values())
-    if stored and stored.weights == weights and not (is_at_hand or has_changed):
+    if stored and not (is_at_hand or has_changed):
         return stored
     tasks = {}
     try:

@@ -71,6 +71,14 @@ def _suites_with_a_score() -> list[Suite]:
     return [suite for suite in map(load_suite, SUITES) if suite.overall]
 
 
+def _name_today(name: str, weights: Mapping[str, float]) -> str:
+    """A score over tasks that its suite has since replaced must not pass for today's."""
+    for suite in _suites_with_a_score():
+        if suite.overall_scores().get(name, weights).keys() != weights.keys():
+            return f"{name} (earlier edition)"
+    return name
+
+
 class OnBoard(NamedTuple):
     """What a board says of an entry. It takes the place of what the entry's result says."""
 
@@ -94,8 +102,11 @@ class Run:
         """By the name of each overall score that it stores, or that it has all the built-in tasks for."""
         if self.on_board:
             return self.on_board.overall_weights
-        weights = {name: overall.weights for name, overall in self.result.overall.items()}
         built_in = {name for name, recorded in self.result.tasks.items() if recorded.file is None}
+        weights = {}
+        for name, overall in self.result.overall.items():
+            is_of_a_built_in_suite = not self.result.has_own_suite and overall.weights.keys() <= built_in
+            weights[_name_today(name, overall.weights) if is_of_a_built_in_suite else name] = overall.weights
         for suite in _suites_with_a_score():
             if suite.name not in weights and suite.overall.keys() <= built_in:
                 weights = suite.overall_scores() | weights

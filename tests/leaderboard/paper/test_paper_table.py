@@ -11,7 +11,7 @@ import pytest
 from markdown_it import MarkdownIt
 from scipy import stats
 from studies import Seeded, replace_in, write_study
-from synthetic_runs import make_entry, make_run
+from synthetic_runs import edit_json, make_entry, make_run
 from typesetting import compiled
 
 import rejoinder
@@ -231,3 +231,28 @@ def test_a_sweep_becomes_a_latex_table_of_the_seeds_means(cli, sweep, tmp_path):
     for row in rows[:3]:
         assert re.search(rf"^ *{row['run']}\W*a +{float(row['value']):.3f} \(", text, re.MULTILINE)
     assert text.count("The mean of 2 runs: seed1, seed2.") == text.count("checkpoint-100") == 2
+
+
+def test_a_run_from_before_a_baseline_has_not_run_it(cli, published_data, tmp_path):
+    def without_baseline(_, rows):
+        return [{field: value for field, value in row.items() if field != "wrong_score"} for row in rows]
+
+    old = make_run(tmp_path / "old", "lab/old", ["turn_plausibility"], records=without_baseline)
+    shown = cli("table", old, make_run(tmp_path / "new", "lab/new", ["turn_plausibility"])).out
+    assert re.search(r"\| alignment_blind .*\| +not run \| +-?0\.\d{3}", shown)
+    assert "n/a" not in shown
+
+
+def test_a_score_over_replaced_tasks_does_not_pass_for_today_s(cli, published_data, tmp_path):
+    weights = {"turn_plausibility": 0.5, "turn_plausibility_dailydialog": 0.5}
+    run = make_run(tmp_path / "run", tasks=list(weights))
+    stored = {"weights": weights, "value": 0.5, "ci": None, "n": 20, "interval_method": "jackknife"}
+    edit_json(run / "result.json", lambda result: result.update(overall={"human.next_turn": stored}))
+    name = "human.next_turn (earlier edition)"
+    *headlines, overall = (row for row in table(cli, run) if row["metric"] != "alignment_blind")
+    assert overall["task"] == f"overall: {name}"
+    assert float(overall["value"]) == pytest.approx(statistics.fmean(float(row["value"]) for row in headlines))
+    assert name in cli("compare", run, run).out
+    assert name in cli("export", run, "--format", "eee").out
+    edit_json(run / "result.json", lambda result: result.update(has_own_suite=True))
+    assert table(cli, run)[-1]["task"] == "overall: human.next_turn"
