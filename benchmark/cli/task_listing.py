@@ -52,7 +52,9 @@ def _task_fields(spec: TaskSpec) -> Iterator[tuple[str, str]]:
         yield "Answers", f"by {spec.option_labels}, with the order of the options {spec.option_orders}"
     yield "Text", spec.text or ""
     yield "Context", "\n".join(spec.context or ())
+    yield "Turns kept", f"the last {spec.context_turns}" if spec.context_turns else ""
     yield "Response", spec.response or ""
+    yield "Words kept", f"a turn's last {spec.turn_words}, and the response's first" if spec.turn_words else ""
     yield "Speakers", ", ".join(spec.speakers)
     factors = (f"{name}: {v if isinstance(v, str) else ', '.join(v)}" for name, v in spec.conditions.items())
     yield "Conditions", "\n".join(factors)

@@ -140,6 +140,7 @@ def _scoring(run: Run, parts: Sequence[TaskSection]) -> Iterator[Statement]:
         yield Statement(f'The system prompt was "{model.options["system"]}"')
     ways = ((_way_of_scoring(section, section.spec, model) if section.spec else "", section) for section in parts)
     yield from _for_tasks(ways, parts)
+    yield from _for_tasks(((_cuts(section.spec), section) for section in parts if section.spec), parts)
     yield from _for_tasks(((_start(section), section) for section in parts), parts)
 
 
@@ -185,6 +186,7 @@ def _way_of_scoring(section: TaskSection, spec: TaskSpec, model: ModelRecord) ->
         way = f"a response was scored by its {MEASURES[str(measure)].words}"
         if spec.speakers and "format" not in model.options and model.engine != "custom":
             way += f", with each turn on a line after its speaker's label ({' or '.join(spec.speakers)})"
+            way += " and any token that ended the response's line scored with it"
         return way
     amount = "mean token" if method.is_a_mean_under(measure) else "total"
     if method.regions:
@@ -195,6 +197,16 @@ def _way_of_scoring(section: TaskSection, spec: TaskSpec, model: ModelRecord) ->
     if method.measure:
         return f"a text was scored by its {MEASURES[of_a_model(measure) or method.measure].words}"
     return ""
+
+
+def _cuts(spec: TaskSpec) -> str:
+    cuts = []
+    if spec.context_turns:
+        cuts.append(f"a context was cut to its last {counted(spec.context_turns, 'turn')}")
+    if spec.turn_words:
+        words = counted(spec.turn_words, "word")
+        cuts.append(f"each turn of a context was cut to its last {words}, and a response to its first {words}")
+    return "; ".join(cuts)
 
 
 def _was_corrected(section: TaskSection, as_asked: bool | None) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
-from studies import Seeded, write_study
+from studies import Seeded, replace_in, write_study
 from synthetic_runs import edit_json, make_run
 from typesetting import compiled
 
@@ -55,6 +55,17 @@ def test_what_is_recorded_is_stated(cli, study, tmp_path):
         "under 8 independent",
     ):
         assert expected in text
+
+
+def test_the_cuts_of_a_dialogue_are_stated(cli, study, tmp_path):
+    task = study / "choice.yaml"
+    assert "cut to" not in paragraph(cli, make_run(tmp_path / "whole", tasks=[task]))
+    replace_in(task, "score:", "speakers: [A, B]\ncontext_turns: 2\nturn_words: 7\nscore:")
+    text = paragraph(cli, make_run(tmp_path / "cut", tasks=[task]))
+    for expected in ("its last 2 turns", "its last 7 words", "its first 7 words", "ended the response's line"):
+        assert expected in text
+    shown = cli("tasks", "show", task).out
+    assert "Turns kept  the last 2" in shown and "Words kept  a turn's last 7" in shown
 
 
 def test_what_is_not_recorded_is_not_stated(cli, study, tmp_path):
