@@ -43,7 +43,7 @@ def check_pinned(model: ModelRecord) -> None:
 
 def check_answers(answers: Answers, model: ModelRecord, tasks: Iterable[Task]) -> None:
     """An answer that the board would not find counts as unknown, which would take a trained model's mark away."""
-    corpora = {task.spec.corpus for task in tasks}
+    corpora = {corpus for task in tasks for corpus in task.spec.corpora}
     for corpus in sorted(corpora | answers.trained_on.keys()):
         for spelling in corpora - {corpus}:
             if corpus not in corpora and corpus.strip().casefold() == spelling.casefold():

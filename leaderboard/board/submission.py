@@ -138,7 +138,7 @@ def draft(path: Path, board: Path | None, *, replacing: bool, adding: bool = Fal
     edition = edition_of(board)
     verified = verify(submission, edition)
     check_stored_figures(verified)
-    corpora = [task.spec.corpus for task in verified.tasks.values() if task.spec.corpus]
+    corpora = [corpus for task in verified.tasks.values() for corpus in task.spec.corpora]
     return Draft(submission.run, corpora, board, edition, replacing, adding)
 
 

@@ -49,7 +49,7 @@ class Verified:
         return Description(self.result, self.answers.trained_on if self.answers else {})
 
     def trained_on(self, task: Task) -> Answer:
-        return self.description.trained_on(task.spec.corpus)
+        return self.description.trained_on(task.spec.corpora)
 
     def cautions_on(self, task: str) -> list[Caution]:
         return self.description.cautions_on(self.figures[task])

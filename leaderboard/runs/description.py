@@ -78,13 +78,18 @@ class Description:
         """The same cautions, for a table with a line for each model."""
         return list(dict.fromkeys(caution.brief for caution in self.cautions))
 
-    def trained_on(self, corpus: str) -> Answer:
-        return "yes" if corpus.casefold() in known_corpora(self.result.model) else self.answers.get(corpus, "unknown")
+    def trained_on(self, corpora: Iterable[str]) -> Answer:
+        """Yes for any of a task's corpora, and no only for all of them."""
+        known = known_corpora(self.result.model)
+        answers = {"yes" if corpus.casefold() in known else self.answers.get(corpus, "unknown") for corpus in corpora}
+        if "yes" in answers:
+            return "yes"
+        return "no" if answers == {"no"} else "unknown"
 
     def cautions_on(self, figures: TaskResult, *, is_stored: bool = False) -> list[Caution]:
         """Those that hold for one task, of which `figures` are shown."""
         found = [_AS_STORED] if is_stored else []
-        if self.trained_on(str((figures.definition or {}).get("corpus", ""))) == "yes":
+        if self.trained_on(_corpora_in(figures.definition)) == "yes":
             found.append(TRAINED_ON)
         headline = figures.metrics.get(figures.headline)
         return found + flaws_of(figures) + ([_FEW_CLUSTERS] if headline and headline.few_clusters else [])
@@ -124,9 +129,13 @@ def caution_lines(by_subject: Mapping[str, Iterable[Caution]]) -> list[str]:
 
 def known_corpora(model: ModelRecord) -> set[str]:
     """What the checkpoint's own training record says it saw, in lower case."""
-    corpus = (model.training or {}).get("corpus")
+    return {name.casefold() for name in _corpora_in(model.training)}
+
+
+def _corpora_in(record: Mapping[str, object] | None) -> list[str]:
+    corpus = (record or {}).get("corpus")
     names = corpus if isinstance(corpus, list) else [corpus]
-    return {name.casefold() for name in names if name and isinstance(name, str)}
+    return [name for name in names if name and isinstance(name, str)]
 
 
 def identity(model: ModelRecord) -> str:

@@ -5,6 +5,6 @@ example: |-
   B: [How was the trip? / I am a dog too.]
 citation: GRADE, by Huang et al. (2020), EMNLP, and their raters.
 licence: None stated.
-corpus: GRADE
+corpus: [GRADE, ConvAI2, DailyDialog, EmpatheticDialogues]
 data: grade
 ratings: {columns: ratings, scale: [1, 5]}

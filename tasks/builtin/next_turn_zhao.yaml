@@ -7,7 +7,7 @@ example: |-
   B: [of course , just tap it here . / i like green .]
 citation: Zhao, Lala & Kawahara (2020), ACL, and their raters. Files from Zhang et al. (2024), AAAI.
 licence: Repository GPL-3; DailyDialog and PersonaChat keep their own terms.
-corpus: DailyDialog
+corpus: [DailyDialog, PersonaChat]
 data: zhang2024
 where: {dataset: [dailydialog-zhao, persona-zhao]}
 sample: {items: 60, seed: 0}

@@ -13,7 +13,7 @@ from .data_keys import Join, Ratings, Source
 from .metric_keys import MetricSpec
 from .privacy import without_participants
 from .scoring_keys import Probe, Words, WrittenScoring
-from .section import Count, Section, Text, Texts, problem, shorthand, text_as
+from .section import Count, Section, Text, Texts, problem, shorthand, text_as, text_as_list
 
 MERGED_BY_NAME = ("conditions", "regions", "metrics", "tables")
 """Under `extends`, these keys are merged entry by entry. Any other is replaced whole."""
@@ -99,8 +99,8 @@ class TaskSpec(Section):
     """A stimulus that may be shown in public."""
     citation: Text = ""
     licence: Text = ""
-    corpus: Text = ""
-    """The corpus that the stimuli come from, which a model may have been trained on."""
+    corpus: Text | list[Text] = ""
+    """The corpus, or the corpora, that the stimuli come from, which a model may have been trained on."""
     ranked: bool = True
     """False for a control, where higher is not better."""
     data: Source | None = None
@@ -158,6 +158,10 @@ class TaskSpec(Section):
     """Two labels, as in [A, B]. Each turn is written as `label: text` on a line, and the response is the second's."""
     turn_words: Count | None = None
     """Cut long turns: each turn of the context keeps its last so many words, and the response its first."""
+
+    @property
+    def corpora(self) -> list[str]:
+        return [name for name in text_as_list(self.corpus) if name]
 
     @property
     def scored_regions(self) -> list[str]:

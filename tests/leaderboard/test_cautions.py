@@ -1,6 +1,8 @@
 """Whatever qualifies a run's figures is said in every view of it."""
 
+import csv
 import html
+import io
 from types import SimpleNamespace
 from unittest.mock import Mock
 
@@ -29,7 +31,7 @@ def cut(_, rows):
 def views(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(write_study(tmp_path))
     monkeypatch.setattr("rejoinder.leaderboard.charts.subprocess.run", Mock(side_effect=OSError(0, "not needed")))
-    replace_in(tmp_path / "choice.yaml", "score:", "corpus: Calls\nscore:")
+    replace_in(tmp_path / "choice.yaml", "score:", "corpus: [Chats, Calls]\nscore:")
     assert cli("leaderboard", "new", "board", "--tasks", "choice.yaml").code == 0
 
     def shown(answer, revision, **made):
@@ -58,6 +60,16 @@ def test_every_view_has_every_caution(cli, views):
     assert (
         "served, not pinned, quantized (fp8), scoring corrected" in cli("leaderboard", "show", "--board", "board").out
     )
+
+
+@pytest.mark.parametrize(
+    ("answers", "expected"), [(["Calls=yes", "no"], "yes"), (["Calls=no", "unknown"], "unknown"), (["no"], "no")]
+)
+def test_training_on_one_of_a_task_s_corpora_is_training_on_the_task(cli, views, tmp_path, answers, expected):
+    run = make_run(tmp_path / "run", tasks=[tmp_path / "choice.yaml"])
+    assert cli("submit", run, "--board", "board", *(f"--trained-on={answer}" for answer in answers)).code == 0
+    (row,) = csv.DictReader(io.StringIO(cli("leaderboard", "show", "--board", "board", "--format", "csv").out))
+    assert row["choice_trained_on"] == expected
 
 
 def test_the_submitters_answer_alone_marks_an_entry(views):

@@ -1,4 +1,5 @@
 description: Is a reply that is rated higher a better fit?
+corpus: [Our survey, Our calls]
 data: wide.csv
 tables:
   export: {source: export.csv, format: qualtrics}
