@@ -1,4 +1,4 @@
-"""One entry has a rank on each edition, and a pair scorer has one within the family that it can do."""
+"""One entry has a rank on each edition, a pair scorer has one within its family, and a masked model one apart."""
 
 import csv
 import io
@@ -28,12 +28,16 @@ def test_one_command_runs_and_submits_both_suites(cli, tmp_path):
     done = cli("run", "seeded:mine", *flags)
     assert done.code == 0 and "overall: human " in done.out and "overall: standard " in done.out
     make_entry(board, "pair", tasks="human", kind="cross_encoder", skill=3)
+    make_entry(board, "masked", tasks="human", kind="masked", skill=3, seed=1)
 
     assert ranking(cli, board)["seeded:mine"]["rank"] == "1"
+    apart = ranking(cli, board, "--edition", "human_masked")
+    assert {name: row["rank"] for name, row in apart.items() if row["rank"]} == {"masked": "1"}
     rows = ranking(cli, board, "--edition", "human")
     mine, pair = rows["seeded:mine"], rows["pair"]
     assert (mine["rank"], mine["next_turn_rank"], mine["implied_meaning_rank"]) == ("1", "2", "1")
     assert (pair["rank"], pair["next_turn_rank"], pair["implied_meaning_rank"]) == ("", "1", "")
+    assert (rows["masked"]["rank"], rows["masked"]["next_turn_rank"]) == ("", "")
 
     def mean_of(*tasks, weights=None):
         return fmean([float(mine[task]) for task in tasks], weights)
