@@ -38,6 +38,7 @@ def row(board: Standings, entry: Verified) -> list[str]:
         f"{baseline.value:.3f}",
         with_interval(margin.value, margin.ci),
         f"{fmean(with_length):+.2f}",
+        *(f"{correlation:+.2f}" for correlation in with_length),
     ]
 
 
@@ -49,8 +50,10 @@ def main() -> None:
     board = standings(arguments.board, arguments.edition)
     entries = {entry.slug: entry for entry in board.entries}
     rows = [row(board, entries[slug]) for slug in board.families[FAMILY].places]
-    print(tabulate(rows, HEADERS, "github", disable_numparse=True))
-    print("\nWith length: Spearman's correlation of a reply's score and its number of words, averaged over the tasks.")
+    tasks = [name.removeprefix(f"{FAMILY}_") for name in board.edition.families[FAMILY]]
+    print(tabulate(rows, [*HEADERS, *tasks], "github", disable_numparse=True))
+    print("\nWith length: Spearman's correlation of a reply's score and its number of words.")
+    print("It is the unweighted mean of the tasks, which follow it.")
 
 
 if __name__ == "__main__":
